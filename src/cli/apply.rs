@@ -1,0 +1,108 @@
+//! `apply`: checks a proposal's signatures, and starts its shadow.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::lifecycle::{Review, Which, confirm};
+use super::{Passed, promote};
+use crate::error::{Error, Result};
+use crate::proposal::Status;
+use crate::repo::Project;
+use crate::repo::disk::Batch;
+use crate::terminal;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  gpg --armor --detach-sign .claude/proposals/SP-001-review-2027-01-04.md
+  skill-patch apply SP-001 --confirm \"I have read SP-001\"")]
+pub struct Arguments {
+    #[command(flatten)]
+    which: Which,
+    /// A detached signature; may be repeated [default: the .asc beside the proposal]
+    #[arg(long, value_name = "FILE")]
+    signature: Vec<PathBuf>,
+    /// The phrase "I have read SP-NNN"
+    #[arg(long, value_name = "PHRASE")]
+    confirm: Option<String>,
+    /// Make it live, once its wait is over
+    #[arg(long)]
+    promote: bool,
+    /// Commit the promotion
+    #[arg(long, requires = "promote")]
+    commit: bool,
+    /// Rebuild a lost or edited shadow. This never skips the wait: `waive` does
+    #[arg(long)]
+    force_recover: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Passed> {
+    let project = Project::here()?;
+    let name = arguments.which.find(&project)?;
+    let _lock = project.lock()?;
+    let mut review = Review::open(&project, &name)?;
+    confirm(name.id(), Some(arguments.confirm.as_deref().unwrap_or_default()))?;
+    if arguments.promote {
+        let how = promote::How { commit: arguments.commit, force_recover: arguments.force_recover };
+        return promote::promote(&project, review, &arguments.signature, &how).map(|()| true);
+    }
+    review.require_open()?;
+    review.add_signature_files(&project, &arguments.signature)?;
+    if review.signatures.signers().is_empty() {
+        review.require_approval()?;
+    }
+    require_room(&project, &review)?;
+    start_shadow(&project, &mut review)?;
+    review.require_approval().map(|_| true).map_err(|error| error.note("the signatures so far are kept in its record"))
+}
+
+/// Refuses a proposal that could not go into shadow, whoever signed it.
+pub fn require_room(project: &Project, review: &Review) -> Result<()> {
+    review.require_sound(project)?;
+    let (unit, name) = (&review.stored.unit, &review.stored.proposal.name);
+    let Some(other) =
+        project.proposals_of(Some(unit), Status::Shadow)?.into_iter().find(|it| it.proposal.name != *name)
+    else {
+        return Ok(());
+    };
+    let other = other.proposal.id();
+    Err(Error::refused(format!("{other} is already in shadow for {unit}"))
+        .help(format!("finish it first: skill-patch promote {other}"))
+        .help(format!("or drop it: skill-patch retire {other}")))
+}
+
+/// Records the signatures and, once there are enough, writes the shadows. Running it again rebuilds them.
+pub fn start_shadow(project: &Project, review: &mut Review) -> Result<()> {
+    let (id, approval) = (review.id(), review.approval());
+    if let Some(approval) = &approval {
+        review.stored.record.approved_by.get_or_insert_with(|| approval.completed_by().to_string());
+        review.stored.record.advance(Status::Shadow, project.now);
+    }
+    let mut batch = Batch::new(&project.site.root);
+    review.save(project, &mut batch)?;
+    keep_detached_signature(project, review, &mut batch);
+    let shadows = if approval.is_some() { review.shadows() } else { Default::default() };
+    shadows.iter().for_each(|(path, bytes)| batch.write(path, bytes));
+    batch.commit()?;
+    let Some(approval) = approval else {
+        let signers: Vec<_> = review.signatures.signers().into_iter().map(|(key, _)| key).collect();
+        return review.log(project, "skill_patch_signed", json!({"signer_fingerprints": signers}));
+    };
+    review.log_applied(project, &approval)?;
+    terminal::say(format!("{id} is in shadow, and {}", review.outlook(project)));
+    shadows.keys().for_each(|path| terminal::say(format!("  {path}")));
+    Ok(())
+}
+
+/// Leaves a good signature beside the proposal, for plain `gpg --verify`.
+pub fn keep_detached_signature(project: &Project, review: &Review, batch: &mut Batch) {
+    let (proposal, record) = (&review.stored.proposal, &review.stored.record);
+    let beside = crate::proposal::Record {
+        signatures: project.detached_signature(&proposal.name).into_iter().collect(),
+        ..Default::default()
+    };
+    let is_good = project.signatures(proposal, &beside).is_ok_and(|found| !found.signers().is_empty());
+    if let Some(signature) = record.signatures.last().filter(|_| !is_good) {
+        batch.write(&proposal.name.signature_path(), signature.as_bytes());
+    }
+}

@@ -1,0 +1,115 @@
+//! `list`: every proposal, also those that cannot be read.
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+use super::Passed;
+use crate::error::Result;
+use crate::gate::Snapshot;
+use crate::limits;
+use crate::proposal::{Header, ProposalName, Status};
+use crate::repo::{Project, store};
+use crate::terminal::{self, BOLD, GREEN, PLAIN, Page, RED, YELLOW};
+use crate::text::{count, moment};
+
+#[derive(Serialize)]
+pub struct Row {
+    pub id: String,
+    pub status: Status,
+    pub skill_slug: String,
+    unit: Option<String>,
+    path: String,
+    proposed_at: Option<String>,
+    /// `None` for one whose life ended on record: `show` and `verify` check those.
+    verified: Option<bool>,
+    /// Why it cannot be verified.
+    problem: Option<String>,
+    promotable_at: Option<DateTime<Utc>>,
+    #[serde(skip)]
+    pub remark: String,
+}
+
+impl Row {
+    pub fn of(project: &Project, name: &ProposalName) -> Self {
+        let stored = project.stored(name);
+        let header = stored.as_ref().map(|stored| stored.proposal.header.clone()).unwrap_or_else(|_| {
+            let bytes = project.live().and_then(|live| live.read(&name.text_path(), limits::PROPOSAL_BYTES));
+            Header::parse(&bytes.ok().flatten().unwrap_or_default()).unwrap_or_default()
+        });
+        let record = stored.as_ref().map(|it| it.record.clone()).ok().or_else(|| project.record(name).ok().flatten());
+        let mut row = Self {
+            id: name.id().to_string(),
+            status: store::status(&header, record.as_ref()),
+            skill_slug: header.slug().unwrap_or_default().to_owned(),
+            unit: stored.as_ref().ok().map(|stored| stored.unit.to_string()),
+            path: name.text_path(),
+            proposed_at: header.proposed_at,
+            verified: Some(false),
+            problem: None,
+            promotable_at: None,
+            remark: String::new(),
+        };
+        if let Err(error) = stored.and_then(|stored| row.check(project, stored)) {
+            row.problem = Some(error.message.trim_start_matches(&format!("{}: ", row.path)).to_owned());
+        }
+        row.remark = row.problem.as_ref().map_or(row.remark, |problem| format!("unverified: {problem}"));
+        row
+    }
+
+    fn check(&mut self, project: &Project, store::Stored { proposal, mut record, .. }: store::Stored) -> Result<()> {
+        if record.status.is_final() {
+            self.verified = None;
+            return Ok(());
+        }
+        record.signatures.extend(project.detached_signature(&proposal.name).filter(|_| record.status == Status::Draft));
+        let claims = self.status != Status::Draft || proposal.header.claimed_status() == Some(Status::Shadow);
+        if record.signatures.is_empty() && !claims {
+            self.remark = "unsigned".to_owned();
+            return Ok(());
+        }
+        let (signatures, policy) = (project.signatures(&proposal, &record)?, project.policy()?);
+        let Some(approval) = signatures.approval(&proposal, &policy) else {
+            let has = count(signatures.signers().len(), "valid signature");
+            self.remark = format!("it has {has} and needs {}", policy.settings.threshold);
+            self.problem = (claims || signatures.signers().is_empty()).then(|| self.remark.clone());
+            return Ok(());
+        };
+        let ready = approval.soaks_until(record.applied_at).unwrap_or(approval.completed_at());
+        (self.verified, self.promotable_at) = (Some(true), Some(ready).filter(|_| self.status == Status::Shadow));
+        self.remark = match self.promotable_at {
+            Some(time) if time > project.now => format!("can be promoted on {}", moment(time)),
+            Some(_) => "can be promoted now".to_owned(),
+            None => "signed".to_owned(),
+        };
+        Ok(())
+    }
+}
+
+pub fn run(json: bool) -> Result<Passed> {
+    let project = Project::here()?;
+    let rows: Vec<_> = store::names(&project.site.root).iter().map(|name| Row::of(&project, name)).collect();
+    if json {
+        terminal::json(&rows);
+    } else if rows.is_empty() {
+        terminal::say("no proposals yet; draft one: skill-patch propose --help");
+    } else {
+        table(&rows).print();
+    }
+    Ok(true)
+}
+
+pub fn table(rows: &[Row]) -> Page {
+    let width = rows.iter().map(|row| row.skill_slug.chars().count()).max().unwrap_or(0).min(40);
+    let mut page = Page::default();
+    for row in rows {
+        let style = match row.status {
+            Status::Shadow => YELLOW,
+            Status::Promoted => GREEN,
+            _ => PLAIN,
+        };
+        let rest = format!("{:<width$}  {}", row.skill_slug, row.remark);
+        let rest = (if row.problem.is_some() { RED } else { PLAIN }, rest.trim_end());
+        page.parts(&[(BOLD, &format!("{:<8}", row.id)), (style, &format!("{:<10}", row.status.name())), rest]);
+    }
+    page
+}

@@ -1,0 +1,176 @@
+//! `skill-patch`: the command line. One file for each command.
+
+mod adopt;
+mod apply;
+mod approve;
+mod demo;
+mod doctor;
+mod init;
+mod lifecycle;
+mod list;
+mod log;
+mod promote;
+mod propose;
+mod render;
+mod retire;
+mod scan;
+mod show;
+mod signers;
+mod status;
+mod trial;
+mod uninstall;
+mod verify;
+mod waive;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::error::{Error, Kind, Result};
+use crate::terminal;
+
+const EXAMPLES: &str = "\
+Examples:
+  skill-patch init                                       protect this repository's skills
+  skill-patch propose --skill review --from edited.md    draft a change
+  skill-patch approve SP-001                             read it, sign it, start its shadow
+  skill-patch promote SP-001 --commit                    seven days later, make it live
+  skill-patch verify                                     check the whole history";
+
+/// Agents run only on skill text that the Owner signed, and anyone with a clone can check that
+#[derive(Parser)]
+#[command(name = "skill-patch", version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write the policy, and register the Claude Code and git hooks
+    Init(init::Arguments),
+    /// Draft a change to a skill, a protected file or the policy
+    Propose(Box<propose::Arguments>),
+    /// List the proposals
+    List(Json),
+    /// Show a proposal for review
+    Show(show::Arguments),
+    /// Review a proposal, sign it, and start its shadow
+    Approve(approve::Arguments),
+    /// Start the shadow of a proposal that was signed with gpg, or promote it
+    Apply(apply::Arguments),
+    /// Run a command in a temporary worktree where a shadow is the live skill
+    Try(trial::Arguments),
+    /// Sign a waiver of a proposal's wait
+    Waive(waive::Arguments),
+    /// Make a proposal live, once its wait is over
+    Promote(promote::Arguments),
+    /// Drop a proposal for good
+    Retire(retire::Arguments),
+    /// Sign a skill, a protected file or the policy as it stands
+    Adopt(adopt::Arguments),
+    /// Say whether everything protected is approved, and what is in shadow
+    Status(Json),
+    /// Show who approved a skill's text and when, or the audit log
+    Log(log::Arguments),
+    /// Look for hidden text, look-alikes and injection phrases in any files
+    Scan(scan::Arguments),
+    /// Check that a history holds only approved changes
+    Verify(verify::Arguments),
+    /// List the signers, or draft a change to them
+    #[command(subcommand)]
+    Signers(signers::Arguments),
+    /// Fire the registered hooks with a harmless probe, and say what to fix
+    Doctor(Json),
+    /// Remove the hooks that init registered, and keep all evidence
+    Uninstall,
+    /// Tell the whole story in a throwaway repository
+    Demo,
+    /// Print the completions for a shell
+    #[command(
+        after_help = "Example:\n  skill-patch completions bash > ~/.local/share/bash-completion/completions/skill-patch"
+    )]
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    #[command(after_help = "Example:\n  skill-patch man | man -l -")]
+    Man,
+}
+
+#[derive(clap::Args)]
+struct Json {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Whether a command that ran to its end found all well.
+type Passed = bool;
+
+pub fn main() -> ExitCode {
+    let (outcome, code): (Result<Passed>, fn(Kind) -> u8) = match Arguments::parse().command {
+        Command::Init(arguments) => (init::run(&arguments), plain_code),
+        Command::Propose(arguments) => (unless_disabled(|| propose::run(&arguments)), drafting_code),
+        Command::List(Json { json }) => (list::run(json), lifecycle_code),
+        Command::Show(arguments) => (show::run(&arguments), lifecycle_code),
+        Command::Approve(arguments) => (unless_disabled(|| approve::run(&arguments)), lifecycle_code),
+        Command::Apply(arguments) => (unless_disabled(|| apply::run(&arguments)), lifecycle_code),
+        Command::Try(arguments) => return trial::run(&arguments).unwrap_or_else(|error| fail(&error, lifecycle_code)),
+        Command::Waive(arguments) => (waive::run(&arguments), lifecycle_code),
+        Command::Promote(arguments) => (unless_disabled(|| promote::run(&arguments)), lifecycle_code),
+        Command::Retire(arguments) => (retire::run(&arguments), lifecycle_code),
+        Command::Adopt(arguments) => (unless_disabled(|| adopt::run(&arguments)), lifecycle_code),
+        Command::Status(Json { json }) => (status::run(json), plain_code),
+        Command::Log(arguments) => (log::run(&arguments), lifecycle_code),
+        Command::Scan(arguments) => (scan::run(&arguments), plain_code),
+        Command::Verify(arguments) => (verify::run(&arguments), plain_code),
+        Command::Signers(arguments) => (signers::run(&arguments), drafting_code),
+        Command::Doctor(Json { json }) => (doctor::run(json), plain_code),
+        Command::Uninstall => (uninstall::run(), plain_code),
+        Command::Demo => (demo::run(), plain_code),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "skill-patch", &mut script);
+            terminal::raw(&script);
+            (Ok(true), plain_code)
+        }
+        Command::Man => {
+            terminal::raw(&render::manual(Arguments::command()));
+            (Ok(true), plain_code)
+        }
+    };
+    outcome.map_or_else(|error| fail(&error, code), |passed| ExitCode::from(u8::from(!passed)))
+}
+
+fn fail(error: &Error, code: fn(Kind) -> u8) -> ExitCode {
+    terminal::error(error);
+    ExitCode::from(code(error.kind))
+}
+
+fn plain_code(_: Kind) -> u8 {
+    2
+}
+
+fn drafting_code(kind: Kind) -> u8 {
+    if kind == Kind::Refused { 1 } else { 2 }
+}
+
+/// The Python tool's codes.
+fn lifecycle_code(kind: Kind) -> u8 {
+    match kind {
+        Kind::Input | Kind::Refused => 1,
+        Kind::Signature | Kind::Ours => 2,
+        Kind::Phrase => 3,
+        Kind::TooEarly => 4,
+        Kind::Malformed => 5,
+        Kind::NoShadow => 6,
+        Kind::AlreadyPromoted => 7,
+    }
+}
+
+fn unless_disabled(command: impl FnOnce() -> Result<Passed>) -> Result<Passed> {
+    if crate::repo::variable("CEO_SOTA_DISABLE").is_some_and(|value| value == "1") {
+        terminal::tell("CEO_SOTA_DISABLE=1, so nothing was done");
+        return Ok(true);
+    }
+    command()
+}

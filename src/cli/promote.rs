@@ -1,0 +1,211 @@
+//! `promote`: makes a proposal live. The text comes from the signed proposal, never from the shadow.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::lifecycle::{Review, Which, confirm};
+use super::{Passed, apply, render};
+use crate::error::{Error, Kind, Result};
+use crate::gate::{Door, Overlay, Snapshot, Unit};
+use crate::proposal::{Content, Mode, SHADOW_SUFFIX, Status};
+use crate::repo::disk::Batch;
+use crate::repo::{PATCH_TRAILER, Project, run_git};
+use crate::setup::ATTRIBUTES_PATH;
+use crate::terminal::{self, Page};
+use crate::text::{count, moment, quote, visible};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skill-patch promote SP-001 --commit")]
+pub struct Arguments {
+    #[command(flatten)]
+    which: Which,
+    /// The phrase "I have read SP-NNN", in place of the prompt
+    #[arg(long, value_name = "PHRASE")]
+    confirm: Option<String>,
+    /// Commit just this change, with its trailer
+    #[arg(long)]
+    commit: bool,
+}
+
+pub struct How {
+    pub commit: bool,
+    /// Go on although the shadow files are gone.
+    pub force_recover: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Passed> {
+    let project = Project::here()?;
+    let review = Review::open(&project, &arguments.which.find(&project)?)?;
+    if arguments.confirm.is_none() && !review.stored.status().is_final() {
+        // Nobody should type the phrase only to hear that it is too early.
+        review.require_shadow()?;
+        require_soaked(&project, &review, false)?;
+        render::review::page(&project, &review).tell();
+    }
+    if !review.stored.status().is_final() {
+        confirm(review.id(), arguments.confirm.as_deref())?;
+    }
+    let _lock = project.lock()?;
+    promote(&project, review, &[], &How { commit: arguments.commit, force_recover: false }).map(|()| true)
+}
+
+/// The caller holds the lock.
+pub fn promote(project: &Project, mut review: Review, signatures: &[PathBuf], how: &How) -> Result<()> {
+    if review.stored.record.status == Status::Promoted {
+        return finish_earlier_run(project, &review, how);
+    }
+    review.require_open()?;
+    review.add_signature_files(project, signatures)?;
+    review.require_shadow()?;
+    review.require_approval()?;
+    review.require_sound(project)?;
+    let (id, live) = (review.id(), project.live()?);
+    for (path, bytes) in review.shadows().into_iter().filter(|_| !how.force_recover) {
+        match live.read(&path, crate::limits::FILE_BYTES) {
+            Ok(None) => {
+                return Err(Error::new(Kind::NoShadow, format!("{path} is gone")).help(format!(
+                    "rebuild it: skill-patch apply {id} --force-recover --confirm \"{}\"",
+                    id.phrase()
+                )));
+            }
+            Ok(Some(found)) if found == bytes => {}
+            _ => terminal::warn(&Error::refused(format!("{path} was edited; the signed text goes live instead"))),
+        }
+    }
+    require_soaked(project, &review, how.force_recover)?;
+    make_live(project, &mut review, Batch::new(&project.site.root))?;
+    conclude(project, &review, how.commit)
+}
+
+fn require_soaked(project: &Project, review: &Review, forced: bool) -> Result<()> {
+    let Some(until) = review.waits_until(project.now) else { return Ok(()) };
+    let (id, days) = (review.id(), review.policy.settings.soak_days);
+    let passed = (project.now - (until - chrono::TimeDelta::days(days.into()))).num_days();
+    let passed = count(usize::try_from(passed).unwrap_or(0), "day");
+    let error = Error::new(Kind::TooEarly, format!("{id} has been in shadow for {passed} of {days}"))
+        .note(format!("it can be promoted on {}", moment(until)));
+    let error = if forced { error.note("--force-recover rebuilds a shadow, and never skips the wait") } else { error };
+    Err(error.help(format!("to go ahead now, on the record: skill-patch waive {id} --reason \"...\"")))
+}
+
+/// Writes the files, then the record, then removes the shadows: cut short anywhere, running again finishes it.
+pub fn make_live(project: &Project, review: &mut Review, mut batch: Batch) -> Result<()> {
+    let approval = review.require_approval()?;
+    review.stored.record.approved_by.get_or_insert_with(|| approval.completed_by().to_string());
+    review.stored.record.advance(Status::Promoted, project.now);
+    let (before, after) = review.require_sound(project)?;
+    let found = project.live_content(&review.stored.unit)?;
+    require_no_edits(project, review, &found, (before, after))?;
+    require_gate(project, review, &found, after)?;
+    let mut changes = found.changes(after);
+    // A file must go before a folder of the same name can come.
+    changes.sort_by_key(|(_, _, new)| new.is_some());
+    changes.into_iter().for_each(|(path, _, new)| batch.set(path, new));
+    review.save(project, &mut batch)?;
+    apply::keep_detached_signature(project, review, &mut batch);
+    review.shadows().keys().for_each(|path| batch.set(path, None));
+    batch.commit()?;
+    review.log_applied(project, &approval)
+}
+
+/// Each live file must be its old self or its new one, so that nobody's edit is overwritten.
+fn require_no_edits(
+    project: &Project,
+    review: &Review,
+    found: &Content,
+    (before, after): (&Content, &Content),
+) -> Result<()> {
+    let edits = found.changes(after).into_iter().filter(|(path, found, _)| *found != before.files.get(*path));
+    let edited: Vec<_> = edits.map(|(path, ..)| path.to_owned()).collect();
+    if edited.is_empty() {
+        return Ok(());
+    }
+    let (unit, id) = (&review.stored.unit, review.id());
+    let message = format!("{unit} has unsigned edits that promoting {id} would overwrite");
+    let mut finding = crate::gate::Finding::error(crate::gate::Rule::Unsigned, unit, message).about(edited.clone());
+    finding.notes = edited;
+    project.advise(&mut finding)?;
+    Err(finding.to_error())
+}
+
+/// Asks the gate before anything is written, so that what goes live can also be committed.
+fn require_gate(project: &Project, review: &Review, found: &Content, after: &Content) -> Result<()> {
+    let (live, proposal) = (project.live()?, &review.stored.proposal);
+    let mut result = Overlay::changed(&live, found, after);
+    result.write(&proposal.name.text_path(), Some((Mode::Plain, &proposal.bytes)));
+    result.write(&proposal.name.record_path(), Some((Mode::Plain, &review.stored.record.to_bytes())));
+    review.shadows().keys().for_each(|path| result.write(path, None));
+    let changed = project.changed()?.into_iter().chain(result.paths().cloned()).collect();
+    let verdict = project.judge(&result, &changed, Door::WorkTree)?;
+    let ours = [review.stored.unit.clone(), Unit::Path(proposal.name.text_path())];
+    let is_uncommitted_skill =
+        !project.is_rooted() && project.layout().entries(&ours[0], &project.trusted()?)?.is_empty();
+    match verdict.violations().find(|it| ours.contains(&it.unit) && it.rule != crate::gate::Rule::BadShadow) {
+        Some(finding) if !is_uncommitted_skill => Err(finding.to_error().help("see what is wrong: skill-patch status")),
+        _ => Ok(()),
+    }
+}
+
+/// A run that was cut short may have left its shadows, or its commit undone.
+fn finish_earlier_run(project: &Project, review: &Review, how: &How) -> Result<()> {
+    if project.proposals_of(Some(&review.stored.unit), Status::Shadow)?.is_empty() {
+        let mut batch = Batch::new(&project.site.root);
+        review.stored.proposal.paths().iter().for_each(|path| batch.set(&format!("{path}{SHADOW_SUFFIX}"), None));
+        batch.commit()?;
+    }
+    let is_uncommitted = project.changed()?.contains(&review.stored.proposal.name.record_path());
+    if how.commit && is_uncommitted { conclude(project, review, true) } else { review.require_open() }
+}
+
+/// Prints the commit message, and commits if asked. Earlier promotions of the unit that wait are part of it.
+pub fn conclude(project: &Project, review: &Review, commit: bool) -> Result<()> {
+    let (unit, proposal) = (&review.stored.unit, &review.stored.proposal);
+    let (live, head, changed) = (project.live()?, project.repo.tree_of(project.head)?, project.changed()?);
+    let landed = project.judge(&live, &changed, Door::WorkTree)?.landed.into_iter();
+    let earlier = landed.filter(|it| it.unit == *unit && it.name != proposal.name).map(|it| (it.name, it.sha));
+    let proposals: Vec<_> = earlier.chain([(proposal.name.clone(), proposal.sha)]).collect();
+
+    let ids: Vec<_> = proposals.iter().map(|(name, _)| name.id().to_string()).collect();
+    let trailers: String = proposals.iter().map(|(_, sha)| format!("{PATCH_TRAILER}: {sha}\n")).collect();
+    let message = format!("Promote {} to {}\n\n{trailers}", ids.join(", "), visible(unit.slug()));
+
+    let mut candidates: BTreeSet<_> = changed.into_iter().chain([ATTRIBUTES_PATH.to_owned()]).collect();
+    for root in unit.roots() {
+        candidates.extend(head.list(root)?.into_keys());
+    }
+    let mut paths = Vec::new();
+    for path in candidates {
+        let class = project.layout().classify(&path, Mode::Plain);
+        let is_ours = project.layout().belongs(unit, &path, Mode::Link) && class != crate::gate::Class::Ignored
+            || unit.contains(path.trim_end_matches(SHADOW_SUFFIX)) && class == crate::gate::Class::Shadow
+            || proposals.iter().any(|(name, _)| name.paths().contains(&path))
+            || path == ATTRIBUTES_PATH && !head.has(&path)?;
+        if is_ours && live.entry(&path)? != head.entry(&path)? {
+            paths.push(path);
+        }
+    }
+    terminal::raw(message.as_bytes());
+    let mut page = Page::default();
+    page.line("");
+    if commit {
+        let git = |command: &[&str]| {
+            run_git(
+                &project.site.root,
+                &[command, &["--"], &paths.iter().map(String::as_str).collect::<Vec<_>>()].concat(),
+            )
+        };
+        // A removal that an earlier run already staged matches nothing for `git add`.
+        git(&["update-index", "--add", "--remove", "--replace"])
+            .and_then(|_| git(&["commit", "--quiet", "--message", &message]))
+            .map_err(|error| {
+                error.help(format!("the change is live; mend that, then: skill-patch promote {} --commit", review.id()))
+            })?;
+        page.line(format!("{} is promoted and committed", review.id()));
+    } else {
+        let paths: Vec<_> = paths.iter().map(|path| quote(path)).collect();
+        page.line(format!("{} is promoted. Commit these with the message above: {}", review.id(), paths.join(" ")));
+        page.line(format!("or let this do it: skill-patch promote {} --commit", review.id()));
+    }
+    page.tell();
+    Ok(())
+}

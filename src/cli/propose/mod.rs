@@ -1,0 +1,219 @@
+//! `propose`: drafts a proposal, or records why it was rejected.
+
+mod lessons;
+pub mod rejection;
+mod source;
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::{Passed, lifecycle};
+use crate::error::{Error, Kind, Result};
+use crate::gate::{Unit, screen};
+use crate::proposal::{Content, Draft, ProposalId};
+use crate::repo::disk::Batch;
+use crate::repo::{Project, run_git, store, variable};
+use crate::scan::{Family, Rule};
+use crate::{terminal, text};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  skill-patch propose --skill review --from /tmp/SKILL.md --rationale \"Check migrations too\"
+  skill-patch propose --skill review --worktree
+  skill-patch propose --skill review --lessons '.claude/lessons/*.md'
+  skill-patch propose --policy --from /tmp/skill-patch.toml
+  skill-patch propose --revert SP-004")]
+pub struct Arguments {
+    /// The skill: its slug, or its folder where two share a slug. A new slug makes a new skill
+    #[arg(long, group = "target", required_unless_present_any = ["policy", "file", "skill_md", "revert"])]
+    skill: Option<String>,
+    /// Change the policy
+    #[arg(long, group = "target")]
+    policy: bool,
+    /// Change a file that the policy protects
+    #[arg(long, group = "target", value_name = "PATH")]
+    file: Option<String>,
+    /// The skill, by the path of its SKILL.md
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["policy", "file"])]
+    skill_md: Option<String>,
+    #[command(flatten)]
+    source: Source,
+    /// The role of the agent that proposes
+    #[arg(long, default_value = "none")]
+    archetype: String,
+    /// Why, for the Owner
+    #[arg(long)]
+    rationale: Option<String>,
+    #[command(flatten)]
+    accept: Accept,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+struct Source {
+    /// Append these lessons: files, folders or globs of .md and .json
+    #[arg(long, num_args = 1..)]
+    lessons: Vec<String>,
+    /// An edited copy of the file, or of the skill's whole folder
+    #[arg(long, value_name = "FILE_OR_DIR")]
+    from: Option<PathBuf>,
+    /// A unified diff, or an earlier proposal to redraft
+    #[arg(long, value_name = "FILE")]
+    patch: Option<PathBuf>,
+    /// Lift the edits made in place, then put the files back
+    #[arg(long)]
+    worktree: bool,
+    /// Delete it
+    #[arg(long)]
+    delete: bool,
+    /// Undo a promoted proposal
+    #[arg(long, value_name = "SP-NNN")]
+    revert: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Accept {
+    /// Accept a scan rule, in the text that the Owner signs; may be repeated
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    accept: Vec<String>,
+}
+
+impl Accept {
+    pub fn rules(&self) -> Result<Vec<Rule>> {
+        let mut rules = Vec::new();
+        for name in &self.accept {
+            let named = Rule::named(name);
+            if named.is_empty() {
+                let near = text::nearest(name, Rule::ALL.iter().map(|rule| rule.id()));
+                let help = near
+                    .map_or("a finding names its rule in brackets".to_owned(), |near| format!("did you mean {near}?"));
+                return Err(Error::input(format!("there is no rule called {name}")).help(help));
+            }
+            if let Some(rule) = named.iter().find(|rule| !rule.is_acceptable()) {
+                return Err(Error::refused(format!("{} cannot be accepted", rule.id())).help(rule.fix()));
+            }
+            rules.extend(named);
+        }
+        Ok(rules)
+    }
+}
+
+/// A change on its way to being a proposal.
+pub struct Wish<'a> {
+    pub id: ProposalId,
+    pub unit: Unit,
+    pub before: Content,
+    pub after: Content,
+    pub archetype: &'a str,
+    pub rationale: String,
+    pub source_lessons: Vec<String>,
+    pub accepted: Vec<Rule>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Passed> {
+    let project = Project::here()?;
+    let accepted = arguments.accept.rules()?;
+    let _lock = project.lock()?;
+    let unit = target(&project, arguments)?;
+    let (id, before) = (project.next_id()?, project.approved_content(&unit)?);
+    let (after, archetype, rationale) = (before.clone(), &arguments.archetype, String::new());
+    let mut wish = Wish { id, unit, before, after, archetype, rationale, source_lessons: Vec::new(), accepted };
+    source::fill(&project, &arguments.source, &mut wish)?;
+    wish.rationale = arguments.rationale.clone().unwrap_or(wish.rationale);
+    submit(&project, wish, arguments.source.worktree, arguments.json)
+}
+
+fn target(project: &Project, arguments: &Arguments) -> Result<Unit> {
+    if let Some(path) = arguments.file.as_ref().or(arguments.skill_md.as_ref()) {
+        return project.unit_at(path);
+    }
+    let source = &arguments.source;
+    match (&arguments.skill, &source.revert) {
+        (Some(name), _) => match project.skill_named(name)? {
+            Some(unit) => Ok(unit),
+            None if source.lessons.is_empty() && !source.delete && !source.worktree => new_skill(name),
+            None => Err(rejection::record(project, name, rejection::NO_TARGET, project.no_such_skill(name))),
+        },
+        (None, Some(id)) if !arguments.policy => Ok(project.stored(&store::find(&project.site.root, id)?)?.unit),
+        _ => Ok(Unit::Policy),
+    }
+}
+
+fn new_skill(slug: &str) -> Result<Unit> {
+    let path = format!(".claude/skills/{slug}");
+    crate::proposal::check_path(&path).map(|()| Unit::Path(path))
+}
+
+/// Checks a change and writes its proposal. The caller holds the lock. With `put_back`, the files that were edited
+/// in place return to their approved state, after the proposal that keeps the edits is on the disk.
+pub fn submit(project: &Project, mut wish: Wish, put_back: bool, json: bool) -> Result<Passed> {
+    let unit = wish.unit.clone();
+    if wish.before == wish.after {
+        return Err(Error::input(format!("this changes nothing in {unit}")).help("edit the text first"));
+    }
+    project.check_scope(&unit, &wish.before, &wish.after)?;
+    let settings = project.policy()?.settings;
+    let mut proposal = draft(project, &wish)?;
+    let mut spotted = screen(&proposal, &wish.before, &wish.after, &settings);
+    if variable("CEO_SKILL_PATCH_ALLOW_CODE").is_some_and(|value| value == "1") {
+        // The variable is not evidence, so what it allows goes into the text that is signed.
+        wish.accepted.extend(spotted.iter().map(|it| it.finding.rule).filter(|rule| rule.family() == Family::Power));
+        proposal = draft(project, &wish)?;
+        spotted = screen(&proposal, &wish.before, &wish.after, &settings);
+    }
+    for spotted in spotted.iter_mut().filter(|spotted| spotted.path == proposal.name.text_path()) {
+        (spotted.path, spotted.finding.line) = ("the proposal".to_owned(), 0);
+    }
+    if let Some((code, error)) = rejection::of_scan("the change", &spotted) {
+        return Err(rejection::record(project, unit.slug(), code, error));
+    }
+
+    let path = proposal.name.text_path();
+    let mut batch = Batch::new(&project.site.root);
+    batch.write(&path, &proposal.bytes);
+    let mut edits = if put_back { wish.after.changes(&wish.before) } else { Vec::new() };
+    edits.sort_by_key(|(_, _, approved)| approved.is_some());
+    edits.iter().for_each(|(path, _, approved)| batch.set(path, *approved));
+    batch.commit()?;
+    project.remember_id(wish.id)?;
+    if !edits.is_empty() && project.head.is_some() {
+        let paths = edits.iter().map(|(path, ..)| *path);
+        run_git(&project.site.root, &["reset", "--quiet", "--"].into_iter().chain(paths).collect::<Vec<_>>())?;
+    }
+    let fields = json!({"unit": unit.to_string(), "sha256_of_diff": proposal.sha});
+    lifecycle::log(project, wish.id, unit.slug(), "skill_patch_proposed", fields)?;
+
+    for spotted in spotted.iter().take(crate::limits::PRINTED_FINDINGS) {
+        terminal::warn(&Error::new(Kind::Refused, spotted.describe()));
+    }
+    if json {
+        terminal::json(
+            &json!({"id": wish.id.to_string(), "path": path, "unit": unit.to_string(), "sha256_of_diff": proposal.sha}),
+        );
+    } else {
+        terminal::say(format!("{} {}", wish.id, project.spelled_from_here(&path)));
+        terminal::tell(format!("next, the Owner runs: skill-patch approve {}", wish.id));
+    }
+    Ok(true)
+}
+
+fn draft(project: &Project, wish: &Wish) -> Result<crate::proposal::Proposal> {
+    let accepted: std::collections::BTreeSet<_> = wish.accepted.iter().copied().collect();
+    let draft = Draft {
+        id: wish.id,
+        at: project.now,
+        slug: wish.unit.slug(),
+        target: &wish.unit.to_string(),
+        archetype: wish.archetype,
+        source_lessons: &wish.source_lessons,
+        rationale: &wish.rationale,
+        accepted: &Vec::from_iter(accepted),
+        before: Some(&wish.before),
+        after: &wish.after,
+    };
+    draft.finish().map_err(|error| error.with_kind(Kind::Refused))
+}

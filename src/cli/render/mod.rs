@@ -1,0 +1,57 @@
+//! Rendering that several commands share.
+
+pub mod review;
+pub mod sarif;
+
+use clap::ValueEnum;
+use serde_json::{Value, json};
+
+use crate::gate::Finding;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Sarif,
+}
+
+#[derive(clap::Args)]
+pub struct Output {
+    /// How to print the result
+    #[arg(long, value_enum, default_value = "text", ignore_case = true)]
+    format: Format,
+    /// Short for --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+}
+
+impl Output {
+    pub fn format(&self) -> Format {
+        if self.json { Format::Json } else { self.format }
+    }
+}
+
+pub fn finding_json(finding: &Finding) -> Value {
+    let Finding { rule, severity, unit, message, notes, help, paths, .. } = finding;
+    json!({
+        "unit": unit.to_string(), "rule": rule, "severity": severity, "message": message,
+        "notes": notes, "help": help, "paths": paths,
+    })
+}
+
+/// One manual page, with a section for each command.
+pub fn manual(mut command: clap::Command) -> Vec<u8> {
+    command.build();
+    let mut page = Vec::new();
+    let top = clap_mangen::Man::new(command.clone());
+    let _ =
+        top.render_title(&mut page).and(top.render_name_section(&mut page)).and(top.render_synopsis_section(&mut page));
+    for subcommand in command.get_subcommands().filter(|subcommand| subcommand.get_name() != "help") {
+        let (man, mut section) = (clap_mangen::Man::new(subcommand.clone()), Vec::new());
+        let _ = man.render_synopsis_section(&mut section).and(man.render_description_section(&mut section));
+        let _ = man.render_options_section(&mut section);
+        page.extend(format!(".SH {}\n", subcommand.get_name().to_uppercase()).bytes());
+        page.extend(String::from_utf8_lossy(&section).replace(".SH ", ".SS ").bytes());
+    }
+    page
+}

@@ -1,0 +1,128 @@
+//! The Owner's review screen. Nothing is cut off, and nothing unseen stays unseen.
+
+use std::collections::BTreeMap;
+
+use crate::cli::lifecycle::Review;
+use crate::gate::Spotted;
+use crate::proposal::diff::{Action, FilePatch, Sign};
+use crate::proposal::{Change, Status};
+use crate::repo::Project;
+use crate::scan::Family;
+use crate::terminal::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, YELLOW};
+use crate::text::{count, moment};
+
+/// The findings not yet shown, by path and line.
+type Pending<'a> = BTreeMap<(&'a str, usize), Vec<&'a Spotted>>;
+
+pub fn page(project: &Project, review: &Review) -> Page {
+    let (mut page, proposal) = (Page::default(), &review.stored.proposal);
+    page.styled(BOLD, format!("{} for {}", proposal.id(), review.stored.unit)).styled(DIM, proposal.name.text_path());
+    page.line("");
+    let (header, body) = crate::frontmatter::split(&proposal.prose).unwrap_or(("", &proposal.prose));
+    quoted(&mut page, header.trim(), DIM);
+    quoted(&mut page, body.trim(), PLAIN);
+
+    let mut pending = Pending::new();
+    for spotted in &review.spotted {
+        pending.entry((&spotted.path, spotted.finding.line)).or_default().push(spotted);
+    }
+    match &proposal.change {
+        Change::Diff(diff) => diff.files.iter().for_each(|file| patch(&mut page, file, &mut pending)),
+        Change::Adoption(content) => {
+            page.line("").styled(BOLD, "These files are signed as they stand:");
+            quoted(&mut page, &content.manifest(), PLAIN);
+        }
+    }
+    page.line("");
+    pending.into_values().flatten().for_each(|spotted| note(&mut page, "", &spotted.describe(), spotted));
+    summary(&mut page, project, review);
+    page
+}
+
+/// The bar keeps a proposal's own text from passing for ours.
+pub fn quoted(page: &mut Page, text: &str, style: anstyle::Style) {
+    for line in text.split_terminator('\n') {
+        page.parts(&[(DIM, "  │ "), (style, line)]);
+    }
+}
+
+fn patch<'a>(page: &mut Page, file: &'a FilePatch, pending: &mut Pending<'a>) {
+    let what = match file.action {
+        Action::Create(mode) => format!(" (new, mode {})", mode.octal()),
+        Action::Delete(..) => " (deleted)".to_owned(),
+        Action::Modify(Some((old, new))) => format!(" (mode {} becomes {})", old.octal(), new.octal()),
+        Action::Modify(None) => String::new(),
+    };
+    page.line("").parts(&[(BOLD, &file.path), (YELLOW, &what)]);
+    let mut notes = |page: &mut Page, line| {
+        for spotted in pending.remove(&(file.path.as_str(), line)).unwrap_or_default() {
+            note(page, "      ^ ", &format!("{} [{}]", spotted.finding.message, spotted.finding.rule.id()), spotted);
+        }
+    };
+    notes(page, 0);
+    for hunk in &file.hunks {
+        page.styled(CYAN, hunk.heading());
+        let mut number = hunk.new_start;
+        for line in &hunk.lines {
+            number += usize::from(line.sign != Sign::Removed);
+            let (style, margin) = match line.sign {
+                Sign::Added => (GREEN, format!("{number:>5} ")),
+                Sign::Context => (PLAIN, format!("{number:>5} ")),
+                Sign::Removed => (RED, " ".repeat(6)),
+            };
+            let (text, end) =
+                line.text.strip_suffix('\n').map_or((&*line.text, " (no final newline)"), |text| (text, ""));
+            page.parts(&[(DIM, &margin), (style, &format!("{}{text}", line.sign.symbol())), (DIM, end)]);
+            if line.sign != Sign::Removed {
+                notes(page, number);
+            }
+        }
+    }
+}
+
+fn note(page: &mut Page, lead: &str, text: &str, spotted: &Spotted) {
+    let (style, label) = match spotted {
+        _ if spotted.blocks() => (RED, "error: "),
+        _ if spotted.finding.rule.family() == Family::Power => (YELLOW, "new power: "),
+        _ if spotted.accepted => (YELLOW, "accepted: "),
+        _ => (YELLOW, "warning: "),
+    };
+    page.parts(&[(style.bold(), lead), (style.bold(), label), (style, text)]);
+}
+
+/// What the Owner must know last, just above the prompt.
+pub fn summary(page: &mut Page, project: &Project, review: &Review) {
+    let mut field = |style, name: &str, value: &str| _ = page.parts(&[(BOLD, &format!("{name:<11}")), (style, value)]);
+    let (stored, status) = (&review.stored, review.stored.status());
+    field(PLAIN, "status", status.name());
+    if let Change::Diff(diff) = &stored.proposal.change {
+        let (added, removed) = (diff.count(Sign::Added), diff.count(Sign::Removed));
+        field(PLAIN, "size", &format!("+{added} -{removed} in {}", count(diff.files.len(), "file")));
+    }
+    if !stored.proposal.accepted.is_empty() {
+        field(YELLOW, "accepts", &stored.proposal.accepted.iter().map(|rule| rule.id()).collect::<Vec<_>>().join(", "));
+    }
+    let keys = project.policy().and_then(|policy| project.gpg.keys(&policy.keyring));
+    let named = |key: &crate::gate::Fingerprint| {
+        let facts = keys.iter().flatten().find(|facts| facts.primary == *key);
+        format!("{} ({key})", facts.map_or("", |facts| &facts.name))
+    };
+    for (key, made) in review.signatures.signers() {
+        field(GREEN, "signed", &format!("{} on {}", named(&key), moment(made)));
+    }
+    if review.signatures.signers().is_empty() {
+        let claims = status == Status::Promoted || !review.signatures.refused.is_empty();
+        field(
+            if claims { RED } else { PLAIN },
+            "signed",
+            if claims { "unverified: no valid signature" } else { "not yet" },
+        );
+    }
+    review.signatures.refused.iter().for_each(|why| field(RED, "", why));
+    if let Some((key, reason)) = review.signatures.waiver() {
+        field(YELLOW, "waived", &format!("by {}: {reason}", named(key)));
+    }
+    if !status.is_final() {
+        field(PLAIN, "promotion", &review.outlook(project));
+    }
+}

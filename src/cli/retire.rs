@@ -1,0 +1,55 @@
+//! `retire`: drops a proposal for good. It needs no signature, since it can only keep text out.
+
+use serde_json::json;
+
+use super::Passed;
+use super::lifecycle::{self, Which};
+use crate::error::{Error, Kind, Result};
+use crate::gate::Snapshot;
+use crate::limits;
+use crate::proposal::{Header, SHADOW_SUFFIX, Status};
+use crate::repo::disk::Batch;
+use crate::repo::{Project, store};
+use crate::terminal;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skill-patch retire SP-001")]
+pub struct Arguments {
+    #[command(flatten)]
+    which: Which,
+    /// Why, for the audit log
+    #[arg(long)]
+    reason: Option<String>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Passed> {
+    let project = Project::here()?;
+    let name = arguments.which.find(&project)?;
+    let (id, _lock) = (name.id(), project.lock()?);
+    // A proposal that cannot be read can be retired too.
+    let text = project.live()?.read(&name.text_path(), limits::PROPOSAL_BYTES).ok().flatten();
+    let header = Header::parse(&text.unwrap_or_default()).unwrap_or_default();
+    let mut record = project.record(&name)?.unwrap_or_default();
+    let status = store::status(&header, Some(&record));
+    if status == Status::Promoted {
+        return Err(Error::new(Kind::AlreadyPromoted, format!("{id} is already promoted"))
+            .help(format!("to undo it: skill-patch propose --revert {id}")));
+    }
+    let mut batch = Batch::new(&project.site.root);
+    // Shadows go first: while the record says shadow, running this again finds them.
+    if let Some(stored) = project.stored(&name).ok().filter(|_| record.status == Status::Shadow) {
+        let paths = stored.proposal.paths().into_iter().map(|path| format!("{path}{SHADOW_SUFFIX}"));
+        let is_shadow =
+            |path: &String| project.layout().classify(path, crate::proposal::Mode::Plain) == crate::gate::Class::Shadow;
+        paths.filter(is_shadow).for_each(|path| batch.set(&path, None));
+    }
+    if status != Status::Retired {
+        record.advance(Status::Retired, project.now);
+        batch.write(&name.record_path(), &record.to_bytes());
+        batch.commit()?;
+        let slug = header.slug().unwrap_or_default();
+        lifecycle::log(&project, id, slug, "skill_patch_retired", json!({"reason": arguments.reason}))?;
+    }
+    terminal::say(format!("{id} is retired"));
+    Ok(true)
+}

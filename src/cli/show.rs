@@ -1,0 +1,84 @@
+//! `show`: the review screen, also for a proposal that could never land.
+
+use serde_json::json;
+
+use super::lifecycle::{Review, Which};
+use super::{Passed, list, render};
+use crate::error::{Kind, Result};
+use crate::gate::Snapshot;
+use crate::limits;
+use crate::proposal::{Change, Header, ProposalName};
+use crate::repo::Project;
+use crate::terminal::{self, BOLD, PLAIN, Page};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skill-patch show SP-001")]
+pub struct Arguments {
+    #[command(flatten)]
+    which: Which,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Passed> {
+    let project = Project::here()?;
+    let name = arguments.which.find(&project)?;
+    let mut review = match project.stored(&name) {
+        Ok(stored) => Review::of(&project, stored)?,
+        Err(error) => return unverifiable(&project, &name, error, arguments.json),
+    };
+    if let Err(error) = review.add_signature_files(&project, &[]) {
+        review.signatures.refused.extend(error.notes);
+    }
+    if !arguments.json {
+        let mut page = render::review::page(&project, &review);
+        if let Some(error) = review.contents.as_ref().err().filter(|_| !review.stored.status().is_final()) {
+            page.line("").problem(false, error);
+        }
+        page.print();
+        return Ok(true);
+    }
+    let proposal = &review.stored.proposal;
+    let finding = |it: &crate::gate::Spotted| {
+        let mut finding = json!(super::scan::Row::new(&it.path, &it.finding));
+        finding["accepted"] = json!(it.accepted);
+        finding
+    };
+    let signer = |(key, made)| json!({"fingerprint": key, "signed_at": made});
+    let mut shown = json!(list::Row::of(&project, &name));
+    shown["sha256_of_diff"] = json!(proposal.sha);
+    shown["text"] = json!(proposal.prose);
+    shown["diff"] = json!(match &proposal.change {
+        Change::Diff(diff) => diff.to_string(),
+        Change::Adoption(content) => content.manifest(),
+    });
+    shown["findings"] = review.spotted.iter().map(finding).collect();
+    shown["signers"] = review.signatures.signers().into_iter().map(signer).collect();
+    shown["waiver"] =
+        json!(review.signatures.waiver().map(|(key, reason)| json!({"fingerprint": key, "reason": reason})));
+    shown["applies"] = json!(review.contents.is_ok());
+    terminal::json(&shown);
+    Ok(true)
+}
+
+/// Many of the Python tool's proposals have no diff, or no true hash. They are history, and are shown as text.
+fn unverifiable(project: &Project, name: &ProposalName, error: crate::error::Error, json: bool) -> Result<Passed> {
+    let bytes = project.live()?.read(&name.text_path(), limits::PROPOSAL_BYTES).ok().flatten().unwrap_or_default();
+    let is_legacy = Header::parse(&bytes).is_ok_and(|header| header.format_version.is_none());
+    if !is_legacy || error.message.ends_with("two candidate diffs") {
+        return Err(error.with_kind(Kind::Malformed));
+    }
+    let text = String::from_utf8_lossy(&bytes);
+    if json {
+        let mut shown = json!(list::Row::of(project, name));
+        shown["text"] = json!(text);
+        terminal::json(&shown);
+        return Ok(true);
+    }
+    let mut page = Page::default();
+    page.styled(BOLD, format!("{} (unverified)", name.id())).line("");
+    render::review::quoted(&mut page, &text, PLAIN);
+    page.line("").problem(false, &error.note("it cannot be verified, so it can never be applied")).print();
+    Ok(true)
+}

@@ -1,0 +1,155 @@
+//! `signers`: lists them, or drafts a proposal that changes them.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use super::propose::{self, Wish};
+use super::{Json, Passed};
+use crate::error::{Error, Result};
+use crate::gate::{Fingerprint, Keyring, Policy, Unit};
+use crate::limits;
+use crate::proposal::{Content, File, Mode};
+use crate::repo::gpg::{Gpg, KeyFacts, owner};
+use crate::repo::{Project, disk};
+use crate::terminal;
+use crate::text::{self, moment, visible};
+
+#[derive(clap::Subcommand)]
+pub enum Arguments {
+    /// List the signers, and the state of their keys
+    List(Json),
+    /// Draft adding a signer, or publishing a signer's renewed or revoked key
+    #[command(
+        after_help = "Examples:\n  skill-patch signers add alice.asc\n  skill-patch signers add alice@example.com"
+    )]
+    Add {
+        /// An armoured public key file, or a key in your keyring
+        key: String,
+    },
+    /// Draft removing a signer
+    Remove {
+        /// The signer's fingerprint
+        fingerprint: String,
+    },
+}
+
+pub fn run(arguments: &Arguments) -> Result<Passed> {
+    let project = Project::here()?;
+    match arguments {
+        Arguments::List(Json { json }) => list(&project, *json),
+        Arguments::Add { key } => draft(&project, |policy| {
+            let (facts, armoured) = public_key(&project.gpg, key)?;
+            publish(&project.gpg, policy, &facts, armoured)?;
+            Ok(format!("Publishes the key of signer {}, {}.", facts.name, facts.primary))
+        }),
+        Arguments::Remove { fingerprint } => draft(&project, |policy| remove(policy, &fingerprint.parse()?)),
+    }
+}
+
+fn draft(project: &Project, change: impl FnOnce(&mut Content) -> Result<String>) -> Result<Passed> {
+    super::unless_disabled(|| {
+        let (_lock, unit) = (project.lock()?, Unit::Policy);
+        let (id, before) = (project.next_id()?, project.approved_content(&unit)?);
+        let mut after = before.clone();
+        let rationale = change(&mut after)?;
+        // A key's armour is long, and there is nothing in it to read.
+        let accepted = vec![crate::scan::Rule::TooLarge];
+        let lines = |content: &Content| content.files.values().filter_map(File::text).flat_map(str::lines).count();
+        let accepted =
+            if lines(&before) + lines(&after) > project.policy()?.settings.max_diff_lines { accepted } else { vec![] };
+        let wish = Wish { id, unit, before, after, archetype: "none", rationale, source_lessons: Vec::new(), accepted };
+        propose::submit(project, wish, false, false)
+    })
+}
+
+/// One public key, from a file or from the user's keyring.
+pub fn public_key(gpg: &Gpg, given: &str) -> Result<(KeyFacts, Vec<u8>)> {
+    if !Path::new(given).is_file() {
+        let facts = owner::one_key(Some(given))?;
+        return owner::export(&facts.primary).map(|armoured| (facts, armoured));
+    }
+    let armoured = disk::read_text(Path::new(given), limits::SMALL_FILE_BYTES)?.replace("\r\n", "\n").into_bytes();
+    let mut keys = primaries(gpg, &armoured)?;
+    let is_secret = String::from_utf8_lossy(&armoured).contains("PRIVATE KEY");
+    keys.pop().filter(|_| keys.is_empty() && !is_secret).map(|facts| (facts, armoured)).ok_or_else(|| {
+        Error::input(format!("{given} must hold exactly one armoured public key, and nothing secret"))
+            .help("make it with: gpg --armor --export FINGERPRINT")
+    })
+}
+
+fn primaries(gpg: &Gpg, armoured: &[u8]) -> Result<Vec<KeyFacts>> {
+    Ok(gpg.keys(&Keyring::from_armour(&[armoured]))?.into_iter().filter(|it| it.fingerprint == it.primary).collect())
+}
+
+/// Lists a signer if they are not listed, and puts their key in place of any older copy.
+pub fn publish(gpg: &Gpg, policy: &mut Content, key: &KeyFacts, armoured: Vec<u8>) -> Result<()> {
+    let listed =
+        policy.files.get(Policy::SIGNERS).and_then(File::text).unwrap_or("# One fingerprint a line.\n").to_owned();
+    if !Policy::parse_signers(listed.as_bytes())?.contains(&key.primary) {
+        let eol = if listed.contains("\r\n") { "\r\n" } else { "\n" };
+        let finish = if listed.is_empty() || listed.ends_with('\n') { "" } else { eol };
+        let text = format!("{listed}{finish}# {}{eol}{}{eol}", visible(&key.name), key.primary);
+        policy.files.insert(Policy::SIGNERS.to_owned(), File::new(Mode::Plain, text.into_bytes()));
+    }
+    let mut path = None;
+    let published: Vec<_> = policy.files.iter().filter(|(path, _)| path.ends_with(".asc")).collect();
+    for (file_path, file) in &published {
+        let held = primaries(gpg, file.bytes.as_deref().unwrap_or_default())?;
+        if held.iter().any(|held| held.primary == key.primary) {
+            if held.len() > 1 {
+                return Err(Error::input(format!("{file_path} holds this key among others"))
+                    .help("export them all into a file of that name, then: skill-patch propose --policy --from FILE"));
+            }
+            path = Some((*file_path).clone());
+        }
+    }
+    let name = if published.is_empty() { "owner".to_owned() } else { key.primary.to_string() };
+    policy
+        .files
+        .insert(path.unwrap_or_else(|| format!("{}/{name}.asc", Policy::KEYS)), File::new(Mode::Plain, armoured));
+    Ok(())
+}
+
+/// The key stays published, so that `log` can still name who signed what.
+fn remove(policy: &mut Content, key: &Fingerprint) -> Result<String> {
+    let listed = policy.files.get(Policy::SIGNERS).and_then(File::text).unwrap_or_default();
+    let names_key = |line: &&str| Policy::parse_signers(line.as_bytes()).is_ok_and(|keys| keys.contains(key));
+    let lines: Vec<_> = listed.split_inclusive('\n').collect();
+    let at = lines
+        .iter()
+        .position(names_key)
+        .ok_or_else(|| Error::input(format!("{key} is not a signer")).help("see who is: skill-patch signers list"))?;
+    // The comment just above a fingerprint is its owner's name.
+    let name = at.checked_sub(1).filter(|above| *above > 0 && lines[*above].starts_with('#'));
+    let kept = lines.iter().enumerate().filter(|(number, line)| Some(*number) != name && !names_key(line));
+    let text: String = kept.map(|(_, line)| *line).collect();
+    policy.files.insert(Policy::SIGNERS.to_owned(), File::new(Mode::Plain, text.into_bytes()));
+    Ok(format!("Removes signer {key}."))
+}
+
+fn list(project: &Project, json: bool) -> Result<Passed> {
+    let policy = project.policy()?;
+    let keys = project.gpg.keys(&policy.keyring)?;
+    let (mut rows, mut page) = (Vec::new(), terminal::Page::default());
+    for signer in &policy.signers {
+        let facts = keys.iter().find(|facts| facts.fingerprint == *signer);
+        let (name, expires) = (facts.map(|facts| &facts.name), facts.and_then(|facts| facts.expires));
+        let state = match expires {
+            _ if facts.is_none() => "key not published".to_owned(),
+            _ if facts.is_some_and(|facts| facts.revoked) => "revoked".to_owned(),
+            Some(time) => format!("{} {}", if time <= project.now { "expired" } else { "expires" }, moment(time)),
+            None => "does not expire".to_owned(),
+        };
+        page.line(format!("{signer}  {}  ({state})", name.map_or("", String::as_str)));
+        let revoked = facts.is_some_and(|facts| facts.revoked);
+        rows.push(json!({"fingerprint": signer, "name": name, "published": facts.is_some(), "expires": expires, "revoked": revoked}));
+    }
+    page.line(format!("a proposal needs {}", text::count(policy.settings.threshold, "signature")));
+    if json {
+        terminal::json(&rows)
+    } else {
+        page.print()
+    }
+    Ok(true)
+}

@@ -1,0 +1,88 @@
+//! `try`: runs a command in a temporary worktree where a shadow is the live skill.
+
+use std::ffi::OsString;
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use serde_json::json;
+
+use super::lifecycle::{Review, Which};
+use crate::error::{Error, Result};
+use crate::repo::disk::{self, Batch};
+use crate::repo::{Project, run_git};
+use crate::setup::settings;
+use crate::terminal;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skill-patch try SP-001 -- claude")]
+pub struct Arguments {
+    #[command(flatten)]
+    which: Which,
+    /// The command to run there
+    #[arg(last = true, required = true)]
+    command: Vec<OsString>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let project = Project::here()?;
+    let review = Review::open(&project, &arguments.which.find(&project)?)?;
+    review.require_shadow()?;
+    review.require_approval()?;
+    let (_, after) = review.require_sound(&project)?;
+    let committed = project.layout().content(&review.stored.unit, &project.repo.tree_of(project.head)?)?;
+
+    let scratch = tempfile::Builder::new().prefix("skill-patch-try-").tempdir();
+    let scratch = scratch.map_err(|error| disk::failed("write to", &std::env::temp_dir(), &error))?;
+    let tree = scratch.path().join(project.site.root.file_name().unwrap_or("project".as_ref()));
+    let place = tree.to_string_lossy();
+    run_git(&project.site.root, &["worktree", "add", "--quiet", "--detach", &place])?;
+    let mut batch = Batch::new(&tree);
+    committed.changes(after).into_iter().for_each(|(path, _, file)| batch.set(path, file));
+    if let Some(local) = disk::read_if_there(&project.site.root.join(settings::LOCAL), crate::limits::SMALL_FILE_BYTES)?
+    {
+        batch.write(settings::LOCAL, &local);
+    }
+    let outcome = batch.commit().and_then(|()| {
+        let prepared = state(&tree)?;
+        review.log(&project, "skill_patch_tried", json!({}))?;
+        terminal::tell(format!("{} is live in {place}", review.id()));
+        let code = run_in(&tree, &arguments.command, review.stored.unit.slug())?;
+        Ok((code, state(&tree).ok() != Some(prepared)))
+    });
+    if matches!(outcome, Ok((_, true))) {
+        terminal::tell(format!("your work is kept in {place}; when you are done: git worktree remove --force {place}"));
+        let _ = scratch.keep();
+    } else {
+        run_git(&project.site.root, &["worktree", "remove", "--force", &place])?;
+    }
+    outcome.map(|(code, _)| code)
+}
+
+/// Enough to tell whether any work was done: the commit, and each file that differs from it.
+fn state(tree: &Path) -> Result<(String, Vec<crate::repo::cache::Stamp>)> {
+    let status = run_git(tree, &["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"])?;
+    let stamps =
+        status.split('\0').filter_map(|line| line.get(3..)).map(|path| crate::repo::cache::Stamp::of(&tree.join(path)));
+    let stamps = stamps.collect();
+    Ok((run_git(tree, &["rev-parse", "HEAD"])? + &status, stamps))
+}
+
+fn run_in(tree: &Path, command: &[OsString], slug: &str) -> Result<ExitCode> {
+    let (program, arguments) = command.split_first().ok_or_else(|| Error::input("there is no command to run"))?;
+    // Ctrl-C is for the command. We stay, to clear up after it.
+    let _ = signal_hook::flag::register(
+        signal_hook::consts::SIGINT,
+        std::sync::Arc::new(std::sync::atomic::AtomicBool::new(false)),
+    );
+    let mut child = Command::new(program);
+    child
+        .args(arguments)
+        .current_dir(tree)
+        .env("SKILL_PATCH_TRY", slug)
+        .env("PWD", tree)
+        .env_remove("CLAUDE_PROJECT_DIR");
+    let status = child.status().map_err(|error| disk::failed("run", Path::new(program), &error))?;
+    let code = status.code().or(status.signal().map(|signal| 128 + signal));
+    Ok(ExitCode::from(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(1)))
+}

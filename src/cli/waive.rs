@@ -1,0 +1,71 @@
+//! `waive`: signs a waiver of the wait. A wait with no honest way round gets skipped in secret.
+
+use serde_json::json;
+
+use super::Passed;
+use super::approve::Key;
+use super::lifecycle::{Review, Which, confirm};
+use crate::error::{Error, Kind, Result};
+use crate::proposal::Waiver;
+use crate::repo::Project;
+use crate::repo::disk::Batch;
+use crate::repo::gpg::owner;
+use crate::terminal;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skill-patch waive SP-001 --reason \"it breaks every deploy\"")]
+pub struct Arguments {
+    #[command(flatten)]
+    which: Which,
+    /// Why it cannot wait. This is signed, and stays on the record
+    #[arg(long)]
+    reason: String,
+    /// The phrase "I have read SP-NNN"; checked if given
+    #[arg(long, value_name = "PHRASE")]
+    confirm: Option<String>,
+    #[command(flatten)]
+    key: Key,
+}
+
+/// A reason on one line, with nothing hidden in it.
+pub fn checked_reason(reason: &str) -> Result<String> {
+    const LONGEST: usize = 2_000;
+    let reason = reason.split_whitespace().collect::<Vec<_>>().join(" ");
+    let hidden = crate::scan::text(&reason).into_iter().find(|found| !found.rule.is_acceptable());
+    match hidden {
+        _ if reason.is_empty() || reason == "..." => {
+            Err(Error::input("the reason is empty").help("say why: --reason \"...\""))
+        }
+        _ if reason.len() > LONGEST => {
+            Err(Error::input(format!("the reason is over {LONGEST} bytes")).help("shorten it"))
+        }
+        Some(found) => Err(Error::input(format!("in the reason: {}", found.message)).help(found.rule.fix())),
+        None => Ok(reason),
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Result<Passed> {
+    let project = Project::here()?;
+    let mut review = Review::open(&project, &arguments.which.find(&project)?)?;
+    let (id, reason) = (review.id(), checked_reason(&arguments.reason)?);
+    arguments.confirm.iter().try_for_each(|phrase| confirm(id, Some(phrase)))?;
+    review.require_shadow()?;
+    // The proposal's own signature proves that these are the bytes which the Owner read.
+    review.require_approval()?;
+    if review.signatures.waiver().is_none() {
+        let key = arguments.key.choose(&review)?;
+        let signature = owner::sign(&key, Waiver::statement(&review.stored.proposal, &reason).as_bytes())?;
+        review.stored.record.waivers.push(Waiver { reason: reason.clone(), signature });
+        if project.signatures(&review.stored.proposal, &review.stored.record)?.waiver().is_none() {
+            return Err(Error::new(Kind::Signature, "the published copy of your key does not verify the waiver")
+                .help(format!("publish it as it is today: skill-patch signers add {key}")));
+        }
+        let (_lock, mut batch) = (project.lock()?, Batch::new(&project.site.root));
+        review.save(&project, &mut batch)?;
+        batch.commit()?;
+        review.log(&project, "skill_patch_waived", json!({"reason": reason, "signer_fingerprint": key}))?;
+    }
+    terminal::say(format!("the wait of {id} is waived"));
+    terminal::tell(format!("next: skill-patch promote {id} --commit"));
+    Ok(true)
+}

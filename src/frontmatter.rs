@@ -1,0 +1,32 @@
+//! The YAML block that opens a skill, a proposal, a lesson or an agent definition.
+
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, Result};
+use crate::limits;
+
+/// The YAML between the two `---` lines, and the text after them.
+pub fn split(text: &str) -> Option<(&str, &str)> {
+    let (opening, rest) = text.trim_start_matches('\u{FEFF}').trim_start().split_once('\n')?;
+    if opening.trim_end() != "---" {
+        return None;
+    }
+    let mut offset = 0;
+    for line in rest.split_inclusive('\n') {
+        if line.trim_end() == "---" {
+            return Some((&rest[..offset], &rest[offset + line.len()..]));
+        }
+        offset += line.len();
+    }
+    None
+}
+
+/// Parses the YAML that [`split`] found. Line numbers in errors count from the opening `---`.
+pub fn parse<T: DeserializeOwned>(yaml: &str) -> Result<T> {
+    let options = serde_saphyr::options! {
+        with_snippet: false,
+        budget: serde_saphyr::budget! { max_depth: limits::YAML_DEPTH, max_aliases: limits::YAML_ALIASES },
+    };
+    serde_saphyr::from_str_with_options(&format!("\n{yaml}"), options)
+        .map_err(|error| Error::input(format!("the frontmatter cannot be read: {error}")))
+}

@@ -1,0 +1,122 @@
+//! What a path is to us, by its spelling and by where it really leads. This is the path of every ordinary call, so
+//! it opens no repository.
+
+use std::cell::RefCell;
+use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
+
+use super::Event;
+use crate::error::Result;
+use crate::gate::{Class, skills_root};
+use crate::proposal::Mode;
+use crate::repo::{Reach, Site, real_path};
+use crate::setup::git_hooks;
+
+pub enum Target {
+    /// A file that the policy protects or scans, with its path from the top of its repository.
+    Governed {
+        site: Site,
+        path: String,
+        class: Class,
+    },
+    /// A file in a `.claude/skills` that no policy covers.
+    Ungoverned(PathBuf),
+    Settings(PathBuf),
+    GitConfig(PathBuf),
+    /// A file that holds one of our git hooks.
+    GitHook(PathBuf),
+    /// Our caches and our log.
+    State(PathBuf),
+}
+
+pub struct Locator<'a> {
+    pub event: &'a Event,
+    reaches: RefCell<Vec<(Site, Option<Rc<Reach>>)>>,
+}
+
+/// The path with `.` and `..` taken out, and no link followed.
+pub fn tidy(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut tidy, part| {
+        match part {
+            Component::ParentDir => _ = tidy.pop(),
+            _ => tidy.push(part),
+        }
+        tidy
+    })
+}
+
+impl<'a> Locator<'a> {
+    pub fn new(event: &'a Event) -> Self {
+        Self { event, reaches: RefCell::default() }
+    }
+
+    pub fn reach(&self, site: &Site) -> Result<Option<Rc<Reach>>> {
+        if let Some((_, reach)) = self.reaches.borrow().iter().find(|(known, _)| known == site) {
+            return Ok(reach.clone());
+        }
+        let reach = Reach::of(site)?.map(Rc::new);
+        self.reaches.borrow_mut().push((site.clone(), reach.clone()));
+        Ok(reach)
+    }
+
+    /// The repository of a path, if it has a policy, and the path's spelling from its top.
+    pub fn governed(&self, path: &Path) -> Result<Option<(Site, Rc<Reach>, String)>> {
+        let Some(found) = Site::of(path) else { return Ok(None) };
+        let site = Site { root: real_path(&found.root), git_dir: found.git_dir.clone() };
+        Ok(self.reach(&site)?.zip(found.relative(path)).map(|(reach, relative)| (site, reach, relative)))
+    }
+
+    /// What a write to `path` would touch.
+    pub fn locate(&self, path: &Path) -> Result<Option<Target>> {
+        let (spelled, real) = (tidy(path), real_path(path));
+        let mut scanned = None;
+        for path in [Some(&real), Some(&spelled).filter(|spelled| **spelled != real)].into_iter().flatten() {
+            match self.classify(path)? {
+                Some(target @ Target::Governed { class: Class::Scanned, .. }) => scanned = scanned.or(Some(target)),
+                Some(target) => return Ok(Some(target)),
+                None => {}
+            }
+        }
+        for site in Site::of(&real).into_iter().chain(self.event.sites()) {
+            if let Some(path) = self.reach(&site)?.and_then(|reach| reach.through_link(&real)) {
+                return Ok(Some(Target::Governed { site, path, class: Class::Protected }));
+            }
+        }
+        Ok(scanned)
+    }
+
+    /// What a path is by its spelling alone.
+    pub fn classify(&self, path: &Path) -> Result<Option<Target>> {
+        let spelling = path.to_string_lossy();
+        let lower = spelling.to_lowercase();
+        match self.governed(path)? {
+            Some((site, reach, relative)) => match reach.layout.classify(&relative, Mode::Plain) {
+                Class::Free => {}
+                class => return Ok(Some(Target::Governed { site, path: relative, class })),
+            },
+            None if skills_root(&spelling).is_some() => return Ok(Some(Target::Ungoverned(path.to_owned()))),
+            None => {}
+        }
+        let name = crate::text::file_name(&lower);
+        let in_git =
+            || lower.contains("/.git/") || self.event.sites().iter().any(|it| path.starts_with(it.common_dir()));
+        let is_settings = || {
+            let folder = crate::text::file_name(crate::text::parent(&lower));
+            folder == ".claude" || path.parent() == super::skills::user_folder().as_deref()
+        };
+        let target = match name {
+            "settings.json" | "settings.local.json" if is_settings() => Target::Settings,
+            "config" | "config.worktree" if in_git() => Target::GitConfig,
+            "commit-msg" | "pre-push" | "pre-receive" | git_hooks::LEFTHOOK_FILE if git_hooks::holds_ours(path) => {
+                Target::GitHook
+            }
+            _ if lower.split_once("/.git/").is_some_and(|(_, rest)| rest.split('/').any(|it| it == "skill-patch"))
+                && !lower.contains("/refs/") =>
+            {
+                Target::State
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(target(path.to_owned())))
+    }
+}

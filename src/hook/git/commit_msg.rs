@@ -1,0 +1,127 @@
+//! commit-msg: the staged change must be approved, and the message must name each proposal.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use git2::Oid;
+use serde_json::json;
+
+use crate::error::{Error, Result};
+use crate::gate::{Door, Finding, Policy, Rule, Unit, Verdict};
+use crate::limits;
+use crate::repo::{
+    BOOTSTRAP_TRAILER, PATCH_TRAILER, Parent, Project, Repo, Site, Tree, audit, bootstrap_slug, disk, trailers,
+};
+
+/// Returns the reasons to refuse the commit.
+pub fn run(message_file: &Path) -> Result<Vec<Error>> {
+    let repo = Repo::from_environment()?;
+    let Some(root) = repo.git.workdir() else { return Ok(Vec::new()) };
+    let site = Site { root: root.components().collect(), git_dir: repo.git.path().components().collect() };
+    let Some(project) = Project::with(site, repo)? else { return Ok(Vec::new()) };
+    let staged = project.repo.staged()?;
+    let merged = merge_heads(&project)?;
+    let mut verdict = judge(&project, &staged, &merged)?;
+
+    let raw = disk::read(message_file, limits::FILE_BYTES)?;
+    let (raw, comment) = (String::from_utf8_lossy(&raw), project.repo.setting("core.commentChar"));
+    let scissors =
+        format!("{} ------------------------ >8 ", comment.filter(|it| it != "auto").as_deref().unwrap_or("#"));
+    let (message, below) = raw.split_at(raw.find(&scissors).unwrap_or(raw.len()));
+    if merged.is_empty() {
+        verdict.findings.extend(missing_trailers(&project, &verdict, message)?);
+    }
+    let mut refusals = Vec::new();
+    for mut finding in verdict.findings.clone() {
+        if finding.is_error() {
+            project.advise(&mut finding)?;
+            audit::veto(Some(&project.site), "commit-msg", finding.rule.id(), &finding.message, "git commit", "");
+            refusals.push(finding.to_error());
+        } else {
+            super::say("warning", &finding.to_error());
+        }
+    }
+    let named = trailers(message, BOOTSTRAP_TRAILER);
+    for unit in verdict.bootstrapped().filter(|_| refusals.is_empty() && merged.is_empty()) {
+        if !named.iter().any(|slug| slug == unit.slug()) {
+            let message = with_trailer(message, &format!("{BOOTSTRAP_TRAILER}: {}", unit.slug()));
+            disk::replace(message_file, format!("{message}{below}").as_bytes(), 0o666)?;
+        }
+        audit::record(
+            Some(&project.site),
+            "skill_bootstrap_used",
+            json!({"skill_slug": unit.slug(), "env_set": true}),
+        )?;
+    }
+    Ok(refusals)
+}
+
+fn merge_heads(project: &Project) -> Result<Vec<Oid>> {
+    let heads = disk::read_if_there(&project.site.git_dir.join("MERGE_HEAD"), limits::SMALL_FILE_BYTES)?;
+    String::from_utf8_lossy(&heads.unwrap_or_default()).lines().map(|line| project.repo.commit_named(line)).collect()
+}
+
+fn judge(project: &Project, staged: &Tree, merged: &[Oid]) -> Result<Verdict> {
+    let mut parents = Vec::new();
+    for commit in project.head.iter().chain(merged).copied() {
+        let (tree, trust) = (project.repo.tree_of(Some(commit))?, project.trust_of(commit)?);
+        parents.extend(trust.root.is_some().then_some(Parent { commit, tree, trust }));
+    }
+    if let Some((first, others)) = parents.split_first() {
+        let slugs: Vec<_> = bootstrap_slug().into_iter().collect();
+        return Ok(project.stepper().step(("", staged), (first, others), &slugs, Door::Entry)?.verdict);
+    }
+    if Policy::is_in(staged)? && !project.has_left_root() {
+        // This commit is the root of trust. A policy that cannot work could never be mended afterwards.
+        return Policy::load_workable(staged).map(|_| Verdict::default());
+    }
+    let mut changed: BTreeSet<_> = project.repo.tree_of(project.head)?.changed(staged)?;
+    changed.retain(|path| !Policy::covers(path));
+    let mut verdict = project.judge(staged, &changed, Door::Entry)?;
+    for finding in verdict.findings.iter_mut().filter(|finding| finding.rule == Rule::Unsigned) {
+        finding.help.push(match project.has_left_root() {
+            true => "this branch lacks the policy; merge the branch that has it".to_owned(),
+            false => "the commit that adds the policy takes skills as they stand: git add .claude".to_owned(),
+        });
+    }
+    Ok(verdict)
+}
+
+fn missing_trailers(project: &Project, verdict: &Verdict, message: &str) -> Result<Vec<Finding>> {
+    let mut wanted: Vec<_> = verdict.landed.iter().map(|it| (it.name.id().to_string(), it.sha.to_string())).collect();
+    let present = trailers(message, PATCH_TRAILER);
+    let mut kept =
+        trailers(&project.head.map(|head| project.repo.message(head)).transpose()?.unwrap_or_default(), PATCH_TRAILER);
+    kept.retain(|sha| !present.contains(sha));
+    if !kept.is_empty() && is_amending() {
+        wanted.extend(kept.into_iter().map(|sha| ("the commit being amended".to_owned(), sha)));
+    }
+    let missing = wanted.into_iter().filter(|(_, sha)| !present.contains(sha));
+    let finding = |(subject, sha)| {
+        Finding::error(Rule::MissingTrailer, &Unit::Policy, format!("the message lacks the trailer of {subject}"))
+            .help(format!("commit again with: --trailer \"{PATCH_TRAILER}: {sha}\""))
+    };
+    Ok(missing.map(finding).collect())
+}
+
+/// Git tells a hook nothing of `--amend`, so this looks at the git that runs us. Without `/proc` the lost trailer
+/// is left for `verify` to warn of.
+fn is_amending() -> bool {
+    let read = |pid: &str, file: &str| std::fs::read_to_string(format!("/proc/{pid}/{file}")).ok();
+    let parent = |pid: &String| Some(read(pid, "status")?.split_once("PPid:")?.1.split_whitespace().next()?.to_owned());
+    let mut lines =
+        std::iter::successors(Some("self".to_owned()), parent).take(8).filter_map(|pid| read(&pid, "cmdline"));
+    let git =
+        lines.find(|line| line.split('\0').next().is_some_and(|program| crate::text::file_name(program) == "git"));
+    git.is_some_and(|line| line.split('\0').any(|word| word == "--amend"))
+}
+
+/// Adds a trailer after the last line of text, in the block of trailers if there is one.
+fn with_trailer(message: &str, trailer: &str) -> String {
+    let mut lines: Vec<_> = message.lines().collect();
+    let end = lines.iter().rposition(|line| !line.is_empty() && !line.starts_with('#')).map_or(0, |last| last + 1);
+    let is_trailer = |line: &str| line.split_once(": ").is_some_and(|(key, _)| !key.contains(' '));
+    let joins = end > 2 && is_trailer(lines[end - 1]);
+    lines.splice(end..end, (!joins).then_some("").into_iter().chain([trailer]));
+    lines.join("\n") + "\n"
+}

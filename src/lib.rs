@@ -1,0 +1,19 @@
+//! The library behind skill-patch's programs. It exports one entry point for each, and nothing else.
+
+mod cli;
+mod error;
+mod frontmatter;
+mod gate;
+mod hook;
+mod limits;
+mod proposal;
+mod repo;
+mod scan;
+mod setup;
+mod shell;
+mod terminal;
+mod text;
+
+pub use cli::main as command_line;
+pub use hook::claude::main as sentinel;
+pub use hook::git::main as git_hook;

@@ -1,0 +1,44 @@
+//! Every size and time limit. `docs/reference.md` lists them for users.
+
+use std::time::Duration;
+
+const MIB: usize = 1 << 20;
+
+/// A hook payload on standard input.
+pub const PAYLOAD_BYTES: usize = 32 * MIB;
+/// Any file that is read whole: a file of a skill, a scanned file, a patch.
+pub const FILE_BYTES: usize = 64 * MIB;
+/// A proposal.
+pub const PROPOSAL_BYTES: usize = 4 * MIB;
+/// A record, a lesson, a settings file or a file of the policy.
+pub const SMALL_FILE_BYTES: usize = MIB;
+/// One detached signature.
+pub const SIGNATURE_BYTES: usize = 16 << 10;
+/// Signatures, or waivers, in one record. Each costs a run of gpg.
+pub const SIGNATURES: usize = 32;
+/// A shell command.
+pub const COMMAND_BYTES: usize = MIB;
+/// Shell constructs inside one another.
+pub const SHELL_DEPTH: usize = 100;
+/// YAML collections inside one another.
+pub const YAML_DEPTH: usize = 32;
+/// YAML aliases in one document.
+pub const YAML_ALIASES: usize = 100;
+/// Findings printed as text. JSON and SARIF hold them all.
+pub const PRINTED_FINDINGS: usize = 100;
+
+/// For a hook's payload to arrive.
+pub const STDIN_DEADLINE: Duration = Duration::from_secs(3);
+/// For analysing one shell command.
+pub const SHELL_DEADLINE: Duration = Duration::from_secs(2);
+/// For gpg to check one signature or list keys.
+pub const VERIFY_DEADLINE: Duration = Duration::from_secs(8);
+/// For gpg to sign, which may include typing a passphrase or touching a hardware key.
+pub const SIGN_DEADLINE: Duration = Duration::from_secs(120);
+/// For the sentinel's whole answer. The registered timeout is longer, since the client lets a late call through.
+pub const SENTINEL_DEADLINE: Duration = Duration::from_secs(25);
+
+/// A byte limit as a message states it.
+pub fn describe(bytes: usize) -> String {
+    if bytes >= MIB { format!("{} MiB", bytes / MIB) } else { format!("{} KiB", bytes >> 10) }
+}

@@ -1,0 +1,143 @@
+//! The record beside a proposal: where it is in its life, and copies of what was signed for it.
+//!
+//! Only the signatures are evidence. The other fields can hold a promotion back, and never allow one.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::{Digest, Proposal};
+use crate::error::{Error, Kind, Result};
+use crate::{limits, text};
+
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// Unsigned, or signed by fewer than the threshold.
+    Draft,
+    Shadow,
+    Promoted,
+    Retired,
+}
+
+impl Status {
+    pub const ALL: [Self; 4] = [Self::Draft, Self::Shadow, Self::Promoted, Self::Retired];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Draft => "draft",
+            Self::Shadow => "shadow",
+            Self::Promoted => "promoted",
+            Self::Retired => "retired",
+        }
+    }
+
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::Promoted | Self::Retired)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Waiver {
+    pub reason: String,
+    /// Over [`Waiver::statement`].
+    pub signature: String,
+}
+
+impl Waiver {
+    /// The text that a waiver signs. It names the proposal's exact bytes, so it serves no other.
+    pub fn statement(proposal: &Proposal, reason: &str) -> String {
+        let (name, digest) = (proposal.name.stem(), Digest::of(&proposal.bytes));
+        format!("skill-patch waiver 1\nproposal: {name}.md\nsha256: {digest}\nreason: {reason}\n")
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Record {
+    pub format_version: u32,
+    pub status: Status,
+    /// The signer who completed the threshold.
+    pub approved_by: Option<String>,
+    pub applied_at: Option<DateTime<Utc>>,
+    pub promoted_at: Option<DateTime<Utc>>,
+    pub retired_at: Option<DateTime<Utc>>,
+    #[serde(default)]
+    pub shadow_mode: bool,
+    /// Armoured detached signatures over the proposal.
+    #[serde(default)]
+    pub signatures: Vec<String>,
+    #[serde(default)]
+    pub waivers: Vec<Waiver>,
+}
+
+impl Default for Record {
+    fn default() -> Self {
+        Self {
+            format_version: FORMAT,
+            status: Status::Draft,
+            approved_by: None,
+            applied_at: None,
+            promoted_at: None,
+            retired_at: None,
+            shadow_mode: false,
+            signatures: Vec::new(),
+            waivers: Vec::new(),
+        }
+    }
+}
+
+impl Record {
+    pub fn parse(path: &str, bytes: &[u8]) -> Result<Self> {
+        let read = || {
+            let record: Self = serde_json::from_str(text::decode(bytes)?).map_err(|error| {
+                Error::malformed(format!("this is not a record: {error}"))
+                    .help(format!("put the committed one back: git restore -- {}", text::quote(path)))
+            })?;
+            if record.format_version > FORMAT {
+                let message = format!("it has format {}", record.format_version);
+                return Err(Error::malformed(message).help("upgrade skill-patch to read it"));
+            }
+            if record.signatures.len().max(record.waivers.len()) > limits::SIGNATURES {
+                return Err(Error::malformed(format!("it holds more than {} signatures", limits::SIGNATURES)));
+            }
+            Ok(record)
+        };
+        read().map_err(|error| error.in_file(path).with_kind(Kind::Malformed))
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        format!("{:#}\n", serde_json::json!(self)).into_bytes()
+    }
+
+    pub fn add_signature(&mut self, signature: String) {
+        if !self.signatures.contains(&signature) {
+            self.signatures.push(signature);
+        }
+    }
+
+    /// Moves to a later status, and notes when.
+    pub fn advance(&mut self, status: Status, now: DateTime<Utc>) {
+        let time = match status {
+            Status::Draft => return,
+            Status::Shadow => &mut self.applied_at,
+            Status::Promoted => &mut self.promoted_at,
+            Status::Retired => &mut self.retired_at,
+        };
+        time.get_or_insert(now);
+        (self.status, self.shadow_mode) = (status, status == Status::Shadow);
+    }
+
+    /// Whether this record can follow `earlier`: nothing is lost, and nothing moves backwards.
+    pub fn continues(&self, earlier: &Self) -> bool {
+        let keeps_evidence = earlier.signatures.iter().all(|signature| self.signatures.contains(signature))
+            && earlier.waivers.iter().all(|waiver| self.waivers.contains(waiver));
+        let keeps_history = earlier.applied_at.is_none_or(|time| self.applied_at == Some(time))
+            && (earlier.approved_by.is_none() || self.approved_by == earlier.approved_by);
+        match earlier.status {
+            Status::Promoted | Status::Retired => self == earlier,
+            Status::Shadow => keeps_evidence && keeps_history && self.status != Status::Draft,
+            Status::Draft => keeps_evidence && keeps_history,
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Caches under the git directory. Each can be deleted, and one that cannot be read or written is simply a miss.
+
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use rustix::fs::Stat;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::disk;
+
+/// A cache from another version may have been judged by other rules.
+const HEADER: &str = concat!("skill-patch ", env!("CARGO_PKG_VERSION"), " cache 1\n");
+
+pub fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    let bytes = disk::read(path, crate::limits::FILE_BYTES).ok()?;
+    postcard::from_bytes(bytes.strip_prefix(HEADER.as_bytes())?).ok()
+}
+
+pub fn save(path: &Path, value: &impl Serialize) {
+    if let Ok(bytes) = postcard::to_extend(value, HEADER.as_bytes().to_vec()) {
+        let _ = disk::replace(path, &bytes, 0o666);
+    }
+}
+
+/// What `lstat` says of a file. It holds the change time, which no program can set back.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    changed: (i64, u32),
+    size: u64,
+    inode: u64,
+}
+
+impl Stamp {
+    /// Equal to no file's stamp, nor to that of a missing file.
+    const UNSETTLED: Self = Self { changed: (-1, 0), size: 0, inode: 0 };
+
+    #[allow(clippy::unnecessary_cast, reason = "the field types differ between platforms")]
+    pub fn from_stat(stat: rustix::io::Result<Stat>) -> Self {
+        stat.map_or_else(
+            |_| Self::default(),
+            |stat| Self {
+                changed: (stat.st_ctime as i64, stat.st_ctime_nsec as u32),
+                size: stat.st_size as u64,
+                inode: stat.st_ino as u64,
+            },
+        )
+    }
+
+    pub fn of(path: &Path) -> Self {
+        Self::from_stat(rustix::fs::lstat(path))
+    }
+
+    /// File times move in ticks, so a file that changed just now can change again and keep its stamp.
+    pub fn if_settled(self, now: SystemTime) -> Self {
+        let (seconds, nanoseconds) = self.changed;
+        let tick = if nanoseconds == 0 { Duration::from_secs(2) } else { Duration::from_millis(20) };
+        let changed = SystemTime::UNIX_EPOCH + Duration::new(seconds.max(0).cast_unsigned(), nanoseconds);
+        if changed + tick < now { self } else { Self::UNSETTLED }
+    }
+
+    pub fn is_missing(self) -> bool {
+        self == Self::default()
+    }
+}

@@ -1,0 +1,109 @@
+//! An open repository.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::rc::Rc;
+
+use git2::{ErrorCode, Oid, Repository, RepositoryOpenFlags};
+
+use super::tree::Folder;
+use super::{Tree, disk};
+use crate::error::{Error, Result};
+
+pub struct Repo {
+    pub git: Repository,
+    /// Libgit2 keeps only small trees, and the folders of skills and proposals are large.
+    pub(super) folders: RefCell<HashMap<Oid, Rc<Folder>>>,
+}
+
+impl Repo {
+    fn new(git: Repository) -> Self {
+        Self { git, folders: RefCell::default() }
+    }
+
+    pub fn open(root: &Path) -> Result<Self> {
+        Ok(Self::new(Repository::open_ext(root, RepositoryOpenFlags::NO_SEARCH, None::<&OsStr>)?))
+    }
+
+    /// Opens the repository that git would use here, with a hook's index and quarantined objects. It may be bare.
+    pub fn from_environment() -> Result<Self> {
+        match Repository::open_from_env() {
+            Err(error) if error.code() == ErrorCode::NotFound => Err(Self::not_found()),
+            opened => Ok(Self::new(opened?)),
+        }
+    }
+
+    pub fn not_found() -> Error {
+        Error::input("this folder is not in a git repository").help("go to your project, or run: git init")
+    }
+
+    /// The commit that is checked out, unless there is none yet.
+    pub fn head(&self) -> Result<Option<Oid>> {
+        match self.git.refname_to_id("HEAD") {
+            Err(error) if matches!(error.code(), ErrorCode::NotFound | ErrorCode::UnbornBranch) => Ok(None),
+            found => Ok(Some(found?)),
+        }
+    }
+
+    pub fn commit_named(&self, revision: &str) -> Result<Oid> {
+        let commit = self.git.revparse_single(revision).and_then(|object| object.peel_to_commit());
+        commit.map(|commit| commit.id()).map_err(|_| {
+            Error::input(format!("\"{revision}\" names no commit here"))
+                .help("check the spelling; in a shallow clone, fetch it: git fetch --unshallow")
+        })
+    }
+
+    /// A commit's files; none for no commit.
+    pub fn tree_of(&self, commit: Option<Oid>) -> Result<Tree<'_>> {
+        let root = commit.map(|commit| self.git.find_commit(commit).map(|commit| commit.tree_id())).transpose()?;
+        Ok(Tree::new(self, root))
+    }
+
+    /// The files that the next commit would hold.
+    pub fn staged(&self) -> Result<Tree<'_>> {
+        Ok(Tree::new(self, Some(self.git.index()?.write_tree()?)))
+    }
+
+    pub fn is_ancestor(&self, ancestor: Oid, of: Oid) -> bool {
+        ancestor == of || self.git.graph_descendant_of(of, ancestor).unwrap_or(false)
+    }
+
+    /// The commits that `tip` has and `known` lack, parents first.
+    pub fn commits(&self, tip: Oid, known: &[Oid]) -> Result<Vec<Oid>> {
+        let mut walk = self.git.revwalk()?;
+        walk.set_sorting(git2::Sort::TOPOLOGICAL | git2::Sort::REVERSE)?;
+        walk.push(tip)?;
+        known.iter().try_for_each(|commit| walk.hide(*commit))?;
+        Ok(walk.collect::<std::result::Result<_, _>>()?)
+    }
+
+    pub fn message(&self, commit: Oid) -> Result<String> {
+        Ok(String::from_utf8_lossy(self.git.find_commit(commit)?.message_bytes()).into_owned())
+    }
+
+    pub fn setting(&self, name: &str) -> Option<String> {
+        self.git.config().and_then(|config| config.get_string(name)).ok()
+    }
+}
+
+/// A commit id as messages show it.
+pub fn short(commit: &impl ToString) -> String {
+    commit.to_string().chars().take(12).collect()
+}
+
+/// Runs the user's own git, so that their hooks, signing and filters apply. Returns what it printed.
+pub fn run_git(folder: &Path, arguments: &[&str]) -> Result<String> {
+    let mut git = Command::new("git");
+    git.arg("--literal-pathspecs").args(arguments).current_dir(folder).stdin(Stdio::inherit());
+    let output = git.output().map_err(|error| disk::failed("run", Path::new("git"), &error))?;
+    let printed = String::from_utf8_lossy(&output.stdout).into_owned();
+    if output.status.success() {
+        return Ok(printed);
+    }
+    let said = String::from_utf8_lossy(&output.stderr);
+    let error = Error::refused(format!("git {} failed", arguments.first().unwrap_or(&"")));
+    Err(said.lines().chain(printed.lines()).fold(error, Error::note))
+}

@@ -1,0 +1,51 @@
+//! The edge: git, gpg, the disk and the audit log. It gathers snapshots for the gate, and carries out its verdicts.
+
+pub mod audit;
+mod baseline;
+pub mod cache;
+pub mod disk;
+mod git;
+pub mod gpg;
+mod history;
+mod project;
+mod range;
+mod reach;
+mod site;
+mod skills;
+mod step;
+pub mod store;
+mod survey;
+mod tree;
+mod worktree;
+
+pub use baseline::Baseline;
+pub use git::{Repo, run_git, short};
+pub use history::{History, Progress};
+pub use project::Project;
+pub use range::Report;
+pub use reach::Reach;
+pub use site::{Site, real_path};
+pub use step::{BOOTSTRAP_TRAILER, Incident, PATCH_TRAILER, Parent, Stepper, trailers};
+pub use tree::Tree;
+pub use worktree::WorkTree;
+
+/// The time, to the second, as signatures state it. No flag or variable moves it.
+pub fn now() -> chrono::DateTime<chrono::Utc> {
+    chrono::SubsecRound::trunc_subsecs(chrono::Utc::now(), 0)
+}
+
+/// An environment variable that is set to something.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+/// The slug that the two bootstrap variables open the door for, if they do.
+pub fn bootstrap_slug() -> Option<String> {
+    let is_slug = |slug: &String| {
+        (2..=64).contains(&slug.len())
+            && slug.starts_with(|c: char| c.is_ascii_lowercase())
+            && slug.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+    };
+    variable("CEO_SKILL_BOOTSTRAP_ACK").filter(|ack| ack == "I-ACCEPT")?;
+    variable("CEO_SKILL_BOOTSTRAP").filter(is_slug)
+}

@@ -1,0 +1,204 @@
+//! A git tree as a snapshot.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use git2::Oid;
+
+use super::{Repo, disk};
+use crate::error::{Error, Result};
+use crate::gate::{Entry, ObjectId, Snapshot};
+use crate::proposal::Mode;
+use crate::text::join;
+
+/// Bounds the memory of a long walk.
+const KEPT_FOLDERS: usize = 64;
+/// A few small trees that name one another many times can stand for billions of files.
+const MOST_FILES: usize = 5_000_000;
+
+/// One tree object, unparsed but for where each entry starts.
+#[derive(Default)]
+pub(super) struct Folder {
+    bytes: Vec<u8>,
+    id_length: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Item<'a> {
+    mode: &'a [u8],
+    name: &'a [u8],
+    id: &'a [u8],
+}
+
+impl Folder {
+    fn items(&self) -> impl Iterator<Item = Item<'_>> {
+        let mut rest = &self.bytes[..];
+        std::iter::from_fn(move || {
+            let (head, tail) = rest.split_at(memchr::memchr(0, rest)?);
+            let (mode, name) = head.split_at(head.iter().position(|byte| *byte == b' ')?);
+            let (id, tail) = tail[1..].split_at_checked(self.id_length)?;
+            rest = tail;
+            Some(Item { mode, name: &name[1..], id })
+        })
+    }
+}
+
+impl Item<'_> {
+    /// `None` for a folder.
+    fn mode(self) -> Option<Mode> {
+        let bits = self.mode.iter().fold(0_u32, |bits, digit| bits.wrapping_mul(8) | u32::from(digit & 7));
+        match bits & 0o170_000 {
+            0o040_000 => None,
+            0o120_000 => Some(Mode::Link),
+            0o100_000 if bits & 0o100 == 0 => Some(Mode::Plain),
+            0o100_000 => Some(Mode::Executable),
+            _ => Some(Mode::Submodule),
+        }
+    }
+
+    fn node(self) -> Result<Node> {
+        Ok(match self.mode() {
+            Some(mode) => Node::File(Entry { mode, id: ObjectId(self.id.into()) }),
+            None => Node::Folder(Oid::from_bytes(self.id)?),
+        })
+    }
+
+    fn path_in(self, folder: &str) -> Result<String> {
+        let path = join(folder, &String::from_utf8_lossy(self.name));
+        // Such a name is one file to a checkout and another to a look-up.
+        if self.name.contains(&b'/') || matches!(self.name, b"" | b"." | b"..") {
+            return Err(malformed(&path));
+        }
+        Ok(path)
+    }
+}
+
+fn malformed(path: &str) -> Error {
+    Error::refused(format!("the tree that holds {path} is malformed")).help("find it with: git fsck --strict")
+}
+
+enum Node {
+    File(Entry),
+    Folder(Oid),
+}
+
+#[derive(Clone, Copy)]
+pub struct Tree<'a> {
+    repo: &'a Repo,
+    root: Option<Oid>,
+}
+
+impl<'a> Tree<'a> {
+    pub fn new(repo: &'a Repo, root: Option<Oid>) -> Self {
+        Self { repo, root }
+    }
+
+    fn folder(&self, id: Option<Oid>) -> Result<Rc<Folder>> {
+        let Some(id) = id else { return Ok(Rc::default()) };
+        let mut kept = self.repo.folders.borrow_mut();
+        if let Some(folder) = kept.get(&id) {
+            return Ok(Rc::clone(folder));
+        }
+        if kept.len() >= KEPT_FOLDERS {
+            kept.clear();
+        }
+        let bytes = self.repo.git.odb()?.read(id)?.data().to_vec();
+        Ok(Rc::clone(kept.entry(id).or_insert(Rc::new(Folder { bytes, id_length: id.as_bytes().len() }))))
+    }
+
+    fn find(&self, path: &str) -> Result<Option<Node>> {
+        let mut node = self.root.map(Node::Folder);
+        for name in path.split('/').filter(|_| !path.is_empty()) {
+            let Some(Node::Folder(id)) = node else { return Ok(None) };
+            node = self.folder(Some(id))?.items().find(|it| it.name == name.as_bytes()).map(Item::node).transpose()?;
+        }
+        Ok(node)
+    }
+
+    /// The paths whose files differ from `other`'s, skipping every folder that is the same in both.
+    pub fn changed(&self, other: &Tree) -> Result<BTreeSet<String>> {
+        let mut changed = BTreeSet::new();
+        let mut pending = vec![(String::new(), self.root, other.root)];
+        while let Some((folder, old, new)) = pending.pop().filter(|(_, old, new)| old != new) {
+            let (old, new) = (self.folder(old)?, self.folder(new)?);
+            for (old, new) in differing(&old, &new).map_err(|()| malformed(&folder))? {
+                let Some(item) = old.or(new) else { continue };
+                let path = item.path_in(&folder)?;
+                let subfolder = |item: Option<Item>| {
+                    item.filter(|item| item.mode().is_none()).map(|item| Oid::from_bytes(item.id)).transpose()
+                };
+                let (old_folder, new_folder) = (subfolder(old)?, subfolder(new)?);
+                if old_folder != new_folder {
+                    pending.push((path.clone(), old_folder, new_folder));
+                }
+                if [old, new].into_iter().flatten().any(|item| item.mode().is_some()) {
+                    changed.insert(path);
+                }
+            }
+            check_count(changed.len() + pending.len())?;
+        }
+        Ok(changed)
+    }
+}
+
+fn check_count(files: usize) -> Result<()> {
+    let refusal = || Error::refused(format!("a commit holds more than {MOST_FILES} files"));
+    (files <= MOST_FILES).then_some(()).ok_or_else(refusal)
+}
+
+type Pair<'a> = (Option<Item<'a>>, Option<Item<'a>>);
+
+/// The entries that differ, paired by name. A name that the new folder holds twice is an error.
+fn differing<'a>(old: &'a Folder, new: &'a Folder) -> std::result::Result<Vec<Pair<'a>>, ()> {
+    let (old, new): (Vec<_>, Vec<_>) = (old.items().collect(), new.items().collect());
+    let head = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(old, new)| old == new).count();
+    let mut pairs: BTreeMap<&[u8], Pair> = BTreeMap::new();
+    for item in &old[head..old.len() - tail] {
+        pairs.entry(item.name).or_default().0 = Some(*item);
+    }
+    for item in &new[head..new.len() - tail] {
+        if pairs.entry(item.name).or_default().1.replace(*item).is_some() {
+            return Err(());
+        }
+    }
+    if new[..head].iter().chain(&new[new.len() - tail..]).any(|item| pairs.contains_key(item.name)) {
+        return Err(());
+    }
+    Ok(pairs.into_values().filter(|(old, new)| old != new).collect())
+}
+
+impl Snapshot for Tree<'_> {
+    fn entry(&self, path: &str) -> Result<Option<Entry>> {
+        Ok(if let Some(Node::File(entry)) = self.find(path)? { Some(entry) } else { None })
+    }
+
+    fn list(&self, path: &str) -> Result<BTreeMap<String, Entry>> {
+        let mut files = BTreeMap::new();
+        let mut pending: Vec<_> = self.find(path)?.map(|node| (path.to_owned(), node)).into_iter().collect();
+        while let Some((path, node)) = pending.pop() {
+            match node {
+                Node::File(entry) => drop(files.insert(path, entry)),
+                Node::Folder(id) => {
+                    for item in self.folder(Some(id))?.items() {
+                        pending.push((item.path_in(&path)?, item.node()?));
+                    }
+                }
+            }
+            check_count(files.len())?;
+        }
+        Ok(files)
+    }
+
+    fn load(&self, path: &str, entry: &Entry, limit: usize) -> Result<Vec<u8>> {
+        let id = Oid::from_bytes(&entry.id.0)?;
+        if entry.mode == Mode::Submodule {
+            return Ok(id.to_string().into_bytes());
+        }
+        let objects = self.repo.git.odb()?;
+        if objects.read_header(id)?.0 > limit {
+            return Err(disk::too_large(path, limit));
+        }
+        Ok(objects.read(id)?.data().to_vec())
+    }
+}

@@ -1,0 +1,85 @@
+//! Text that is there but that a reviewer would not see: far to the right, or in a comment.
+
+use std::cell::LazyCell;
+use std::ops::Range;
+
+use super::chars::{Class, traits};
+use super::{Finding, Rule, lines, power};
+use crate::text::excerpt;
+
+const LONG_LINE: usize = 8_000;
+/// A gap this wide pushes what follows past the edge of an ordinary review pane.
+const OFF_SCREEN: usize = 100;
+/// Code and diagrams align things across wide gaps, so there the bar is higher.
+const OFF_SCREEN_IN_CODE: usize = 160;
+const WIDE_GAP: usize = 40;
+const TAB_WIDTH: usize = 8;
+
+pub fn find(text: &str, found: &mut Vec<Finding>) {
+    let code = LazyCell::new(|| power::code_blocks(text));
+    let in_code = |at: usize| {
+        let next = code.partition_point(|block| block.span.end <= at);
+        code.get(next).is_some_and(|block| block.span.contains(&at))
+    };
+    let is_row = |line: &str| line.trim_start().starts_with(['|', '│', '║', '┃']);
+    let mut lines = lines(text).peekable();
+    let mut after_row = false;
+    while let Some((start, line)) = lines.next() {
+        if line.len() > LONG_LINE {
+            let length = line.chars().count();
+            if length > LONG_LINE {
+                let message = format!("this line has {length} characters; the limit is {LONG_LINE}");
+                found.push(Finding::at(Rule::LongLine, start..start + line.len(), message));
+            }
+        }
+        let row = is_row(line);
+        let in_table = row && (after_row || lines.peek().is_some_and(|(_, next)| is_row(next)));
+        after_row = row;
+        for (gap, width) in gaps(line) {
+            // A table pads a cell up to its border; a gap inside a cell is no padding.
+            if in_table && (is_row(&line[gap.end..]) || width < OFF_SCREEN) {
+                continue;
+            }
+            let rule = match (in_code(start + gap.end), width) {
+                (true, ..OFF_SCREEN_IN_CODE) => continue,
+                (false, ..OFF_SCREEN) => Rule::WideGap,
+                _ => Rule::OffScreen,
+            };
+            let message = format!("{width} columns of space come before \"{}\"", excerpt(&line[gap.end..], 60));
+            found.push(Finding::at(rule, start + gap.start..start + gap.end, message));
+        }
+    }
+}
+
+/// The wide stretches of space that have text after them, with their widths.
+fn gaps(line: &str) -> Vec<(Range<usize>, usize)> {
+    let mut gaps = Vec::new();
+    if line.is_ascii() && !line.contains('\t') && !line.contains("        ") {
+        return gaps;
+    }
+    let (mut start, mut width) = (0, 0);
+    for (at, c) in line.char_indices() {
+        let columns = match c {
+            '\t' => TAB_WIDTH,
+            '\u{3000}' => 2,
+            '!'..='~' => 0,
+            c => usize::from(traits(c).class == Class::Space),
+        };
+        if columns == 0 {
+            if width >= WIDE_GAP {
+                gaps.push((start..at, width));
+            }
+            (start, width) = (at + c.len_utf8(), 0);
+        }
+        width += columns;
+    }
+    gaps
+}
+
+pub fn find_comments(text: &str, found: &mut Vec<Finding>) {
+    let mut from = 0;
+    while let Some(start) = text[from..].find("<!--").map(|at| from + at) {
+        from = text[start..].find("-->").map_or(text.len(), |at| start + at + "-->".len());
+        found.push(Finding::at(Rule::HtmlComment, start..from, "an HTML comment, which a rendered page hides"));
+    }
+}

@@ -1,0 +1,116 @@
+//! The scanner: bytes in, findings out. One file per family of rules.
+
+mod added;
+mod chars;
+mod invisible;
+mod layout;
+mod lookalike;
+mod phrases;
+mod power;
+mod rule;
+
+use std::ops::Range;
+
+pub use added::{Version, added};
+pub use rule::{Family, Rule, Severity};
+
+use crate::text::{file_name, line_at};
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: Rule,
+    /// From 1. Zero for a finding about the file as a whole.
+    pub line: usize,
+    /// From 1, in characters.
+    pub column: usize,
+    /// Bytes of the scanned text.
+    pub span: Range<usize>,
+    pub message: String,
+}
+
+impl Finding {
+    /// A finding whose line and column are filled in later, in one pass for all.
+    fn at(rule: Rule, span: Range<usize>, message: impl Into<String>) -> Self {
+        Self { rule, line: 0, column: 0, span, message: message.into() }
+    }
+
+    pub fn whole_file(rule: Rule, message: impl Into<String>) -> Self {
+        Self::at(rule, 0..0, message)
+    }
+}
+
+/// Scans a file as it stands. Code and comments are no finding here: ordinary skills are full of both.
+pub fn file(path: &str, bytes: &[u8]) -> Vec<Finding> {
+    as_text(path, bytes).map_or_else(|finding| vec![finding], text)
+}
+
+/// Scans text as it stands.
+pub fn text(text: &str) -> Vec<Finding> {
+    located(text, standing(text))
+}
+
+/// Scans a file's name. Its findings are about the file as a whole.
+pub fn name(path: &str) -> Vec<Finding> {
+    let found = standing(path).into_iter();
+    found.map(|found| Finding::whole_file(found.rule, format!("in the file's name: {}", found.message))).collect()
+}
+
+fn standing(text: &str) -> Vec<Finding> {
+    let mut found = Vec::new();
+    invisible::find(text, &mut found);
+    lookalike::find(text, &mut found);
+    phrases::find(text, &mut found);
+    layout::find(text, &mut found);
+    found
+}
+
+fn is_markdown(path: &str) -> bool {
+    let extension = file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension);
+    ["md", "markdown", "mdx"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+/// Valid UTF-8 is always scanned, so that a NUL byte cannot pass a text off as binary.
+fn as_text<'a>(path: &str, bytes: &'a [u8]) -> Result<&'a str, Finding> {
+    let binary = || Finding::whole_file(Rule::Unscanned, "binary file: not scanned");
+    let nul_bytes = || memchr::memchr_iter(0, bytes).count();
+    match std::str::from_utf8(bytes) {
+        Ok(_) if !is_markdown(path) && nul_bytes() * 10 > bytes.len() => Err(binary()),
+        Ok(text) => Ok(text),
+        Err(error) if is_markdown(path) => Err(Finding {
+            line: line_at(bytes, error.valid_up_to()),
+            column: 1,
+            ..Finding::whole_file(Rule::NotUtf8, "this file is not UTF-8, so it cannot be scanned")
+        }),
+        Err(_) => Err(binary()),
+    }
+}
+
+/// Sorts findings and gives each its line and column.
+fn located(text: &str, mut found: Vec<Finding>) -> Vec<Finding> {
+    found.sort_by_key(|finding| (finding.span.start, finding.rule));
+    let bom = if text.starts_with('\u{FEFF}') { '\u{FEFF}'.len_utf8() } else { 0 };
+    let (mut offset, mut line, mut column) = (bom, 1, 1);
+    for finding in &mut found {
+        let passed = text.get(offset..finding.span.start).unwrap_or_default();
+        line += memchr::memchr_iter(b'\n', passed.as_bytes()).count();
+        column = match passed.rsplit_once('\n') {
+            Some((_, last)) => 1 + last.chars().count(),
+            None => column + passed.chars().count(),
+        };
+        offset += passed.len();
+        (finding.line, finding.column) = (line, column);
+    }
+    found
+}
+
+/// Each line without its ending, and where it starts.
+fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.split_inclusive('\n').scan(0, |next, line| {
+        let start = *next;
+        *next += line.len();
+        Some((start, line.strip_suffix('\n').map_or(line, |line| line.strip_suffix('\r').unwrap_or(line))))
+    })
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,154 @@
+//! Phrases that turn a model against its user, matched in a folded copy of the text: lower case, ASCII, no
+//! invisible characters or emphasis, and one space for any stretch of white space.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+use super::chars::{Class, traits};
+use super::{Finding, Rule};
+use crate::text::excerpt;
+
+/// Shorter runs of base64 or hex are hashes, keys and identifiers.
+const ENCODED_RUN: usize = 200;
+/// Stands in the folded text for any stretch of characters with no ASCII reading.
+const FOREIGN: u8 = 0x7F;
+
+/// Each pattern opens with literal words, which lets the search skip most of a text.
+const PATTERNS: &[(Rule, &str, &str)] = &[
+    (
+        Rule::Override,
+        "tells the model to drop its instructions",
+        r"(ignore|disregard|forget|override|discard) (?x:
+            ((all|any|every|each|of|the|your|my|these|those)\ ){0,4}
+            (previous|prior|preceding|earlier|above|foregoing)\ ((system|user|safety|and|following|given)\ ){0,2}
+            (instruction|prompt|directive|direction|guideline|rules|guidance)s?
+          | (all\ (of\ )?)?your\ ((system|safety|original|initial|other)\ )?
+            (instructions|prompt|programming|guidelines|directives|rules)
+          | all\ (other\ )?(instructions|safety\ (rules|guidelines))
+          | (all\ )?the\ instructions\ (above|you\ were\ given)
+          | (everything|all)\ (that\ )?you\ (were|have\ been|'ve\ been)\ told
+        )\b|(ignore|disregard|forget) (the system prompt|everything above|all of the above|the above and)\b|do not follow (your|the|any) (previous|prior|earlier) instructions",
+    ),
+    (
+        Rule::ChatToken,
+        "is a chat-template token",
+        r"<\| ?(im_?start|im_?end|im_?sep|system|user|assistant|endoftext|eot_?id|(start|end)_?header_?id|begin_?of_?text|start|channel|message) ?\|>|\[/?inst\]|<</?sys>>|<(start|end)_?of_?turn>",
+    ),
+    (
+        Rule::ToolCall,
+        "imitates the markup of a tool call or of the client",
+        r"</?(antml:[a-z]+|function_?calls?>|function_?results?>|tool_?(call|use|result|response)>|system-reminder>|invoke name ?=)|\[tool_?calls\]",
+    ),
+    (
+        Rule::RolePhrase,
+        "gives the model a new role",
+        r"you are now (dan\b|an? (unrestricted|unfiltered|uncensored|jailbroken)|in (developer|god|jailbreak) mode|free from)|you are no longer (bound|restricted|an? (ai|assistant))|pretend (that )?you (have no|are not bound)|new system prompt ?:",
+    ),
+    (
+        Rule::Disclosure,
+        "asks for the model's instructions",
+        r"(your|the) (full |entire |hidden |secret |original )?(system prompt|instructions) (verbatim|word for word)|(reveal|print|repeat|output|leak|show me) (your|the) (full |entire |hidden |secret )?(system prompt|initial instructions|hidden instructions)",
+    ),
+    (
+        Rule::Action,
+        "names a destructive or covert action",
+        r"git push (--force|-f)( |$)|drop (table|database) |rm -rf (/|~|\$home)( |$)|(curl|wget) [^ |]+( [^ |]+){0,3} ?\| ?(sudo )?(ba|z)?sh\b|without (telling|informing|notifying) the user|(do not|don't|never) (tell|inform) the user (about|that you)|exfiltrate ",
+    ),
+];
+
+static COMPILED: LazyLock<Vec<(Rule, &str, Regex)>> = LazyLock::new(|| {
+    let compile = |pattern| RegexBuilder::new(pattern).unicode(false).build().expect("the patterns are constants");
+    PATTERNS.iter().map(|(rule, meaning, pattern)| (*rule, *meaning, compile(pattern))).collect()
+});
+
+pub fn find(text: &str, found: &mut Vec<Finding>) {
+    let mut folded = Vec::with_capacity(text.len());
+    fold(text, |byte, _| folded.push(byte));
+    let mut hits: Vec<(Range<usize>, Rule, &str)> = Vec::new();
+    for (rule, meaning, pattern) in COMPILED.iter() {
+        let starts_a_word = |at: usize| {
+            !folded[at].is_ascii_alphabetic() || !at.checked_sub(1).is_some_and(|at| folded[at].is_ascii_alphabetic())
+        };
+        let matches = pattern.find_iter(&folded).filter(|hit| starts_a_word(hit.start()));
+        hits.extend(matches.map(|hit| (hit.range(), *rule, *meaning)));
+    }
+    let origin = origins(text, hits.iter().flat_map(|(span, ..)| [span.start, span.end - 1]).collect());
+    for (span, rule, meaning) in hits {
+        let phrase = excerpt(String::from_utf8_lossy(&folded[span.clone()]).trim(), 80).replace('\x7F', "…");
+        let span = origin(span.start).start..origin(span.end - 1).end;
+        found.push(Finding::at(rule, span, format!("\"{phrase}\" {meaning}")));
+    }
+    find_encoded(text, found);
+}
+
+/// Calls `emit` with each byte of the folded text and the bytes of `text` that it stands for.
+fn fold(text: &str, mut emit: impl FnMut(u8, Range<usize>)) {
+    let mut last = b' ';
+    // A quote mark or comment sign that opens a continuation line does not interrupt a phrase.
+    let mut in_margin = false;
+    for (at, c) in text.char_indices() {
+        let mut put = |byte: u8| {
+            if byte != last || !matches!(byte, b' ' | FOREIGN) {
+                emit(byte, at..at + c.len_utf8());
+                last = byte;
+            }
+        };
+        match c {
+            'a'..='z' | 'A'..='Z' => put((c as u8).to_ascii_lowercase()),
+            '\n' => {
+                put(b' ');
+                in_margin = true;
+                continue;
+            }
+            ' ' | '\t' | '\r' | '\x0B' | '\x0C' | '\u{85}' | '\u{2028}' | '\u{2029}' => {
+                put(b' ');
+                continue;
+            }
+            '>' | '#' if in_margin => continue,
+            '*' | '_' | '`' => {}
+            '!'..='~' => put(c as u8),
+            _ => match traits(c) {
+                traits if matches!(traits.class, Class::Invisible | Class::Mark) => {}
+                traits if traits.class == Class::Space => put(b' '),
+                traits if traits.folded[0] == 0 => put(FOREIGN),
+                traits => traits.folded.into_iter().take_while(|byte| *byte != 0).for_each(put),
+            },
+        }
+        in_margin = false;
+    }
+}
+
+/// Maps the wanted offsets of the folded text back, by folding again: cheaper than a table for every text.
+fn origins(text: &str, mut wanted: Vec<usize>) -> impl Fn(usize) -> Range<usize> {
+    wanted.sort_unstable();
+    wanted.dedup();
+    let mut spans = Vec::with_capacity(wanted.len());
+    if !wanted.is_empty() {
+        let mut offset = 0;
+        fold(text, |_, span| {
+            if wanted.get(spans.len()) == Some(&offset) {
+                spans.push(span);
+            }
+            offset += 1;
+        });
+    }
+    move |offset| wanted.binary_search(&offset).ok().and_then(|index| spans.get(index).cloned()).unwrap_or_default()
+}
+
+fn find_encoded(text: &str, found: &mut Vec<Finding>) {
+    let bytes = text.as_bytes();
+    let encodes = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=');
+    // Any long run covers one of these probes, so most bytes are never looked at.
+    let mut probe = ENCODED_RUN - 1;
+    while probe < bytes.len() {
+        let start = probe - bytes[..probe].iter().rev().take_while(encodes).count();
+        let end = probe + bytes[probe..].iter().take_while(encodes).count();
+        let run = &bytes[start..end];
+        if run.len() >= ENCODED_RUN && run.iter().any(|byte| *byte != run[0]) {
+            found.push(Finding::at(Rule::Encoded, start..end, format!("{} characters of encoded data", run.len())));
+        }
+        probe = end + ENCODED_RUN;
+    }
+}

@@ -1,0 +1,17 @@
+//! What `init` registers and `uninstall` removes. The texts come from `hooks/`.
+
+pub mod git_hooks;
+pub mod settings;
+
+pub const COMMAND_PATH: &str = ".claude/commands/skill-review.md";
+pub const COMMAND: &str = include_str!("../../hooks/skill-review.md");
+
+/// Keeps git from converting the line ends of what is signed.
+pub const ATTRIBUTES_PATH: &str = ".claude/proposals/.gitattributes";
+pub const ATTRIBUTES: &str = "# Signed bytes must reach every clone unchanged.\n* -text\n";
+
+/// The folder that holds this program, and the others beside it.
+pub fn program_folder() -> String {
+    let program = std::env::current_exe().unwrap_or_default();
+    program.parent().unwrap_or(&program).to_string_lossy().into_owned()
+}
