@@ -17,7 +17,7 @@ const LONG_HISTORY: usize = 200;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skill-patch verify
-  skill-patch verify origin/main..HEAD
+  skill-patch verify origin/main...HEAD
   skill-patch verify --trust \"$OWNER_FINGERPRINT\" --format sarif")]
 pub struct Arguments {
     /// A range; BASE...TIP starts where the two parted; one commit stands for all history behind it

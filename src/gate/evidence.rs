@@ -31,44 +31,33 @@ impl Judge<'_> {
     pub(super) fn evidence(&mut self, name: &ProposalName) -> Result<Option<Record>> {
         let (before, after) = (self.case.before, self.case.after);
         let (id, [text, signature, record]) = (name.id(), name.paths());
-        let mut refuse = |rule, path: &str, message: String| {
-            let finding = Finding::error(rule, &Unit::Path(text.clone()), message);
-            self.verdict.findings.push(finding.about([path.to_owned()]));
-        };
-        let is_signed = before.has(&signature)? || before.has(&record)?;
-        if is_signed && before.has(&text)? && before.entry(&text)? != after.entry(&text)? {
-            refuse(Rule::EvidenceAltered, &text, format!("{text} is signed, so it may not be changed or removed"));
+        let unit = Unit::Path(text.clone());
+        let altered = |message: String| Finding::error(Rule::EvidenceAltered, &unit, message);
+        let differs = |path: &str| Ok::<_, Error>(before.has(path)? && before.entry(path)? != after.entry(path)?);
+        let finding = if (before.has(&signature)? || before.has(&record)?) && differs(&text)? {
+            altered(format!("{text} is signed, so it may not be changed or removed"))
+        } else if differs(&signature)? && !self.is_resigned(name)? {
+            altered(format!("{signature} is removed, or replaced by something that is no signer's signature"))
+        } else if before.entry(&record)? == after.entry(&record)? {
             return Ok(None);
-        }
-        if before.has(&signature)?
-            && before.entry(&signature)? != after.entry(&signature)?
-            && !self.is_resigned(name)?
-        {
-            let finding = Finding::error(
-                Rule::EvidenceAltered,
-                &Unit::Path(text.clone()),
-                format!("{signature} is removed, or replaced by something that is no signer's signature"),
-            );
-            self.verdict.findings.push(finding.about([signature]));
-        }
-        if before.entry(&record)? == after.entry(&record)? {
-            return Ok(None);
-        }
-        let unit = Unit::Path(text);
-        // A record that was already unreadable has nothing to keep, and promotes nothing.
-        let finding = match (read_record(before, name), read_record(after, name)) {
-            (_, Err(error)) => Finding::from_error(Rule::EvidenceAltered, &unit, error),
-            (Ok(Some(old)), Ok(new)) if !new.as_ref().is_some_and(|new| new.continues(&old)) => match old.status {
-                Status::Retired => Finding::error(Rule::Retired, &unit, format!("{id} was retired, and stays so")),
-                _ => Finding::error(Rule::EvidenceAltered, &unit, format!("{record} is altered or removed")),
-            },
-            (Ok(old), Ok(new)) => {
-                let was_promoted = old.is_some_and(|old| old.status == Status::Promoted);
-                return Ok(new.filter(|new| new.status == Status::Promoted && !was_promoted));
+        } else {
+            match (read_record(before, name), read_record(after, name)) {
+                (_, Err(error)) => Finding::from_error(Rule::EvidenceAltered, &unit, error),
+                (Ok(Some(old)), Ok(new)) if !new.as_ref().is_some_and(|new| new.continues(&old)) => match old.status {
+                    Status::Retired => Finding::error(Rule::Retired, &unit, format!("{id} was retired, and stays so")),
+                    _ => altered(format!("{record} is altered or removed")),
+                },
+                (Ok(old), Ok(new)) => {
+                    let was_promoted = old.is_some_and(|old| old.status == Status::Promoted);
+                    return Ok(new.filter(|new| new.status == Status::Promoted && !was_promoted));
+                }
+                // A record that was already unreadable has nothing to keep, and promotes nothing.
+                (Err(_), Ok(_)) => return Ok(None),
             }
-            (Err(_), Ok(_)) => return Ok(None),
         };
-        self.verdict.findings.push(finding.about([record]));
+        // The three files stand or fall together: without the others, the text would pass for a mere draft.
+        let changed = name.paths().into_iter().filter(|path| before.entry(path).ok() != after.entry(path).ok());
+        self.verdict.findings.push(finding.about(changed));
         Ok(None)
     }
 

@@ -6,7 +6,7 @@ use super::decide::Judge;
 use super::{Finding, Rule, Unit, names, read_proposal, read_record};
 use crate::error::Result;
 use crate::limits;
-use crate::proposal::{Change, Content, Proposal, ProposalName, SHADOW_SUFFIX, Status};
+use crate::proposal::{Change, Content, Proposal, ProposalId, ProposalName, SHADOW_SUFFIX, Status};
 
 /// The shadow of each file that a proposal adds or changes, given its result.
 pub fn shadows<'a>(proposal: &Proposal, result: &'a Content) -> BTreeMap<String, &'a [u8]> {
@@ -18,20 +18,29 @@ pub fn shadows<'a>(proposal: &Proposal, result: &'a Content) -> BTreeMap<String,
 impl Judge<'_> {
     /// Judges new and changed shadows. Their proposals are most likely among those that `changed` with them.
     pub(super) fn shadows(&mut self, mut paths: BTreeSet<String>, changed: &BTreeSet<ProposalName>) -> Result<()> {
-        self.account_for(&mut paths, changed)?;
+        let mut unsigned = BTreeMap::new();
+        self.account_for(&mut paths, changed, &mut unsigned)?;
         if !paths.is_empty() {
-            self.account_for(&mut paths, &(&names(self.case.after)? - changed))?;
+            self.account_for(&mut paths, &(&names(self.case.after)? - changed), &mut unsigned)?;
         }
         for path in paths {
             let unit = self.layout.unit_of(&path, &[self.case.before, self.case.after])?;
             let finding =
                 Finding::error(Rule::BadShadow, &unit, format!("{path} is not what a signed proposal yields"));
-            self.verdict.findings.push(finding.about([path]));
+            let advise =
+                |id| finding.clone().help(format!("{id} lacks a signer's signature now: skill-patch approve {id}"));
+            self.verdict.findings.push(unsigned.get(&path).map_or_else(|| finding.clone(), advise).about([path]));
         }
         Ok(())
     }
 
-    fn account_for(&self, paths: &mut BTreeSet<String>, names: &BTreeSet<ProposalName>) -> Result<()> {
+    /// Takes the legitimate shadows out of `paths`, and notes in `unsigned` those that lack only an approval.
+    fn account_for(
+        &self,
+        paths: &mut BTreeSet<String>,
+        names: &BTreeSet<ProposalName>,
+        unsigned: &mut BTreeMap<String, ProposalId>,
+    ) -> Result<()> {
         let after = self.case.after;
         for name in names.iter().rev() {
             if paths.is_empty() {
@@ -54,6 +63,7 @@ impl Judge<'_> {
             {
                 paths.retain(|path| !expected.contains_key(path));
             }
+            unsigned.extend(expected.into_keys().map(|path| (path, name.id())));
         }
         Ok(())
     }

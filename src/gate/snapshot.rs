@@ -71,6 +71,11 @@ impl<'a> Overlay<'a> {
 
     pub fn write(&mut self, path: &str, file: Option<(Mode, &[u8])>) {
         let entry = file.map(|(mode, bytes)| {
+            // Bytes that are already there keep their id, so that they do not look changed.
+            let is_same = |entry: &Entry| self.base.load(path, entry, bytes.len()).is_ok_and(|found| found == bytes);
+            if let Some(Entry { id, .. }) = self.base.entry(path).ok().flatten().filter(is_same) {
+                return Entry { mode, id };
+            }
             let id = ObjectId(Digest::of(bytes).to_string().into_bytes().into());
             self.written.insert(id.clone(), bytes.to_vec());
             Entry { mode, id }

@@ -49,3 +49,10 @@ pub fn bootstrap_slug() -> Option<String> {
     variable("CEO_SKILL_BOOTSTRAP_ACK").filter(|ack| ack == "I-ACCEPT")?;
     variable("CEO_SKILL_BOOTSTRAP").filter(is_slug)
 }
+
+/// Why bootstrap stays shut although the Owner seems to have asked for it.
+pub fn bootstrap_problem() -> Option<String> {
+    let rule = "it needs a slug like [a-z][a-z0-9-]{1,63}, and CEO_SKILL_BOOTSTRAP_ACK=I-ACCEPT";
+    let slug = variable("CEO_SKILL_BOOTSTRAP").filter(|_| bootstrap_slug().is_none())?;
+    Some(format!("CEO_SKILL_BOOTSTRAP={slug} opens nothing: {rule}"))
+}

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::{Repo, Tree};
 use crate::error::Result;
 use crate::gate::{
-    Case, Class, Door, Entry, Finding, Layout, Links, NewSkills, Overlay, Policy, Rule, Settings, Snapshot, Unit,
-    Verdict, Verifier, decide,
+    Case, Class, Door, Entry, Finding, Layout, Links, NewSkills, Overlay, Policy, Rule, Settings, Snapshot, Verdict,
+    Verifier, decide, read_proposal, read_record,
 };
-use crate::proposal::Mode;
+use crate::proposal::{Mode, ProposalName, Status};
 
 pub const PATCH_TRAILER: &str = "Skill-Patch-SHA";
 pub const BOOTSTRAP_TRAILER: &str = "Skill-Bootstrap";
@@ -93,8 +93,9 @@ pub struct Stepper<'a> {
 impl Stepper<'_> {
     /// Judges `tree` as the child of `first` and `others`.
     ///
-    /// A merge is judged whole against the parent whose policy it has, so work from an old branch must satisfy
-    /// today's signers. Against the other parents it must only not lose or alter what they brought.
+    /// A merge is judged whole against each parent whose side changed the policy, so work from an old branch must
+    /// satisfy today's signers; if none did, against the first. Against the other parents it must only not lose or
+    /// alter what they brought.
     pub fn step(
         &self,
         (commit, tree): (&str, &Tree),
@@ -103,13 +104,12 @@ impl Stepper<'_> {
         door: Door,
     ) -> Result<Stepped> {
         let parents: Vec<&Parent> = [first].into_iter().chain(others).collect();
-        let mut main = first;
-        for parent in parents.iter().rev().filter(|_| !others.is_empty()) {
-            let policy = |snapshot: &dyn Snapshot| parent.trust.layout.entries(&Unit::Policy, snapshot);
-            if policy(&parent.trust.view(&parent.tree))? == policy(tree)? {
-                main = parent;
-            }
+        let mut lawgivers = Vec::new();
+        for parent in parents.iter().copied().filter(|_| !others.is_empty()) {
+            let other = if parent.commit == first.commit { &others[0] } else { first };
+            lawgivers.extend(self.changed_policy(parent, other)?.then_some(parent));
         }
+        let main = lawgivers.first().copied().unwrap_or(first);
         let touched = main.tree.changed(tree)?;
         let matters = |path: &String| match main.trust.layout.classify(path, Mode::Link) {
             Class::Free => Policy::covers(path.trim_end_matches(crate::proposal::SHADOW_SUFFIX)),
@@ -124,12 +124,22 @@ impl Stepper<'_> {
         let mut held = BTreeMap::new();
         hold(&mut held, &verdict.findings, main, tree)?;
         for other in parents.iter().filter(|parent| parent.commit != main.commit) {
-            let lost = self.lost_from(other, main, tree, &parents, slugs, door)?;
+            // Another root of trust took its skills as they stood, so nothing is common ground with it either.
+            let whole = other.trust.root != main.trust.root || lawgivers.iter().any(|it| it.commit == other.commit);
+            let undone = if whole { None } else { Some(self.undone(other, main, tree)?) };
+            if undone.as_ref().is_some_and(BTreeSet::is_empty) {
+                continue;
+            }
+            let mut lost = self.against(other, &other.tree.changed(tree)?, tree, &parents, slugs, door)?.findings;
+            let is_lost = |path: &String| undone.as_ref().is_none_or(|undone| undone.contains(path));
+            lost.retain(|finding| finding.is_error() && finding.paths.iter().any(is_lost));
             hold(&mut held, &lost, other, tree)?;
             let known: BTreeSet<_> = verdict.violations().map(|finding| finding.unit.clone()).collect();
             verdict.findings.extend(lost.into_iter().filter(|finding| !known.contains(&finding.unit)));
         }
 
+        // A commit that is about to be made answers for what it merges in, too.
+        let parents = if door == Door::Entry { &parents[..1] } else { &parents[..] };
         let mut open: Vec<Incident> = Vec::new();
         for incident in parents.iter().flat_map(|parent| &parent.trust.open) {
             if verdict.violations().any(|it| it.unit == incident.finding.unit) && !open.contains(incident) {
@@ -153,6 +163,18 @@ impl Stepper<'_> {
             trust.layout = layout_of(&trust.view(tree))?;
         }
         Ok(Stepped { trust: Rc::new(trust), verdict, source: main.commit })
+    }
+
+    /// Whether the policy changed on `parent`'s side since it parted from `other`, even if it changed back.
+    fn changed_policy(&self, parent: &Parent, other: &Parent) -> Result<bool> {
+        let base = self.repo.tree_of(self.repo.git.merge_base(parent.commit, other.commit).ok())?;
+        let is_for_policy = |name: ProposalName| {
+            let promoted =
+                read_record(&parent.tree, &name).is_ok_and(|it| it.is_some_and(|it| it.status == Status::Promoted));
+            promoted && read_proposal(&parent.tree, &name).is_ok_and(|it| it.paths().into_iter().all(Policy::covers))
+        };
+        let changed = base.changed(&parent.tree)?;
+        Ok(changed.iter().any(|path| Policy::covers(path) || ProposalName::of_path(path).is_some_and(is_for_policy)))
     }
 
     fn against(
@@ -192,33 +214,17 @@ impl Stepper<'_> {
         Ok(slugs)
     }
 
-    /// The violations by which a merge undoes what `other` did since it parted from `main`.
-    fn lost_from(
-        &self,
-        other: &Parent,
-        main: &Parent,
-        tree: &Tree,
-        parents: &[&Parent],
-        slugs: &[String],
-        door: Door,
-    ) -> Result<Vec<Finding>> {
-        // Under another root of trust, nothing is common ground: that root took its skills as they stood.
-        let related = other.trust.root == main.trust.root;
-        let base = self.repo.git.merge_base(main.commit, other.commit).ok().filter(|_| related);
-        let (base, trusted) = (self.repo.tree_of(base)?, other.trust.view(&other.tree));
-        let mut undone = BTreeSet::new();
+    /// The guarded files that `other` changed since it parted from `main`, and that the merge holds otherwise.
+    fn undone(&self, other: &Parent, main: &Parent, tree: &Tree) -> Result<BTreeSet<String>> {
+        let base = self.repo.tree_of(self.repo.git.merge_base(main.commit, other.commit).ok())?;
+        let (trusted, mut undone) = (other.trust.view(&other.tree), BTreeSet::new());
         for path in base.changed(&other.tree)? {
             if other.trust.layout.classify(&path, Mode::Link).is_guarded() {
                 let brought = trusted.entry(&path)?;
                 undone.extend((brought != base.entry(&path)? && brought != tree.entry(&path)?).then_some(path));
             }
         }
-        if related && undone.is_empty() {
-            return Ok(Vec::new());
-        }
-        let mut found = self.against(other, &other.tree.changed(tree)?, tree, parents, slugs, door)?.findings;
-        found.retain(|it| it.is_error() && (!related || it.paths.iter().any(|path| undone.contains(path))));
-        Ok(found)
+        Ok(undone)
     }
 
     fn moves_layout(&self, parent: &Parent, touched: &BTreeSet<String>, tree: &Tree) -> Result<bool> {

@@ -26,6 +26,8 @@ pub struct Survey {
     /// What the work tree was compared with: the commit, and the files held back from it.
     against: (Option<String>, Vec<String>),
     layout: Option<Layout>,
+    /// Of git's own list of ignored files, which decides where skills are looked for.
+    excludes: Stamp,
     /// Every watched path, each ended by a NUL. One string, because many small ones are slow to load.
     paths: String,
     stamps: Vec<Stamp>,
@@ -50,13 +52,15 @@ impl Survey {
         let same_base = survey.against == against;
         let earlier = survey.against.0.as_deref().filter(|_| !same_base).map(|it| project.repo.commit_named(it));
         let steers_git = |path: &String| matches!(text::file_name(path), ".gitignore" | ".gitattributes");
-        let afresh = survey.layout.as_ref() != Some(layout) || matches!(earlier, Some(Err(_)));
+        let excludes = Stamp::of(&project.site.common_dir().join("info/exclude"));
+        let afresh =
+            survey.excludes != excludes || survey.layout.as_ref() != Some(layout) || matches!(earlier, Some(Err(_)));
         if !afresh && same_base && stale.is_empty() && project.is_rooted() {
             return Ok(survey);
         }
         let mut walker = Walker { project, now: SystemTime::now(), seen: Vec::new(), suspects: BTreeSet::new() };
         if afresh || stale.iter().any(steers_git) || !walker.revisit(&mut survey, stale) {
-            survey = Self { layout: Some(layout.clone()), ..Self::default() };
+            survey = Self { layout: Some(layout.clone()), excludes, ..Self::default() };
             walker.visit_all()?;
         } else if !same_base {
             let moved = project.repo.tree_of(earlier.transpose()?)?.changed(&project.repo.tree_of(project.base)?)?;
@@ -108,13 +112,25 @@ impl Survey {
             self.stamps.push(stamp);
         }
         let (trusted, live) = (project.trusted()?, project.live()?);
+        let sparse = std::cell::LazyCell::new(|| {
+            project.repo.git.config().and_then(|config| config.get_bool("core.sparseCheckout")).unwrap_or(false)
+        });
+        // A sparse checkout leaves whole folders out, and nothing loads from those.
+        let is_left_out = |path: &str| {
+            let flags = || Some(project.repo.git.index().ok()?.get_path(Path::new(path), 0)?.flags_extended);
+            let is_skipped = |flags| git2::IndexEntryExtendedFlag::from_bits_truncate(flags).is_skip_worktree();
+            *sparse
+                && !project.site.root.join(skills_root(path).unwrap_or(text::parent(path))).exists()
+                && flags().is_some_and(is_skipped)
+        };
         for path in walker.suspects.into_iter().filter(|path| is_guarded(layout, path)) {
             let found = live.entry(&path)?;
             let protected = found.is_some() && layout.classify(&path, Mode::Link) == crate::gate::Class::Protected;
             self.roots.extend(protected.then(|| skills_root(&path).unwrap_or(&path).to_owned()));
             set(&mut self.links, &path, found.as_ref().is_some_and(|entry| entry.mode == Mode::Link));
             let unnameable = path.contains(char::REPLACEMENT_CHARACTER);
-            set(&mut self.changed, &path, found != trusted.entry(&path)? || unnameable);
+            let differs = found != trusted.entry(&path)? && !(found.is_none() && is_left_out(&path));
+            set(&mut self.changed, &path, differs || unnameable);
             self.clean = false;
         }
         self.unsaved = true;

@@ -39,6 +39,11 @@ pub fn fill(project: &Project, source: &Source, wish: &mut Wish) -> Result<()> {
         wish.rationale = format!("Reverts {id}.");
     } else if source.worktree {
         wish.after = project.live_content(&unit)?;
+        let mut added = wish.after.files.keys().filter(|path| !wish.before.files.contains_key(*path));
+        if let Some(path) = added.find(|path| project.repo.git.is_path_ignored(path).unwrap_or(false)) {
+            return Err(Error::input(format!("git ignores {path}, and a proposal would publish its text"))
+                .help("move it out of the folder; if it does belong there, propose a copy with --from"));
+        }
     } else if source.delete {
         wish.after = Content::default();
     } else {

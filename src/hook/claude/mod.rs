@@ -96,7 +96,10 @@ fn failure(event: &Event, error: Error) -> Answer {
         return Answer::deny("check_failed", &error);
     }
     if !super::fails_open(event.site().as_ref(), HOOK, &error) {
-        return Answer::deny("on_error_deny", &error.note("the policy sets on_error = \"deny\""));
+        return Answer::deny(
+            "on_error_deny",
+            &error.note("the policy sets on_error = \"deny\"").help("skill-patch doctor"),
+        );
     }
     let warning = format!("skill-patch could not check this call, and let it through: {error}");
     let _ = writeln!(std::io::stderr(), "warning: {warning}");

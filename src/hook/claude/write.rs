@@ -8,7 +8,7 @@ use serde_json::json;
 use super::target::{Locator, Target};
 use super::{Answer, Event, edit, guard};
 use crate::error::{Error, Result};
-use crate::gate::{Class, Door, Finding, Overlay, Rule, SKILL_FILE, Snapshot, Unit};
+use crate::gate::{Class, Door, Finding, Overlay, Rule, SKILL_FILE, Snapshot, Unit, skills_root};
 use crate::limits;
 use crate::proposal::{Digest, Mode, ProposalName, Status};
 use crate::repo::store::{self, Stored};
@@ -87,8 +87,17 @@ pub fn refusal(target: &Target) -> Result<Answer> {
 fn unsigned(project: &Project, path: &str) -> Result<Finding> {
     let (trusted, live) = (project.trusted()?, project.live()?);
     let mut unit = project.layout().unit_of(path, &[&trusted, &live])?;
-    if text::file_name(path) == SKILL_FILE && unit == Unit::Path(path.to_owned()) {
-        unit = Unit::Path(text::parent(path).to_owned());
+    let mut notes = Vec::from_iter(crate::repo::bootstrap_problem());
+    if unit == Unit::Path(path.to_owned()) {
+        // The first file of a new skill.
+        let folder =
+            skills_root(path).and_then(|root| Some(&path[..root.len() + 1 + path.get(root.len() + 1..)?.find('/')?]));
+        if text::file_name(path) == SKILL_FILE {
+            unit = Unit::Path(text::parent(path).to_owned());
+        } else if let Some(folder) = folder.filter(|folder| !project.site.root.join(folder).exists()) {
+            unit = Unit::Path(folder.to_owned());
+            notes.push(format!("a new skill starts with its {SKILL_FILE}"));
+        }
     }
     let name = unit.to_string();
     let is_folder = unit != Unit::Policy && name != path && text::join(&name, SKILL_FILE) != path;
@@ -98,10 +107,11 @@ fn unsigned(project: &Project, path: &str) -> Result<Finding> {
     let first = match (source.exists(), is_folder) {
         (true, true) => format!("copy it out: mkdir -p {copy} && cp -R {}/. {copy}", quote(&source.to_string_lossy())),
         (true, false) => format!("copy it out: cp {} {copy}", quote(&source.to_string_lossy())),
-        (false, _) => format!("write the text to {copy} instead"),
+        (false, true) => format!("write the skill's files under {copy} instead"),
+        (false, false) => format!("write the text to {copy} instead"),
     };
     let message = format!("{path} is protected, and changes only by a proposal that the Owner signs");
-    Ok(Finding::error(Rule::Unsigned, &unit, message)
+    Ok(Finding { notes, ..Finding::error(Rule::Unsigned, &unit, message) }
         .help(first)
         .help(format!("edit the copy, then run: skill-patch propose {} --from {copy}", unit.selector())))
 }

@@ -10,7 +10,8 @@ use crate::error::{Error, Result};
 use crate::gate::{Door, Finding, Policy, Rule, Unit, Verdict};
 use crate::limits;
 use crate::repo::{
-    BOOTSTRAP_TRAILER, PATCH_TRAILER, Parent, Project, Repo, Site, Tree, audit, bootstrap_slug, disk, trailers,
+    BOOTSTRAP_TRAILER, PATCH_TRAILER, Parent, Project, Repo, Site, Tree, audit, bootstrap_problem, bootstrap_slug,
+    disk, trailers,
 };
 
 /// Returns the reasons to refuse the commit.
@@ -35,6 +36,13 @@ pub fn run(message_file: &Path) -> Result<Vec<Error>> {
     for mut finding in verdict.findings.clone() {
         if finding.is_error() {
             project.advise(&mut finding)?;
+            finding.notes.extend(bootstrap_problem());
+            if trailers(message, BOOTSTRAP_TRAILER).iter().any(|slug| slug == finding.unit.slug()) {
+                let slug = finding.unit.slug();
+                finding.help.push(format!(
+                    "to bootstrap it, the Owner sets: CEO_SKILL_BOOTSTRAP={slug} CEO_SKILL_BOOTSTRAP_ACK=I-ACCEPT"
+                ));
+            }
             audit::veto(Some(&project.site), "commit-msg", finding.rule.id(), &finding.message, "git commit", "");
             refusals.push(finding.to_error());
         } else {
@@ -88,20 +96,21 @@ fn judge(project: &Project, staged: &Tree, merged: &[Oid]) -> Result<Verdict> {
 }
 
 fn missing_trailers(project: &Project, verdict: &Verdict, message: &str) -> Result<Vec<Finding>> {
-    let mut wanted: Vec<_> = verdict.landed.iter().map(|it| (it.name.id().to_string(), it.sha.to_string())).collect();
-    let present = trailers(message, PATCH_TRAILER);
-    let mut kept =
-        trailers(&project.head.map(|head| project.repo.message(head)).transpose()?.unwrap_or_default(), PATCH_TRAILER);
-    kept.retain(|sha| !present.contains(sha));
-    if !kept.is_empty() && is_amending() {
-        wanted.extend(kept.into_iter().map(|sha| ("the commit being amended".to_owned(), sha)));
+    let lacks = |(_, key, value): &(String, &str, String)| !trailers(message, key).contains(value);
+    let landed = verdict.landed.iter().map(|it| (it.name.id().to_string(), PATCH_TRAILER, it.sha.to_string()));
+    let mut missing: Vec<_> = landed.filter(lacks).collect();
+    let earlier = project.head.map(|head| project.repo.message(head)).transpose()?.unwrap_or_default();
+    let of_earlier =
+        |key| trailers(&earlier, key).into_iter().map(move |it| ("the amended commit".to_owned(), key, it));
+    let dropped: Vec<_> = [PATCH_TRAILER, BOOTSTRAP_TRAILER].into_iter().flat_map(of_earlier).filter(lacks).collect();
+    if !dropped.is_empty() && is_amending() {
+        missing.extend(dropped);
     }
-    let missing = wanted.into_iter().filter(|(_, sha)| !present.contains(sha));
-    let finding = |(subject, sha)| {
+    let finding = |(subject, key, value)| {
         Finding::error(Rule::MissingTrailer, &Unit::Policy, format!("the message lacks the trailer of {subject}"))
-            .help(format!("commit again with: --trailer \"{PATCH_TRAILER}: {sha}\""))
+            .help(format!("commit again with: --trailer {}", crate::text::quote(&format!("{key}: {value}"))))
     };
-    Ok(missing.map(finding).collect())
+    Ok(missing.into_iter().map(finding).collect())
 }
 
 /// Git tells a hook nothing of `--amend`, so this looks at the git that runs us. Without `/proc` the lost trailer

@@ -58,6 +58,15 @@ fn run(
             Some(base) => Report::range(&stepper, base, tip, &|_, _| ())?,
             None => Report::new_ref(&stepper, &known, tip)?,
         };
+        // A branch that was rebased is judged from where it stands now. The server allows that only from its main
+        // branch, and never for that branch itself.
+        let old = repo.commit_named(old).ok().filter(|old| !repo.is_ancestor(*old, tip));
+        if let Some(old) = old.filter(|_| !report.passes()) {
+            let bases = if hook == "pre-push" { known.clone() } else { repo.commit_named(main).into_iter().collect() };
+            if let Some(base) = bases.into_iter().find(|it| repo.is_ancestor(*it, tip) && !repo.is_ancestor(*it, old)) {
+                report = Report::range(&stepper, base, tip, &|_, _| ())?;
+            }
+        }
         report.roots.retain(|root| !known.iter().any(|commit| repo.is_ancestor(*root, *commit)));
         report.pin(&stepper, &pinned)?;
         for incident in report.incidents {

@@ -6,6 +6,8 @@ mod verify;
 use std::sync::{Once, mpsc};
 use std::time::Duration;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use gpgme::{Context, Protocol};
 pub use verify::{Gpg, KeyFacts};
 
@@ -38,10 +40,11 @@ fn failed(error: gpgme::Error) -> Error {
 
 /// A signature file as a record keeps it: armoured, whether or not gpg was asked to, with plain line ends.
 pub fn armoured(signature: &[u8]) -> String {
-    use base64::Engine;
     if let Ok(text) = crate::text::decode(signature) {
         return text.trim().lines().flat_map(|line| [line.trim_end(), "\n"]).collect();
     }
-    let lines = signature.chunks(48).map(|chunk| base64::engine::general_purpose::STANDARD.encode(chunk) + "\n");
-    format!("-----BEGIN PGP SIGNATURE-----\n\n{}-----END PGP SIGNATURE-----\n", lines.collect::<String>())
+    let lines = signature.chunks(48).map(|chunk| STANDARD.encode(chunk) + "\n");
+    let checksum = crc::Crc::<u32>::new(&crc::CRC_24_OPENPGP).checksum(signature).to_be_bytes();
+    let (lines, checksum): (String, _) = (lines.collect(), STANDARD.encode(&checksum[1..]));
+    format!("-----BEGIN PGP SIGNATURE-----\n\n{lines}={checksum}\n-----END PGP SIGNATURE-----\n")
 }
