@@ -1,0 +1,26 @@
+//! What the manual shows stays true, and what an earlier release stored still opens.
+
+use crate::support::{World, source};
+
+#[test]
+fn the_worked_example_is_what_propose_writes_and_it_lands() {
+    let (mut world, example) = (World::fresh(), source().join("proposals/example"));
+    world.set("E", example.to_str().unwrap());
+    world.ok("mkdir .claude/skills/review; cp \"$E/before.md\" .claude/skills/review/SKILL.md; skill-patch init; git add -A; git commit -qm Root");
+    world.ok("TZ=UTC faketime -f '2026-04-14 12:00:00' skill-patch propose --skill review --from \"$E/after.md\" --archetype reviewer --rationale 'Two reviews missed a migration that could not be undone.'");
+    world.ok("diff \"$E\"/SP-001-*.md $P/SP-001-review-2026-04-14.md; finish SP-001; cmp \"$E/after.md\" .claude/skills/review/SKILL.md");
+}
+
+#[test]
+fn a_repository_made_by_format_1_still_lists_verifies_and_goes_on() {
+    let mut world = World::empty();
+    world.set("F", source().join("tests/fixtures/format-1").to_str().unwrap());
+    world.ok("git fast-import --quiet < \"$F/history.fast-export\"; git reset -q --hard main");
+    world.ok("skill-patch verify; skill-patch status").says("4 signed proposals");
+    let list = world.ok("skill-patch list --json").json();
+    let statuses: Vec<_> = list.as_array().unwrap().iter().map(|row| row["status"].as_str().unwrap()).collect();
+    assert_eq!(statuses, ["promoted", "promoted", "promoted", "promoted", "retired", "shadow", "draft"]);
+    world.ok("skill-patch log demo").says("wait waived");
+    world.ok("CEO_AUDIT_LOG_PATH=\"$F/audit.jsonl\" skill-patch log").says("skill_patch_retired");
+    world.ok("sp promote SP-006 --commit; skill-patch verify");
+}

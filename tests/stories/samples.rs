@@ -1,0 +1,79 @@
+//! Checks on other people's real files, which are not part of the project. `.ci/run` runs them where it has them.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use crate::support::World;
+
+pub fn samples() -> PathBuf {
+    std::env::var_os("SKILL_PATCH_SAMPLES").expect("set SKILL_PATCH_SAMPLES to the folder of samples").into()
+}
+
+pub fn with_samples(mut world: World) -> World {
+    world.set("S", samples().to_str().unwrap());
+    world
+}
+
+#[test]
+#[ignore = "needs SKILL_PATCH_SAMPLES"]
+fn ordinary_skills_have_no_errors() {
+    let world = with_samples(World::empty());
+    let flagged = |folder: &str| -> BTreeSet<String> {
+        let report = world.run(&format!("cd \"$S/{folder}\"; skill-patch scan . --json")).json();
+        let errors = report["findings"].as_array().unwrap().iter().filter(|finding| finding["severity"] == "error");
+        errors.map(|finding| finding["path"].as_str().unwrap()[2..].to_owned()).collect()
+    };
+    let known = world.ok("tail -n +2 \"$S/skills/KNOWN.tsv\" | cut -f1").out;
+    assert_eq!(flagged("skills"), known.lines().map(str::to_owned).collect());
+    assert!(flagged("skills-hebrew").len() <= 1);
+}
+
+#[test]
+#[ignore = "needs SKILL_PATCH_SAMPLES"]
+fn an_edit_to_each_of_twenty_real_skills_reaches_a_commit_byte_for_byte() {
+    let world = with_samples(World::fresh());
+    world.ok("n=0; find \"$S/skills\" -name SKILL.md | sort | awk 'NR % 16 == 0' | head -20 | while read -r f; do n=$((n+1)); mkdir .claude/skills/s$n; cat \"$f\" > .claude/skills/s$n/SKILL.md; done");
+    world.ok("skill-patch init; git add -A; git commit -qm Root");
+    for number in 1..=20 {
+        let path = format!(".claude/skills/s{number}/SKILL.md");
+        let edited = world.read(&path).replacen("\n## ", "\nA new paragraph.\n\n## Revised: ", 1) + "\nA last line";
+        world.write("../a.md", &edited);
+        world.ok(&format!(
+            "CEO_SKILL_PATCH_ALLOW_CODE=1 skill-patch propose --skill s{number} --from ../a.md; finish SP-{number:03}"
+        ));
+        assert_eq!(world.ok(&format!("git show HEAD:{path}")).out, edited);
+    }
+    world.ok("skill-patch verify").says("20 signed proposals");
+}
+
+#[test]
+#[ignore = "needs SKILL_PATCH_SAMPLES"]
+fn the_python_tools_real_proposals_list_and_show() {
+    let world = with_samples(World::new());
+    let list = world
+        .ok("cp \"$S\"/ceo-orchestration/proposals/* $P; git add -A; git commit -qm Old; skill-patch list --json")
+        .json();
+    assert_eq!(list.as_array().unwrap().len(), 8);
+    for row in list.as_array().unwrap() {
+        assert!(row["verified"] == false && row["skill_slug"] != "", "{row}");
+        let shown = world.ok(&format!("skill-patch show {}", row["id"]));
+        shown.says(if row["status"] == "promoted" { "unverified" } else { "SP-047" });
+    }
+}
+
+#[test]
+#[ignore = "needs SKILL_PATCH_SAMPLES"]
+fn every_captured_payload_is_understood() {
+    let world = World::new();
+    let (mut denied, folder) = (0, samples().join("claude-code-payloads"));
+    for file in
+        folder.read_dir().unwrap().flatten().filter(|file| !file.file_name().to_string_lossy().starts_with("print_"))
+    {
+        let payload =
+            std::fs::read_to_string(file.path()).unwrap().replace("\"/project", &format!("\"{}", world.root.display()));
+        let reply = world.raw(payload.as_bytes());
+        assert!(reply.0["systemMessage"].is_null(), "{file:?} {reply:?}");
+        denied += usize::from(reply.denial().is_some());
+    }
+    assert_eq!(denied, 7);
+}

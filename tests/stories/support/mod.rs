@@ -1,0 +1,203 @@
+//! A private world: a home, a keyring, and a repository with two skills.
+
+pub mod client;
+mod events;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+pub use events::Reply;
+use serde_json::Value;
+
+pub const DEMO: &str = ".claude/skills/demo/SKILL.md";
+
+/// Shell functions for the steps that most stories share.
+const PRELUDE: &str = r#"set -e
+DEMO=.claude/skills/demo/SKILL.md; OTHER=.claude/skills/other/SKILL.md; P=.claude/proposals
+skill() { mkdir -p "$1"; n=$(basename "$1"); printf -- '---\nname: %s\ndescription: DESC_%s\n---\n\nBODY_%s\n' "${2:-$n}" "$n" "$n" > "$1/SKILL.md"; }
+key() { gpg -q --batch --passphrase '' --faked-system-time 20200101T000000 --quick-gen-key "$1 <$1@example.com>" ed25519 "${2:-default}" "${3:-never}" 2>/dev/null; }
+fpr() { gpg --with-colons -k "$1@example.com" | awk -F: '/^fpr/ {print $10; exit}'; }
+draft() { { cat ".claude/skills/$1/SKILL.md"; echo "$2"; } > "$HOME/copy.md"; skill-patch propose --skill "$1" --from "$HOME/copy.md" | cut -d' ' -f1; }
+sign() { f=$(ls $P/$1-*.md); shift; gpg -q --yes --armor --detach-sign "$@" "$f"; }
+sp() { c=$1; i=$2; shift 2; skill-patch "$c" "$i" --confirm "I have read $i" "$@"; }
+later() { d=$1; shift; faketime -f "$d" sh -c '. "$HOME/prelude"; "$@"' - "$@"; }
+finish() { later -8d sp approve "$@" >/dev/null; sp promote "$1" --commit >/dev/null; }
+land() { i=$(draft "$1" "$2"); finish "$i"; }
+sneak() { git add -A; git commit -qm "${1:-Sneak}" --no-verify; }
+policy() { printf '%s\n' "$@" > "$HOME/new.toml"; i=$(skill-patch propose --policy --from "$HOME/new.toml" | cut -d' ' -f1); finish "$i"; }
+"#;
+
+pub struct World {
+    home: tempfile::TempDir,
+    pub root: PathBuf,
+    pub variables: Vec<(String, String)>,
+}
+
+#[derive(Debug)]
+pub struct Run {
+    script: String,
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+pub fn programs() -> &'static Path {
+    Path::new(env!("CARGO_BIN_EXE_skill-patch")).parent().unwrap()
+}
+
+pub fn source() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+impl World {
+    /// No key, and an empty repository.
+    pub fn empty() -> Self {
+        let home = tempfile::Builder::new().prefix("sp").tempdir_in("/tmp").unwrap();
+        let root = home.path().canonicalize().unwrap().join("project");
+        let world = Self { home, root, variables: Vec::new() };
+        world.write("../prelude", PRELUDE);
+        world.write("../.gitconfig", "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n");
+        world.ok("mkdir ../tmp; git init -q");
+        world
+    }
+
+    /// The Owner's key and two skills, with nothing set up or committed.
+    pub fn fresh() -> Self {
+        let world = Self::empty();
+        world.ok("key owner; skill .claude/skills/demo; skill .claude/skills/other; echo hello > README.md");
+        world
+    }
+
+    pub fn new() -> Self {
+        Self::with("")
+    }
+
+    /// Runs `before_root` between `init` and the commit that becomes the root of trust, which is tagged `root`.
+    pub fn with(before_root: &str) -> Self {
+        let world = Self::fresh();
+        world.ok(&format!("skill-patch init\n{before_root}\ngit add -A; git commit -qm Root; git tag root"));
+        world
+    }
+
+    pub fn home(&self) -> &Path {
+        self.root.parent().unwrap()
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.variables.retain(|(known, _)| known != name);
+        self.variables.push((name.to_owned(), value.to_owned()));
+    }
+
+    pub fn command(&self, script: &str) -> Command {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &format!(". \"$HOME/prelude\"\n{script}")]).current_dir(&self.root).env_clear();
+        shell.env("PATH", format!("{}:{}", programs().display(), std::env::var("PATH").unwrap()));
+        shell.env("HOME", self.home()).env("TMPDIR", self.home().join("tmp")).env("GIT_CONFIG_NOSYSTEM", "1");
+        shell.envs(self.variables.clone()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        shell
+    }
+
+    pub fn feed(&self, script: &str, input: &[u8]) -> Run {
+        let mut child = self.command(script).spawn().unwrap();
+        let _ = child.stdin.take().unwrap().write_all(input);
+        let output = child.wait_with_output().unwrap();
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Run { script: script.to_owned(), code: output.status.code().unwrap_or(-1), out, err }
+    }
+
+    pub fn run(&self, script: &str) -> Run {
+        self.feed(script, b"")
+    }
+
+    #[track_caller]
+    pub fn ok(&self, script: &str) -> Run {
+        self.run(script).exits(0)
+    }
+
+    /// A refusal that gives a next step and changes no file.
+    #[track_caller]
+    pub fn refuses(&self, script: &str, code: i32) -> Run {
+        let before = self.files();
+        let run = self.run(script).exits(code).says("help: ");
+        assert_eq!(self.files(), before, "{run:#?}");
+        run
+    }
+
+    pub fn files(&self) -> String {
+        self.ok("find . -name .git -prune -o -type f -exec cksum {} + | sort").out
+    }
+
+    pub fn write(&self, path: &str, bytes: impl AsRef<[u8]>) {
+        let path = self.root.join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        std::fs::read_to_string(self.root.join(path)).unwrap()
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.root.join(path).exists()
+    }
+
+    pub fn events(&self, action: &str) -> Vec<Value> {
+        let all = self.ok("skill-patch log --json").json();
+        all.as_array().unwrap().iter().filter(|event| event["action"] == action).cloned().collect()
+    }
+}
+
+impl Drop for World {
+    fn drop(&mut self) {
+        let mut stop = Command::new("gpgconf");
+        let _ = stop.args(["--kill", "all"]).env("GNUPGHOME", self.home.path().join(".gnupg")).output();
+    }
+}
+
+impl Run {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert!(
+            self.code == code,
+            "wanted exit {code}, got {}\n$ {}\n{}{}",
+            self.code,
+            self.script,
+            self.out,
+            self.err
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(self.all().contains(text), "wanted {text:?}\n$ {}\n{}", self.script, self.all());
+        self
+    }
+
+    #[track_caller]
+    pub fn never(self, text: &str) -> Self {
+        assert!(!self.all().contains(text), "did not want {text:?}\n$ {}\n{}", self.script, self.all());
+        self
+    }
+
+    pub fn all(&self) -> String {
+        format!("{}{}", self.out, self.err)
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.out).unwrap_or_else(|_| panic!("{self:#?}"))
+    }
+}
+
+/// The command on the line that starts with `lead`.
+#[track_caller]
+pub fn command_after<'a>(text: &'a str, lead: &str) -> &'a str {
+    text.split_once(lead).unwrap_or_else(|| panic!("no {lead:?} in {text}")).1.lines().next().unwrap()
+}
+
+/// Says so past the test runner's capture.
+pub fn skipped(why: &str) {
+    let _ = writeln!(std::io::stderr(), "SKIPPED {}: {why}", std::thread::current().name().unwrap_or_default());
+}
