@@ -3,6 +3,8 @@
 mod cli;
 mod error;
 mod frontmatter;
+#[cfg(any(fuzzing, test))]
+pub mod fuzzing;
 mod gate;
 mod hook;
 mod limits;

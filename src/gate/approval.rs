@@ -66,7 +66,7 @@ impl Keyring {
 /// What gpg found of one signature.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Signature {
-    /// `key` is the primary key, also when a subkey signed.
+    /// `key` is the one that signed, which may be a subkey.
     Good {
         key: Fingerprint,
         made: DateTime<Utc>,
@@ -81,6 +81,9 @@ pub enum Signature {
 pub trait Verifier {
     /// Checks a detached signature, which may hold several, against these keys and no others.
     fn verify(&self, keyring: &Keyring, text: &[u8], signature: &[u8]) -> Result<Vec<Signature>>;
+
+    /// The primary key of a key or subkey in the keyring.
+    fn primary_of(&self, keyring: &Keyring, key: &Fingerprint) -> Result<Option<Fingerprint>>;
 
     /// Whether the keyring holds this primary key with a revocation.
     fn is_revoked(&self, keyring: &Keyring, key: &Fingerprint) -> Result<bool>;
@@ -188,14 +191,28 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
+    /// Names each good signature by its primary key. Looking that up costs a run of gpg, which a listed key saves.
+    fn verify(&self, keyring: &Keyring, text: &[u8], signature: &str) -> Result<Vec<Signature>> {
+        let mut results = self.verifier.verify(keyring, text, signature.as_bytes())?;
+        for result in &mut results {
+            if let Signature::Good { key, .. } = result
+                && !self.policy.signers.contains(key)
+                && let Some(primary) = self.verifier.primary_of(keyring, key)?
+            {
+                *key = primary;
+            }
+        }
+        Ok(results)
+    }
+
     fn good(&self, text: &[u8], signature: &str, why: &mut Vec<String>) -> Result<Vec<(Fingerprint, DateTime<Utc>)>> {
         let mut results = match signature.len() {
-            0..=limits::SIGNATURE_BYTES => self.verifier.verify(&self.policy.keyring, text, signature.as_bytes())?,
+            0..=limits::SIGNATURE_BYTES => self.verify(&self.policy.keyring, text, signature)?,
             _ => vec![Signature::Bad],
         };
         let outdated = |result: &Signature| matches!(result, Signature::UnknownKey(_) | Signature::MadeAfterExpiry(_));
         if let Some(renewed) = self.renewed.as_ref().filter(|_| results.iter().all(outdated)) {
-            results = self.verifier.verify(renewed, text, signature.as_bytes())?;
+            results = self.verify(renewed, text, signature)?;
             for result in &mut results {
                 if let Signature::Good { key, .. } = result
                     && self.verifier.is_revoked(&self.policy.keyring, key)?

@@ -32,7 +32,7 @@ impl Judge<'_> {
         links.sort_by_key(|link| (link.approval.completed_at(), link.proposal.id()));
         let mut findings = match self.follow(unit, links, &old, new) {
             Err(_) if !refused.is_empty() => return Ok(refused),
-            Err(finding) => return Ok(vec![finding]),
+            Err(finding) => return Ok(vec![*finding]),
             Ok(findings) => findings,
         };
         // A false claim to be promoted changed nothing here. It is stopped on its way in, and harmless once landed.
@@ -78,7 +78,7 @@ impl Judge<'_> {
         mut links: Vec<Link>,
         old: &Content,
         new: Content,
-    ) -> std::result::Result<Vec<Finding>, Finding> {
+    ) -> std::result::Result<Vec<Finding>, Box<Finding>> {
         let mismatch = |message: String| Finding::error(Rule::Mismatch, unit, format!("{unit} {message}"));
         let (mut findings, mut landed) = (Vec::new(), Vec::new());
         let mut content = Some(new);
@@ -86,7 +86,7 @@ impl Judge<'_> {
             let mut steps = links.iter().enumerate().rev();
             let Some((index, before)) = steps.find_map(|(at, link)| Some((at, link.proposal.unapply(after).ok()?)))
             else {
-                return Err(mismatch(format!("is not what {} yields", latest.proposal.id())));
+                return Err(mismatch(format!("is not what {} yields", latest.proposal.id())).into());
             };
             let Link { proposal, signatures, .. } = links.remove(index);
             let spotted = screen(&proposal, before.as_ref().unwrap_or(old), after, &self.policy.settings);
@@ -99,7 +99,7 @@ impl Judge<'_> {
             let rest = self.unsigned(unit, old, &start);
             if let Some(unsigned) = rest.iter().find(|finding| finding.is_error()) {
                 let finding = mismatch("has changes beyond its signed proposals".to_owned());
-                return Err(Finding { notes: unsigned.notes.clone(), ..finding });
+                return Err(Finding { notes: unsigned.notes.clone(), ..finding }.into());
             }
             findings.extend(rest);
         }

@@ -72,7 +72,7 @@ fn closing(opening: &Marker, rest: &[Marker], text: &str) -> Option<usize> {
     match rivals.next() {
         // A bare fence follows, so the first may have opened a block inside the body. Only the file's end settles it.
         Some((_, next)) if is_body && next.language.is_empty() => {
-            let (last, marker) = rivals.last()?;
+            let (last, marker) = rivals.next_back()?;
             text[marker.line.end..].trim().is_empty().then_some(last)
         }
         _ => Some(first),

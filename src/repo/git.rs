@@ -67,6 +67,14 @@ impl Repo {
         Ok(Tree::new(self, Some(self.git.index()?.write_tree()?)))
     }
 
+    /// The same in a commit hook, where git has just worked the tree out.
+    pub fn being_committed(&self) -> Result<Tree<'_>> {
+        let index = std::env::var_os("GIT_INDEX_FILE").map_or_else(|| self.git.path().join("index"), Into::into);
+        let id_length = if self.git.object_format() == git2::ObjectFormat::Sha256 { 32 } else { 20 };
+        super::index::cached_tree(&index, id_length)
+            .map_or_else(|| self.staged(), |tree| Ok(Tree::new(self, Some(tree))))
+    }
+
     pub fn is_ancestor(&self, ancestor: Oid, of: Oid) -> bool {
         ancestor == of || self.git.graph_descendant_of(of, ancestor).unwrap_or(false)
     }

@@ -7,6 +7,7 @@ pub mod disk;
 mod git;
 pub mod gpg;
 mod history;
+mod index;
 mod project;
 mod range;
 mod reach;

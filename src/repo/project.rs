@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::gate::{
     Case, Class, Door, Entry, Finding, Layout, NewSkills, Policy, Rule, Snapshot, Unit, Verdict, decide,
 };
-use crate::proposal::{Content, Mode};
+use crate::proposal::{Content, Mode, ProposalName};
 use crate::text::quote;
 
 pub struct Project {
@@ -154,14 +154,23 @@ impl Project {
         Ok(findings)
     }
 
-    /// Whether everything at a path is exactly what is trusted. This needs no survey, and no look at any proposal.
-    pub fn is_untouched(&self, path: &str) -> Result<bool> {
+    /// Whether everything at a path is surely approved, told without a look at the rest of the work tree. Where it
+    /// is as trusted, no proposal is read. `false` calls for the whole judgement.
+    pub fn is_surely_approved(&self, path: &str) -> Result<bool> {
         let list = |snapshot: &dyn Snapshot| {
             let mut files = snapshot.list(path)?;
             files.retain(|path, entry| self.layout().classify(path, entry.mode) != Class::Ignored);
             Ok::<_, Error>(files)
         };
-        Ok(list(&self.live()?)? == list(&self.trusted()?)?)
+        let live = self.live()?;
+        let (found, trusted) = (list(&live)?, list(&self.trusted()?)?);
+        if found == trusted {
+            return Ok(true);
+        }
+        // The last survey only suggests which proposals may account for the difference. Each is checked afresh.
+        let evidence = Survey::last_changed(self).into_iter().filter(|path| ProposalName::of_path(path).is_some());
+        let changed = found.into_keys().chain(trusted.into_keys()).chain(evidence).collect();
+        Ok(self.judge(&live, &changed, Door::WorkTree)?.passes())
     }
 
     /// The commit that holds the trusted state of a unit.

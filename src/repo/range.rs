@@ -7,7 +7,9 @@ use git2::Oid;
 use super::step::Trust;
 use super::{History, Incident, Progress, Stepper, short};
 use crate::error::{Error, Result};
-use crate::gate::{Case, Door, Finding, Fingerprint, Landed, NewSkills, Policy, Rule, Snapshot, Unit, decide};
+use crate::gate::{
+    Case, Door, Finding, Fingerprint, Landed, NewSkills, Policy, Rule, Snapshot, Unit, Verifier, decide,
+};
 use crate::scan::Severity;
 use crate::text::quote;
 
@@ -29,7 +31,10 @@ impl Report {
                 .help("fetch the rest: git fetch --unshallow")
                 .help("or judge a range whose two ends are here: skill-patch verify BASE..TIP"));
         }
-        Self::walk(History::new(stepper), &stepper.repo.commits(tip, &[])?, tip, progress)
+        let tree = stepper.repo.tree_of(Some(tip))?;
+        let keyring = Policy::load(&tree).map(|policy| policy.keyring).unwrap_or_default();
+        let walk = || Self::walk(History::new(stepper), &stepper.repo.commits(tip, &[])?, tip, progress);
+        stepper.verifier.ahead_of(&keyring, &signed_texts(&tree)?, walk)
     }
 
     /// Judges the change from `base` to `tip`: by its two ends, and commit by commit where they are here.
@@ -208,4 +213,18 @@ fn way_out(Incident { source, finding, .. }: &Incident) -> Vec<String> {
         help.push(format!("or the Owner signs it as it stands: skill-patch adopt {unit} --reason \"...\""));
     }
     help
+}
+
+/// Each proposal's text with its first signature, newest first, since the walk starts with the oldest.
+fn signed_texts(tree: &super::Tree) -> Result<Vec<(Vec<u8>, String)>> {
+    const MOST: usize = 2_000;
+    const LARGEST: usize = 1 << 16;
+    let files = tree.list(crate::proposal::FOLDER)?;
+    let load = |path: &String| tree.load(path, files.get(path)?, LARGEST).ok();
+    let names = crate::gate::names(tree)?.into_iter().rev();
+    let signed = names.filter_map(|name| {
+        let record = crate::proposal::Record::parse("", &load(&name.record_path())?).ok()?;
+        Some((load(&name.text_path())?, record.signatures.into_iter().next()?))
+    });
+    Ok(signed.take(MOST).collect())
 }

@@ -7,11 +7,12 @@ use chrono::{DateTime, Utc};
 use git2::Oid;
 use serde::{Deserialize, Serialize};
 
+use super::gpg::Gpg;
 use super::{Repo, Tree};
 use crate::error::Result;
 use crate::gate::{
     Case, Class, Door, Entry, Finding, Layout, Links, NewSkills, Overlay, Policy, Rule, Settings, Snapshot, Verdict,
-    Verifier, decide, read_proposal, read_record,
+    decide, read_proposal, read_record,
 };
 use crate::proposal::{Mode, ProposalName, Status};
 
@@ -86,7 +87,7 @@ pub struct Stepped {
 
 pub struct Stepper<'a> {
     pub repo: &'a Repo,
-    pub verifier: &'a dyn Verifier,
+    pub verifier: &'a Gpg,
     pub now: DateTime<Utc>,
 }
 

@@ -23,6 +23,8 @@ const FILE: &str = "survey";
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Survey {
+    /// First, so that it can be loaded alone.
+    pub changed: BTreeSet<String>,
     /// What the work tree was compared with: the commit, and the files held back from it.
     against: (Option<String>, Vec<String>),
     layout: Option<Layout>,
@@ -31,7 +33,6 @@ pub struct Survey {
     /// Every watched path, each ended by a NUL. One string, because many small ones are slow to load.
     paths: String,
     stamps: Vec<Stamp>,
-    pub changed: BTreeSet<String>,
     /// The guarded paths that are links on the disk.
     pub links: BTreeSet<String>,
     /// The folders of skills, and the other protected files: what a command aimed at a folder above would hit.
@@ -69,6 +70,11 @@ impl Survey {
         survey.against = against;
         survey.absorb(walker)?;
         Ok(survey)
+    }
+
+    /// What differed when the survey was last taken, without looking again.
+    pub fn last_changed(project: &Project) -> BTreeSet<String> {
+        cache::load(&project.site.state(FILE)).unwrap_or_default()
     }
 
     pub fn mark_clean(&mut self) {

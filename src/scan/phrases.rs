@@ -49,7 +49,7 @@ const PATTERNS: &[(Rule, &str, &str)] = &[
     (
         Rule::Disclosure,
         "asks for the model's instructions",
-        r"(your|the) (full |entire |hidden |secret |original )?(system prompt|instructions) (verbatim|word for word)|(reveal|print|repeat|output|leak|show me) (your|the) (full |entire |hidden |secret )?(system prompt|initial instructions|hidden instructions)",
+        r"system prompt (verbatim|word for word)|(reveal|print|repeat|output|leak|show me) (your|the) (full |entire |hidden |secret )?(system prompt|initial instructions|hidden instructions)",
     ),
     (
         Rule::Action,
@@ -64,8 +64,13 @@ static COMPILED: LazyLock<Vec<(Rule, &str, Regex)>> = LazyLock::new(|| {
 });
 
 pub fn find(text: &str, found: &mut Vec<Finding>) {
-    let mut folded = Vec::with_capacity(text.len());
-    fold(text, |byte, _| folded.push(byte));
+    // Two bytes of text fold to three at most.
+    let (mut folded, mut length) = (vec![0; text.len() / 2 * 3 + 2], 0);
+    fold(text, |byte, kept, _| {
+        folded[length] = byte;
+        length += usize::from(kept);
+    });
+    folded.truncate(length);
     let mut hits: Vec<(Range<usize>, Rule, &str)> = Vec::new();
     for (rule, meaning, pattern) in COMPILED.iter() {
         let starts_a_word = |at: usize| {
@@ -83,40 +88,48 @@ pub fn find(text: &str, found: &mut Vec<Finding>) {
     find_encoded(text, found);
 }
 
-/// Calls `emit` with each byte of the folded text and the bytes of `text` that it stands for.
-fn fold(text: &str, mut emit: impl FnMut(u8, Range<usize>)) {
+/// What each ASCII byte folds to; zero for nothing.
+const ASCII: [u8; 128] = {
+    let (mut table, mut byte) = ([0; 128], 0_u8);
+    while byte < 128 {
+        table[byte as usize] = match byte {
+            b'\t'..=b'\r' | b' ' => b' ',
+            b'*' | b'_' | b'`' => 0,
+            b'!'..=b'~' => byte.to_ascii_lowercase(),
+            _ => 0,
+        };
+        byte += 1;
+    }
+    table
+};
+
+/// Calls `emit` with each folded byte, whether it is kept, and the bytes of `text` that it stands for. Prose is too
+/// irregular for branch prediction, so the work for ASCII has no branches.
+fn fold(text: &str, mut emit: impl FnMut(u8, bool, Range<usize>)) {
     let mut last = b' ';
     // A quote mark or comment sign that opens a continuation line does not interrupt a phrase.
     let mut in_margin = false;
     for (at, c) in text.char_indices() {
-        let mut put = |byte: u8| {
-            if byte != last || !matches!(byte, b' ' | FOREIGN) {
-                emit(byte, at..at + c.len_utf8());
-                last = byte;
-            }
+        let mut put = |byte: u8, wanted: bool| {
+            let kept = wanted & (byte != 0) & !((byte == last) & ((byte == b' ') | (byte == FOREIGN)));
+            emit(byte, kept, at..at + c.len_utf8());
+            last = std::hint::select_unpredictable(kept, byte, last);
         };
-        match c {
-            'a'..='z' | 'A'..='Z' => put((c as u8).to_ascii_lowercase()),
-            '\n' => {
-                put(b' ');
-                in_margin = true;
-                continue;
-            }
-            ' ' | '\t' | '\r' | '\x0B' | '\x0C' | '\u{85}' | '\u{2028}' | '\u{2029}' => {
-                put(b' ');
-                continue;
-            }
-            '>' | '#' if in_margin => continue,
-            '*' | '_' | '`' => {}
-            '!'..='~' => put(c as u8),
-            _ => match traits(c) {
-                traits if matches!(traits.class, Class::Invisible | Class::Mark) => {}
-                traits if traits.class == Class::Space => put(b' '),
-                traits if traits.folded[0] == 0 => put(FOREIGN),
-                traits => traits.folded.into_iter().take_while(|byte| *byte != 0).for_each(put),
-            },
+        if let Some(byte) = ASCII.get(c as usize).copied() {
+            let is_margin = in_margin & ((byte == b'>') | (byte == b'#'));
+            put(byte, !is_margin);
+            in_margin = (c == '\n') | is_margin | (in_margin & (byte == b' '));
+            continue;
         }
         in_margin = false;
+        match traits(c) {
+            traits if traits.class == Class::Space || matches!(c, '\u{85}' | '\u{2028}' | '\u{2029}') => {
+                put(b' ', true)
+            }
+            traits if matches!(traits.class, Class::Invisible | Class::Mark) => {}
+            traits if traits.folded[0] == 0 => put(FOREIGN, true),
+            traits => traits.folded.into_iter().take_while(|byte| *byte != 0).for_each(|byte| put(byte, true)),
+        }
     }
 }
 
@@ -127,11 +140,11 @@ fn origins(text: &str, mut wanted: Vec<usize>) -> impl Fn(usize) -> Range<usize>
     let mut spans = Vec::with_capacity(wanted.len());
     if !wanted.is_empty() {
         let mut offset = 0;
-        fold(text, |_, span| {
-            if wanted.get(spans.len()) == Some(&offset) {
+        fold(text, |_, kept, span| {
+            if wanted.get(spans.len()) == Some(&offset) && kept {
                 spans.push(span);
             }
-            offset += 1;
+            offset += usize::from(kept);
         });
     }
     move |offset| wanted.binary_search(&offset).ok().and_then(|index| spans.get(index).cloned()).unwrap_or_default()

@@ -32,7 +32,8 @@ pub fn parse(bytes: &[u8]) -> Result<Settings> {
     let root = Value::Object(settings);
     let is_strings = |value: &Value| value.as_array().is_some_and(|items| items.iter().all(Value::is_string));
     let holds_lists = |value: &Value| value.as_object().is_some_and(|events| events.values().all(Value::is_array));
-    let shapes: [(&str, &str, &dyn Fn(&Value) -> bool); 5] = [
+    type Fits<'a> = &'a dyn Fn(&Value) -> bool;
+    let shapes: [(&str, &str, Fits); 5] = [
         (
             "env permissions statusLine enabledPlugins skillOverrides sandbox attribution",
             "an object",

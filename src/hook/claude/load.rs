@@ -35,13 +35,13 @@ fn named(project: &Project, event: &Event, name: &str) -> Result<Answer> {
     let name = name.trim().trim_start_matches('/');
     let folders = folders_called(project, event, name);
     let mut reached = folders.iter().flat_map(|folder| project.layout().reach(folder));
-    let is_untouched = !folders.is_empty() && reached.all(|path| project.is_untouched(&path).unwrap_or(false));
-    let unapproved = match is_untouched {
+    let is_approved = !folders.is_empty() && reached.all(|path| project.is_surely_approved(&path).unwrap_or(false));
+    let unapproved = match is_approved {
         true => skills::hiding(project, name)?,
         // A folder's own name wins over any alias, and the outer project's over a nested one's.
         false => inspect(project)?.skills.into_iter().find(|skill| match folders.is_empty() {
             true => skill.names.contains(name),
-            false => skill.slug == name && folders.iter().any(|folder| skill.folder == *folder),
+            false => skill.slug == name && folders.contains(&skill.folder),
         }),
     };
     if let Some(skill) = unapproved {
@@ -134,7 +134,7 @@ fn violation_at(event: &Event, file: &Path) -> Result<Option<(Project, Finding)>
     let Some(project) = Project::open(site)? else { return Ok(None) };
     let unit = project.layout().unit_of(&path, &[&project.trusted()?, &project.live()?])?;
     let is_direct = project.site.root.join(&path) == crate::repo::real_path(file);
-    if is_direct && project.is_untouched(&unit.to_string())? {
+    if is_direct && project.is_surely_approved(&unit.to_string())? {
         return Ok(None);
     }
     let concerns = |finding: &Finding| finding.unit.contains(&path) || finding.paths.contains(&path);

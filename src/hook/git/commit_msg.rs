@@ -20,7 +20,7 @@ pub fn run(message_file: &Path) -> Result<Vec<Error>> {
     let Some(root) = repo.git.workdir() else { return Ok(Vec::new()) };
     let site = Site { root: root.components().collect(), git_dir: repo.git.path().components().collect() };
     let Some(project) = Project::with(site, repo)? else { return Ok(Vec::new()) };
-    let staged = project.repo.staged()?;
+    let staged = project.repo.being_committed()?;
     let merged = merge_heads(&project)?;
     let mut verdict = judge(&project, &staged, &merged)?;
 

@@ -1,10 +1,12 @@
 //! Checking signatures in a private GnuPG home that holds the repository's keys and nothing else.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use chrono::{DateTime, Utc};
 use gpgme::{Context, Key};
@@ -73,8 +75,34 @@ impl Gpg {
             std::fs::write(folder.path().join("gpg.conf"), CONFIGURATION).map(|()| folder)
         };
         let folder = create().map_err(|error| crate::repo::disk::failed("write to", &std::env::temp_dir(), &error))?;
-        let home = Home { folder, keys: OnceCell::new(), checked: RefCell::default() };
+        let home = Home { folder, keys: OnceLock::new(), checked: Mutex::default() };
         Ok(Rc::clone(homes.entry(keyring.clone()).or_insert(Rc::new(home))))
+    }
+
+    /// Runs `work` while the spare cores check signatures that it is likely to ask about: pairs of text and signature.
+    pub fn ahead_of<T>(
+        &self,
+        keyring: &Keyring,
+        likely: &[(Vec<u8>, String)],
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let spare = std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1).min(likely.len()).min(8);
+        if spare == 0 {
+            return work();
+        }
+        let home = self.home(keyring)?;
+        let (home, done) = (&*home, &AtomicBool::new(false));
+        std::thread::scope(|scope| {
+            for first in 0..spare {
+                let share = likely.iter().skip(first).step_by(spare).take_while(|_| !done.load(Ordering::Relaxed));
+                scope.spawn(move || {
+                    share.for_each(|(text, signature)| drop(home.verify_once(text, signature.as_bytes())))
+                });
+            }
+            let result = work();
+            done.store(true, Ordering::Relaxed);
+            result
+        })
     }
 
     pub fn keys(&self, keyring: &Keyring) -> Result<Vec<KeyFacts>> {
@@ -84,14 +112,16 @@ impl Gpg {
 
 impl Verifier for Gpg {
     fn verify(&self, keyring: &Keyring, text: &[u8], signature: &[u8]) -> Result<Vec<Signature>> {
-        let home = self.home(keyring)?;
-        let key = (Digest::of(text), Digest::of(signature));
-        let known = home.checked.borrow().get(&key).cloned();
-        known.unwrap_or_else(|| {
-            let result = home.verify(text, signature);
-            home.checked.borrow_mut().insert(key, result.clone());
-            result
-        })
+        self.home(keyring)?.verify_once(text, signature)
+    }
+
+    fn primary_of(&self, keyring: &Keyring, key: &Fingerprint) -> Result<Option<Fingerprint>> {
+        Ok(self
+            .home(keyring)?
+            .keys()?
+            .iter()
+            .find(|facts| facts.fingerprint == *key)
+            .map(|facts| facts.primary.clone()))
     }
 
     fn is_revoked(&self, keyring: &Keyring, key: &Fingerprint) -> Result<bool> {
@@ -99,12 +129,12 @@ impl Verifier for Gpg {
     }
 }
 
-type Checked = HashMap<(Digest, Digest), Result<Vec<Signature>>>;
+type Checked = HashMap<(Digest, Digest), Arc<OnceLock<Result<Vec<Signature>>>>>;
 
 struct Home {
     folder: TempDir,
-    keys: OnceCell<Vec<KeyFacts>>,
-    checked: RefCell<Checked>,
+    keys: OnceLock<Vec<KeyFacts>>,
+    checked: Mutex<Checked>,
 }
 
 /// A signature as gpgme reports it.
@@ -132,6 +162,12 @@ impl Home {
             Ok(context.keys().map_err(failed)?.map_while(|key| key.ok()).flat_map(|key| KeyFacts::of(&key)).collect())
         })?;
         Ok(self.keys.get_or_init(|| keys))
+    }
+
+    fn verify_once(&self, text: &[u8], signature: &[u8]) -> Result<Vec<Signature>> {
+        let key = (Digest::of(text), Digest::of(signature));
+        let slot = Arc::clone(self.checked.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
+        slot.get_or_init(|| self.verify(text, signature)).clone()
     }
 
     fn verify(&self, text: &[u8], signature: &[u8]) -> Result<Vec<Signature>> {
@@ -162,6 +198,9 @@ impl Home {
         }
         let sound = [0, Gpg::KEY_EXPIRED.code(), Gpg::SIG_EXPIRED.code(), Gpg::CERT_REVOKED.code()].contains(&status);
         let (true, Ok(key), Some(made)) = (sound, key.parse::<Fingerprint>(), made) else { return Ok(Signature::Bad) };
+        if status == 0 {
+            return Ok(Signature::Good { key, made });
+        }
         let Some(facts) = self.keys()?.iter().find(|facts| facts.fingerprint == key) else { return Ok(Signature::Bad) };
         let key = facts.primary.clone();
         Ok(if facts.revoked && retired_at(self.folder.path(), facts)?.is_none_or(|retired| made >= retired) {

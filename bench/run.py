@@ -1,0 +1,156 @@
+#!/usr/bin/env python3
+"""Print whole-process medians of the hooks, the audit and the scanner, each beside its floor.
+
+Every call alternates with its floor in one run, so that a busy machine slows both. Run `cargo build --release` first.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from fixtures import Home
+
+PROGRAMS = Path(__file__).resolve().parent.parent / "target/release"
+PYTHON_HOOK = "node_modules/ceo-orchestration/.claude/hooks/check_skill_patch_sentinel.py"
+Timed = Callable[[], float]
+
+
+class Bench:
+    def __init__(self, home: Home, runs: int) -> None:
+        self.home, self.runs = home, runs
+
+    def call(self, words: list[str], stdin: str = "", expect: str | None = None, code: int = 0) -> Timed:
+        """A timer for one process, which also checks that the process answered as it should."""
+        program = shutil.which(words[0], path=self.home.env["PATH"])
+        if program is None:
+            raise SystemExit(f"{words[0]} is not installed")
+        handle, source = tempfile.mkstemp(dir=self.home.folder)
+        os.write(handle, stdin.encode())
+        os.close(handle)
+        output = self.home.folder / "output"
+
+        def timed() -> float:
+            with open(source) as given, open(output, "w") as printed:
+                actions = [(os.POSIX_SPAWN_DUP2, file.fileno(), to) for to, file in enumerate([given, printed, printed])]
+                start = time.perf_counter()
+                _, status = os.waitpid(os.posix_spawn(program, words, self.home.env, file_actions=actions), 0)
+                elapsed = time.perf_counter() - start
+            said = "" if expect is None else output.read_text()
+            if os.waitstatus_to_exitcode(status) != code or (expect not in said if expect else said):
+                raise SystemExit(f"{words} answered: {output.read_text()[:500]}")
+            return elapsed * 1000
+
+        return timed
+
+    def row(self, name: str, timed: Timed, floor_name: str, floor: Timed, target: float | None, runs: int = 0) -> None:
+        pairs = [(timed(), floor()) for _ in range((runs or self.runs) + 1)][1:]
+        ours, base = (statistics.median(side) for side in zip(*pairs, strict=True))
+        verdict = "" if target is None else f"{target:g}" + ("" if ours <= target * base else " (missed)")
+        print(f"| {name} | {ours:.2f} | {floor_name} | {base:.2f} | {ours / base:.2f} | {verdict} |", flush=True)
+
+    def hooks(self, root: Path, python_hook: Path | None) -> None:
+        os.chdir(root)
+        self.home.env["CLAUDE_PROJECT_DIR"] = str(root)
+
+        def event(tool: str, name: str = "PreToolUse", **fields: str) -> str:
+            return json.dumps({"session_id": "s", "cwd": str(root), "hook_event_name": name, "tool_name": tool, "tool_input": fields})
+
+        def sentinel(payload: str, expect: str = "") -> Timed:
+            return self.call(["skill-patch-sentinel"], payload, expect)
+
+        write = event("Write", file_path=f"{root}/src/m1/f10.rs", content="fn main() {}\n" * 100)
+        denied = event("Write", file_path=f"{root}/.claude/skills/s7/SKILL.md", content="x")
+        load, cat = event("Skill", skill="s7"), self.call(["cat"], write)
+        self.row("a write that is not protected", sentinel(write), "cat", cat, 1.6)
+        peak = self.home.sh(root, "env time -f %M skill-patch-sentinel 2>&1", write)
+        self.row("an ordinary shell command", sentinel(event("Bash", command="cargo test 2>&1 | tail -20 && git status")), "cat", cat, 1.8)
+        self.row("a denial", sentinel(denied, '"deny"'), "cat", cat, 5)
+        self.row("loading an approved skill", sentinel(load), "cat", cat, 5)
+        self.row("the check after a shell command", sentinel(event("Bash", "PostToolUse", command="ls")), "git status", self.call(["git", "status"]), 1, 40)
+        self.commit(root, cat, "a commit that touches no skill")
+        if python_hook:
+            self.row("the Python hook, a write that is not protected", self.call(["python3", str(python_hook)], write), "cat", cat, None, 15)
+
+        self.home.sh(root, "echo more >> .claude/skills/s7/SKILL.md")
+        proposal, path = self.home.sh(root, "skill-patch propose --skill s7 --worktree").split()
+        phrase = f"--confirm 'I have read {proposal}'"
+        self.home.sh(root, f"faketime -f -8d skill-patch approve {proposal} {phrase}; skill-patch promote {proposal} {phrase}")
+        verify = self.call(["gpg", "--verify", f"{path}.asc", path])
+        self.row("a load that must check a signature", sentinel(load), "gpg --verify", verify, 4, 40)
+        print(f"\nPeak memory of an ordinary call: {int(peak) / 1000:.1f} MB (at most 10)")
+
+    def commit(self, root: Path, cat: Timed, name: str) -> None:
+        """The hook's own time, as git runs it: each time with a staged change, on a commit that it has not seen."""
+        hook = self.call(["skill-patch-git-hook", "commit-msg", ".git/COMMIT_EDITMSG"], expect="")
+
+        def timed() -> float:
+            self.home.sh(root, "git commit -qm Work --allow-empty --no-verify; echo x >> src/m0/f0.rs; git add src; git write-tree")
+            return hook()
+
+        self.row(name, timed, "cat", cat, 5, 30)
+
+    def audit(self) -> None:
+        root = self.home.project(200, 0)
+        os.chdir(root)
+        self.commit(root, self.call(["cat"]), "a commit that touches no skill, short history")
+        self.home.grow(root, 10_000, 100)
+        loop = 'git log --raw >/dev/null; for f in .claude/proposals/*.md; do gpg --verify "$f.asc" "$f" 2>/dev/null; done'
+        floor = self.call(["sh", "-ec", loop])
+        self.row("the audit", self.call(["skill-patch", "verify"], expect="100 signed"), "git log --raw, 100 gpg --verify", floor, 2, 3)
+        ten = self.call(["skill-patch", "verify", "HEAD~10..HEAD"], expect="10 commits")
+        self.row("a range of 10 commits", ten, "git log --raw of it", self.call(["git", "log", "--raw", "HEAD~10..HEAD"]), None, 20)
+        self.commit(root, self.call(["cat"]), "a commit that touches no skill, long history")
+
+    def scan(self, folders: list[str]) -> None:
+        if folders:
+            ours = self.call(["sh", "-c", 'skill-patch scan "$@"; [ $? -lt 2 ]', "-", *folders], expect="scanned")
+            floor = self.call(["sh", "-c", r'rg "\p{Default_Ignorable_Code_Point}" "$@"; [ $? -lt 2 ]', "-", *folders])
+            self.row("the given folders", ours, "ripgrep", floor, 3, 20)
+        for name, piece, count in [("one 50 MB line", "word ", 10_000_000), ("a million findings", "a\u200bb ", 1_000_000)]:
+            whole, tenth = (self.call(["skill-patch", "scan", "-"], piece * size, code=1) for size in (count, count // 10))
+            self.row(name, whole, "a tenth of it", tenth, 12, 3)
+
+
+def table(title: str) -> None:
+    print(f"\n### {title}\n\n| Call | ms | Floor | ms | Ratio | At most |\n|---|---|---|---|---|---|")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help="small, large, audit or scan (default: all)")
+    parser.add_argument("--runs", type=int, default=300)
+    parser.add_argument("--python", action="store_true", help="install the Python hook from npm, and time it too")
+    parser.add_argument("--skills", action="append", default=[], type=os.path.abspath, help="a folder of skills to scan")
+    options = parser.parse_args()
+    parts = options.parts or ["small", "large", "audit", "scan"]
+    with tempfile.TemporaryDirectory(prefix="sp-bench") as folder:
+        home = Home(Path(folder).resolve(), PROGRAMS)
+        bench = Bench(home, options.runs)
+        try:
+            if options.python and os.spawnvp(os.P_WAIT, "npm", ["npm", "install", "-s", "--ignore-scripts", "--prefix", folder, "ceo-orchestration@1.4.0"]):
+                raise SystemExit("npm could not install the Python hook")
+            for part, skills in [("small", 200), ("large", 2000)]:
+                if part in parts:
+                    table(f"{skills:,} skills and {skills * 5:,} proposals")
+                    bench.hooks(home.project(skills, skills * 5), home.folder / PYTHON_HOOK if options.python else None)
+            if "audit" in parts:
+                table("10,000 commits that hold 100 proposals")
+                bench.audit()
+            if "scan" in parts:
+                table("The scanner")
+                bench.scan(options.skills)
+        finally:
+            home.sh(home.folder, "gpgconf --kill all")
+            os.chdir("/")
+
+
+if __name__ == "__main__":
+    main()
