@@ -19,6 +19,8 @@ pub enum Kind {
     Malformed,
     NoShadow,
     AlreadyPromoted,
+    /// A judge from the provider whose answers it would grade.
+    SameProvider,
     /// A failure that no agent can cause by writing a file. Only this kind may fail open.
     Ours,
 }

@@ -22,11 +22,15 @@ pub fn split(text: &str) -> Option<(&str, &str)> {
 }
 
 /// Parses the YAML that [`split`] found. Line numbers in errors count from the opening `---`.
-pub fn parse<T: DeserializeOwned>(yaml: &str) -> Result<T> {
+pub fn parse<T: DeserializeOwned>(block: &str) -> Result<T> {
+    yaml(&format!("\n{block}")).map_err(|error| error.in_file("the frontmatter cannot be read"))
+}
+
+/// Parses any YAML, within the limits.
+pub fn yaml<T: DeserializeOwned>(source: &str) -> Result<T> {
     let options = serde_saphyr::options! {
         with_snippet: false,
         budget: serde_saphyr::budget! { max_depth: limits::YAML_DEPTH, max_aliases: limits::YAML_ALIASES },
     };
-    serde_saphyr::from_str_with_options(&format!("\n{yaml}"), options)
-        .map_err(|error| Error::input(format!("the frontmatter cannot be read: {error}")))
+    serde_saphyr::from_str_with_options(source, options).map_err(|error| Error::input(error.to_string()))
 }

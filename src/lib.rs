@@ -2,12 +2,15 @@
 
 mod cli;
 mod error;
+mod eval;
 mod frontmatter;
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
 mod gate;
 mod hook;
 mod limits;
+mod model;
+mod process;
 mod proposal;
 mod repo;
 mod scan;

@@ -89,17 +89,7 @@ pub fn raw(bytes: &[u8]) {
 
 /// JSON in which unseen characters are escapes, so that it is safe in a terminal too.
 pub fn json(value: &impl serde::Serialize) {
-    let text = serde_json::to_string_pretty(value).unwrap_or_default();
-    let mut escaped = String::with_capacity(text.len() + 1);
-    for c in text.chars() {
-        if c != '\n' && crate::text::is_unseen(c) {
-            escaped.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
-        } else {
-            escaped.push(c);
-        }
-    }
-    escaped.push('\n');
-    raw(escaped.as_bytes());
+    raw(crate::text::json_escaping(value, |_| false).as_bytes());
 }
 
 /// Asks for one line. `None` at the end of input.

@@ -59,10 +59,31 @@ pub fn quote(word: &str) -> String {
 
 /// The start of a text, for quoting in a message.
 pub fn excerpt(text: &str, chars: usize) -> String {
-    match text.char_indices().nth(chars) {
-        Some((cut, _)) => format!("{}…", &text[..cut]),
-        None => text.to_owned(),
+    cut(text, chars, "…")
+}
+
+/// At most `chars` characters, followed by `mark` if there were more.
+pub fn cut(text: &str, chars: usize, mark: &str) -> String {
+    text.char_indices().nth(chars).map_or_else(|| text.to_owned(), |(end, _)| format!("{}{mark}", &text[..end]))
+}
+
+/// A Markdown fence that nothing in `body` can close.
+pub fn fence_for(body: &str) -> String {
+    "`".repeat(body.split(|c| c != '`').map(str::len).fold(2, usize::max) + 1)
+}
+
+/// Indented JSON with a final newline, in which the chosen characters are written as escapes.
+pub fn json_escaping(value: &impl serde::Serialize, is_escaped: impl Fn(char) -> bool) -> String {
+    let text = serde_json::to_string_pretty(value).unwrap_or_default();
+    let mut escaped = String::with_capacity(text.len() + 1);
+    for c in text.chars().chain(['\n']) {
+        if c != '\n' && (is_unseen(c) || is_escaped(c)) {
+            escaped.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        } else {
+            escaped.push(c);
+        }
     }
+    escaped
 }
 
 /// `3 days`, `1 day`.

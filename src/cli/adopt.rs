@@ -79,5 +79,5 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
         return Ok(true);
     }
     promote::make_live(&project, &mut review, batch)?;
-    promote::conclude(&project, &review, arguments.commit).map(|()| true)
+    super::commit::conclude(&project, &review, arguments.commit).map(|()| true)
 }

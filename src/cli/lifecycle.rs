@@ -6,6 +6,7 @@ use chrono::{DateTime, Utc};
 use serde_json::{Value, json};
 
 use crate::error::{Error, Kind, Result};
+use crate::eval::results::{self, Binding, Evidence};
 use crate::gate::{Approval, Policy, Signature, Signatures, Snapshot, Spotted, Verifier, screen, shadows};
 use crate::limits;
 use crate::proposal::{Change, Content, ProposalId, ProposalName, Record, Status};
@@ -159,6 +160,12 @@ impl Review {
             Some(Err(error)) if self.signatures.signers().is_empty() => Err(error),
             _ => Ok(()),
         }
+    }
+
+    /// What `eval` and `panel` found.
+    pub fn evidence(&self, project: &Project) -> Vec<Evidence> {
+        let binding = self.contents.as_ref().ok().map(|contents| Binding::of(&self.stored.proposal, contents));
+        results::load(project, &self.stored.proposal.name, binding.as_ref())
     }
 
     /// The shadow files, and what each should hold.

@@ -34,7 +34,7 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
 }
 
 fn events(project: &Project) -> (Vec<Value>, Page) {
-    let (events, mut page): (Vec<_>, _) = (audit::events(&project.site).collect(), Page::default());
+    let (events, mut page): (Vec<_>, _) = (audit::events(Some(&project.site)).collect(), Page::default());
     for event in &events {
         let text = |key: &str| event[key].as_str().unwrap_or_default();
         let phase = event["shadow_mode"].as_bool().map(|shadow| if shadow { "shadow" } else { "promoted" });

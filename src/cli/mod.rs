@@ -3,12 +3,17 @@
 mod adopt;
 mod apply;
 mod approve;
+mod calibrate;
+mod commit;
 mod demo;
 mod doctor;
+mod eval;
 mod init;
+mod judge;
 mod lifecycle;
 mod list;
 mod log;
+mod panel;
 mod promote;
 mod propose;
 mod render;
@@ -61,6 +66,14 @@ enum Command {
     Apply(apply::Arguments),
     /// Run a command in a temporary worktree where a shadow is the live skill
     Try(trial::Arguments),
+    /// Score a proposal's shadow beside the live skill, or one version, on the skill's benchmarks
+    Eval(Box<eval::Arguments>),
+    /// Have a panel of reviewers vote on a proposal or a diff
+    Panel(panel::Arguments),
+    /// Grade one response against a rubric
+    Judge(judge::Arguments),
+    /// Measure how well the judge agrees with people
+    Calibrate(calibrate::Arguments),
     /// Sign a waiver of a proposal's wait
     Waive(waive::Arguments),
     /// Make a proposal live, once its wait is over
@@ -115,6 +128,12 @@ pub fn main() -> ExitCode {
         Command::Approve(arguments) => (unless_disabled(|| approve::run(&arguments)), lifecycle_code),
         Command::Apply(arguments) => (unless_disabled(|| apply::run(&arguments)), lifecycle_code),
         Command::Try(arguments) => return trial::run(&arguments).unwrap_or_else(|error| fail(&error, lifecycle_code)),
+        Command::Eval(arguments) => (eval::run(&arguments), plain_code),
+        Command::Panel(arguments) => (panel::run(&arguments), plain_code),
+        Command::Judge(arguments) => (judge::run(&arguments), plain_code),
+        Command::Calibrate(arguments) => {
+            (calibrate::run(&arguments), |kind| if kind == Kind::Malformed { 3 } else { 2 })
+        }
         Command::Waive(arguments) => (waive::run(&arguments), lifecycle_code),
         Command::Promote(arguments) => (unless_disabled(|| promote::run(&arguments)), lifecycle_code),
         Command::Retire(arguments) => (retire::run(&arguments), lifecycle_code),
@@ -146,8 +165,8 @@ fn fail(error: &Error, code: fn(Kind) -> u8) -> ExitCode {
     ExitCode::from(code(error.kind))
 }
 
-fn plain_code(_: Kind) -> u8 {
-    2
+fn plain_code(kind: Kind) -> u8 {
+    if kind == Kind::SameProvider { 3 } else { 2 }
 }
 
 fn drafting_code(kind: Kind) -> u8 {
@@ -157,7 +176,7 @@ fn drafting_code(kind: Kind) -> u8 {
 /// The Python tool's codes.
 fn lifecycle_code(kind: Kind) -> u8 {
     match kind {
-        Kind::Input | Kind::Refused => 1,
+        Kind::Input | Kind::Refused | Kind::SameProvider => 1,
         Kind::Signature | Kind::Ours => 2,
         Kind::Phrase => 3,
         Kind::TooEarly => 4,
@@ -168,9 +187,13 @@ fn lifecycle_code(kind: Kind) -> u8 {
 }
 
 fn unless_disabled(command: impl FnOnce() -> Result<Passed>) -> Result<Passed> {
-    if crate::repo::variable("CEO_SOTA_DISABLE").is_some_and(|value| value == "1") {
+    if is_disabled() {
         terminal::tell("CEO_SOTA_DISABLE=1, so nothing was done");
         return Ok(true);
     }
     command()
+}
+
+fn is_disabled() -> bool {
+    crate::repo::variable("CEO_SOTA_DISABLE").is_some_and(|value| value == "1")
 }

@@ -1,18 +1,18 @@
 //! `promote`: makes a proposal live. The text comes from the signed proposal, never from the shadow.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use super::commit::conclude;
 use super::lifecycle::{Review, Which, confirm};
 use super::{Passed, apply, render};
 use crate::error::{Error, Kind, Result};
-use crate::gate::{Door, Overlay, Snapshot, Unit};
-use crate::proposal::{Content, Mode, SHADOW_SUFFIX, Status};
+use crate::eval::results::{self, Source, State};
+use crate::gate::{Door, EvalMode, Overlay, Snapshot, Unit};
+use crate::proposal::{Change, Content, Mode, SHADOW_SUFFIX, Status};
+use crate::repo::Project;
 use crate::repo::disk::Batch;
-use crate::repo::{PATCH_TRAILER, Project, run_git};
-use crate::setup::ATTRIBUTES_PATH;
-use crate::terminal::{self, Page};
-use crate::text::{count, moment, quote, visible};
+use crate::terminal;
+use crate::text::{count, moment};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skill-patch promote SP-001 --commit")]
@@ -40,6 +40,7 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
         // Nobody should type the phrase only to hear that it is too early.
         review.require_shadow()?;
         require_soaked(&project, &review, false)?;
+        require_evidence(&project, &review)?;
         render::review::page(&project, &review).tell();
     }
     if !review.stored.status().is_final() {
@@ -73,6 +74,11 @@ pub fn promote(project: &Project, mut review: Review, signatures: &[PathBuf], ho
         }
     }
     require_soaked(project, &review, how.force_recover)?;
+    require_evidence(project, &review)?;
+    review
+        .evidence(project)
+        .iter()
+        .for_each(|it| terminal::tell(format!("{}: {}: {}", it.source, it.state.name(), it.summary)));
     make_live(project, &mut review, Batch::new(&project.site.root))?;
     conclude(project, &review, how.commit)
 }
@@ -86,6 +92,27 @@ fn require_soaked(project: &Project, review: &Review, forced: bool) -> Result<()
         .note(format!("it can be promoted on {}", moment(until)));
     let error = if forced { error.note("--force-recover rebuilds a shadow, and never skips the wait") } else { error };
     Err(error.help(format!("to go ahead now, on the record: skill-patch waive {id} --reason \"...\"")))
+}
+
+/// A skill with benchmarks needs `eval`, and anything else `panel`. Whatever is stored must be fresh and passing.
+fn require_evidence(project: &Project, review: &Review) -> Result<()> {
+    let (mode, unit, id) = (review.policy.settings.eval.mode, &review.stored.unit, review.id());
+    let is_exempt = *unit == Unit::Policy || matches!(review.stored.proposal.change, Change::Adoption(_));
+    if mode == EvalMode::Advisory || is_exempt || review.signatures.waiver().is_some() {
+        return Ok(());
+    }
+    let (before, after) = review.require_sound(project)?;
+    let can_be_scored = !after.is_empty() && !results::benchmarks(before, &unit.to_string()).is_empty();
+    let (needed, found) = (if can_be_scored { Source::Eval } else { Source::Panel }.name(), review.evidence(project));
+    let (source, why) = match found.iter().find(|evidence| evidence.state != State::Passing) {
+        Some(bad) => (bad.source, format!("{}: {}", bad.state.name(), bad.summary)),
+        None if found.iter().any(|evidence| evidence.source == needed) => return Ok(()),
+        None => (needed, "missing".to_owned()),
+    };
+    Err(Error::refused(format!("the {source} evidence for {id} is {why}"))
+        .note(format!("the policy sets [eval] mode = \"{}\"", mode.name()))
+        .help(format!("measure it: skill-patch {source} {id}"))
+        .help(format!("to go ahead without, on the record: skill-patch waive {id} --reason \"...\"")))
 }
 
 /// Writes the files, then the record, then removes the shadows: cut short anywhere, running again finishes it.
@@ -155,57 +182,4 @@ fn finish_earlier_run(project: &Project, review: &Review, how: &How) -> Result<(
     }
     let is_uncommitted = project.changed()?.contains(&review.stored.proposal.name.record_path());
     if how.commit && is_uncommitted { conclude(project, review, true) } else { review.require_open() }
-}
-
-/// Prints the commit message, and commits if asked. Earlier promotions of the unit that wait are part of it.
-pub fn conclude(project: &Project, review: &Review, commit: bool) -> Result<()> {
-    let (unit, proposal) = (&review.stored.unit, &review.stored.proposal);
-    let (live, head, changed) = (project.live()?, project.repo.tree_of(project.head)?, project.changed()?);
-    let landed = project.judge(&live, &changed, Door::WorkTree)?.landed.into_iter();
-    let earlier = landed.filter(|it| it.unit == *unit && it.name != proposal.name).map(|it| (it.name, it.sha));
-    let proposals: Vec<_> = earlier.chain([(proposal.name.clone(), proposal.sha)]).collect();
-
-    let ids: Vec<_> = proposals.iter().map(|(name, _)| name.id().to_string()).collect();
-    let trailers: String = proposals.iter().map(|(_, sha)| format!("{PATCH_TRAILER}: {sha}\n")).collect();
-    let message = format!("Promote {} to {}\n\n{trailers}", ids.join(", "), visible(unit.slug()));
-
-    let mut candidates: BTreeSet<_> = changed.into_iter().chain([ATTRIBUTES_PATH.to_owned()]).collect();
-    for root in unit.roots() {
-        candidates.extend(head.list(root)?.into_keys());
-    }
-    let mut paths = Vec::new();
-    for path in candidates {
-        let class = project.layout().classify(&path, Mode::Plain);
-        let is_ours = project.layout().belongs(unit, &path, Mode::Link) && class != crate::gate::Class::Ignored
-            || unit.contains(path.trim_end_matches(SHADOW_SUFFIX)) && class == crate::gate::Class::Shadow
-            || proposals.iter().any(|(name, _)| name.paths().contains(&path))
-            || path == ATTRIBUTES_PATH && !head.has(&path)?;
-        if is_ours && live.entry(&path)? != head.entry(&path)? {
-            paths.push(path);
-        }
-    }
-    terminal::raw(message.as_bytes());
-    let mut page = Page::default();
-    page.line("");
-    if commit {
-        let git = |command: &[&str]| {
-            run_git(
-                &project.site.root,
-                &[command, &["--"], &paths.iter().map(String::as_str).collect::<Vec<_>>()].concat(),
-            )
-        };
-        // A removal that an earlier run already staged matches nothing for `git add`.
-        git(&["update-index", "--add", "--remove", "--replace"])
-            .and_then(|_| git(&["commit", "--quiet", "--message", &message]))
-            .map_err(|error| {
-                error.help(format!("the change is live; mend that, then: skill-patch promote {} --commit", review.id()))
-            })?;
-        page.line(format!("{} is promoted and committed", review.id()));
-    } else {
-        let paths: Vec<_> = paths.iter().map(|path| quote(path)).collect();
-        page.line(format!("{} is promoted. Commit these with the message above: {}", review.id(), paths.join(" ")));
-        page.line(format!("or let this do it: skill-patch promote {} --commit", review.id()));
-    }
-    page.tell();
-    Ok(())
 }

@@ -57,6 +57,7 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
     shown["signers"] = review.signatures.signers().into_iter().map(signer).collect();
     shown["waiver"] =
         json!(review.signatures.waiver().map(|(key, reason)| json!({"fingerprint": key, "reason": reason})));
+    shown["evidence"] = json!(review.evidence(&project));
     shown["applies"] = json!(review.contents.is_ok());
     terminal::json(&shown);
     Ok(true)

@@ -21,7 +21,7 @@ pub use decide::{Case, Door, NewSkills, decide};
 pub use evidence::{names, read_proposal, read_record};
 pub use layout::{Class, Layout, Links, SKILL_FILE, Unit, skills_root};
 pub use pattern::Patterns;
-pub use policy::{OnError, Policy, Settings};
+pub use policy::{EvalMode, OnError, Policy, Settings};
 pub use screen::{Spotted, screen, screen_standing};
 pub use shadow::shadows;
 pub use snapshot::{Entry, ObjectId, Overlay, Snapshot};

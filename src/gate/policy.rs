@@ -1,8 +1,8 @@
 //! The policy: who may sign, their public keys, and the settings.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Fingerprint, Keyring, Patterns, Snapshot};
 use crate::error::{Error, Result};
@@ -17,6 +17,36 @@ pub enum OnError {
     Deny,
 }
 
+/// How much the results of `eval` and `panel` count at promotion.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EvalMode {
+    #[default]
+    Advisory,
+    Gated,
+    Enforced,
+}
+
+impl EvalMode {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Advisory => "advisory",
+            Self::Gated => "gated",
+            Self::Enforced => "enforced",
+        }
+    }
+}
+
+/// `[eval]`. The judgement itself never reads it, since results are unsigned.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct EvalSettings {
+    pub mode: EvalMode,
+    pub lenses: Vec<String>,
+    /// Custom lenses, by name.
+    pub focus: BTreeMap<String, String>,
+}
+
 /// `.claude/skill-patch.toml`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -29,6 +59,7 @@ pub struct Settings {
     pub protect: Patterns,
     pub ignore: Patterns,
     pub scan: Patterns,
+    pub eval: EvalSettings,
 }
 
 impl Default for Settings {
@@ -38,6 +69,7 @@ impl Default for Settings {
             threshold: 1,
             max_diff_lines: 200,
             bootstrap: true,
+            eval: EvalSettings::default(),
             on_error: OnError::Allow,
             protect: Patterns::default(),
             ignore: Patterns::of(&[".DS_Store", "Thumbs.db", "desktop.ini", "__pycache__", "*.pyc", ".*.swp", "*~"]),

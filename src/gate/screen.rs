@@ -91,11 +91,8 @@ pub(super) fn hidden_text_in_draft(draft: &Proposal) -> Vec<Spotted> {
     let mut spotted = hidden_text(&path, None, draft.prose.as_bytes());
     if let Change::Diff(diff) = &draft.change {
         for file in &diff.files {
-            let side = |other: Sign| -> String {
-                let lines = file.hunks.iter().flat_map(|hunk| &hunk.lines).filter(|line| line.sign != other);
-                lines.map(|line| line.text.as_str()).collect()
-            };
-            let found = hidden_text(&file.path, Some(side(Sign::Added).as_bytes()), side(Sign::Removed).as_bytes());
+            let (old, new) = (file.side_without(Sign::Added), file.side_without(Sign::Removed));
+            let found = hidden_text(&file.path, Some(old.as_bytes()), new.as_bytes());
             // A few lines cannot show which language a file is in; apply checks look-alikes in the whole file.
             spotted.extend(found.into_iter().filter(|it| it.finding.rule.family() == Family::Hidden).map(|it| {
                 Spotted {

@@ -56,8 +56,7 @@ impl Draft<'_> {
             ("accepted", json!(self.accepted.iter().map(|rule| rule.id()).collect::<Vec<_>>())),
         ];
         let header: String = keys.iter().map(|(key, value)| format!("{key}: {}\n", yaml(value))).collect();
-        let longest = body.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-        let fence = "`".repeat(3.max(longest + 1));
+        let fence = crate::text::fence_for(&body);
         let text = format!(
             "---\n{header}---\n\n# {}\n\n## Rationale\n\n{}\n\n## Proposed {language}\n\n{fence}{language}\n{body}{fence}\n",
             self.id,

@@ -44,9 +44,9 @@ pub fn veto(site: Option<&Site>, hook: &str, reason_code: &str, reason: &str, to
 }
 
 /// The events so far, oldest first. A line that is not JSON is passed over.
-pub fn events(site: &Site) -> impl Iterator<Item = Value> {
+pub fn events(site: Option<&Site>) -> impl Iterator<Item = Value> + use<> {
     use std::io::BufRead;
-    let file = path(Some(site)).and_then(|path| disk::without_waiting().read(true).open(path).ok());
+    let file = path(site).and_then(|path| disk::without_waiting().read(true).open(path).ok());
     let lines =
         file.into_iter().flat_map(|file| std::io::BufReader::new(file).split(b'\n').map_while(|line| line.ok()));
     lines.filter_map(|line| serde_json::from_slice(&line).ok())

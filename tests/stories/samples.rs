@@ -77,3 +77,32 @@ fn every_captured_payload_is_understood() {
     }
     assert_eq!(denied, 7);
 }
+
+#[test]
+#[ignore = "needs SKILL_PATCH_SAMPLES"]
+fn real_benchmarks_rubrics_and_panel_votes_run() {
+    let mut world = with_samples(World::new());
+    world.set("SKILL_PATCH_MODEL_COMMAND", r#"echo '{"issues": []}'"#);
+    let controls = ["architecture-decisions", "owasp-basics", "public-api-design"].map(|name| {
+        let result = world
+            .run(&format!(
+                "skill-patch eval \"$S/ceo-orchestration/benchmarks/{name}.yaml\" --skill demo --adapter command --json"
+            ))
+            .json();
+        assert!(
+            result["scenarios"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .all(|it| it["passed"] == it["control"] && it["validated_by"].is_string())
+        );
+        result["overall"]["passed"].as_u64().unwrap()
+    });
+    assert_eq!(controls, [3, 4, 3]);
+    world.ok("skill-patch judge --response-file README.md --rubric-file \"$S/ceo-orchestration/judge-rubric-example.json\" --judge-adapter fallback");
+    let vectors = world.ok("cat \"$S/agent-bober/lens-vectors.json\"").json();
+    let code = |vector: &serde_json::Value| {
+        world.feed("skill-patch panel --reconcile -", vector["lensVerdicts"].to_string().as_bytes()).code
+    };
+    assert_eq!(vectors.as_array().unwrap().iter().map(code).collect::<Vec<_>>(), [0, 0, 1, 0, 1, 1, 1, 1]);
+}

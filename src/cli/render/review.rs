@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::cli::lifecycle::Review;
+use crate::eval::results::{Evidence, State};
 use crate::gate::Spotted;
 use crate::proposal::diff::{Action, FilePatch, Sign};
 use crate::proposal::{Change, Status};
@@ -121,6 +122,9 @@ pub fn summary(page: &mut Page, project: &Project, review: &Review) {
     review.signatures.refused.iter().for_each(|why| field(RED, "", why));
     if let Some((key, reason)) = review.signatures.waiver() {
         field(YELLOW, "waived", &format!("by {}: {reason}", named(key)));
+    }
+    for Evidence { source, state, summary } in review.evidence(project) {
+        field(if state == State::Passing { GREEN } else { RED }, source, &format!("{}: {summary}", state.name()));
     }
     if !status.is_final() {
         field(PLAIN, "promotion", &review.outlook(project));

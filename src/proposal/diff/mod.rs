@@ -76,6 +76,13 @@ impl Hunk {
     }
 }
 
+impl FilePatch {
+    /// The lines that the hunks show of one side.
+    pub fn side_without(&self, sign: Sign) -> String {
+        self.hunks.iter().flat_map(|hunk| hunk.without(sign)).collect()
+    }
+}
+
 impl Diff {
     pub fn count(&self, sign: Sign) -> usize {
         let lines = self.files.iter().flat_map(|file| &file.hunks).flat_map(|hunk| &hunk.lines);

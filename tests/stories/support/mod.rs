@@ -2,6 +2,7 @@
 
 pub mod client;
 mod events;
+pub mod server;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

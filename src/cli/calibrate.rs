@@ -1,0 +1,72 @@
+//! `calibrate`: how well the judge agrees with people's grades, and which state that supports.
+
+use std::path::PathBuf;
+
+use super::Passed;
+use crate::error::{Error, Kind, Result};
+use crate::eval::calibration::{self, Grades, PRELIMINARY, Usage};
+use crate::limits;
+use crate::repo::{Project, audit, disk, now};
+use crate::terminal::{self, BOLD, Page};
+use crate::text::count;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skill-patch calibrate --grades .claude/benchmarks/calibration-grades.jsonl")]
+pub struct Arguments {
+    /// JSON lines with id, human and judge_fwd
+    #[arg(long, value_name = "FILE")]
+    grades: PathBuf,
+    /// Exit 2 with fewer pairs than this
+    #[arg(long, default_value_t = PRELIMINARY)]
+    min_n: usize,
+    /// Resamples for the interval
+    #[arg(long, default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(100..=1_000_000))]
+    bootstrap_iterations: u32,
+    /// The seed of the resampling
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Passed> {
+    let (path, name) = (&arguments.grades, arguments.grades.display());
+    let text = path.exists().then(|| disk::read_text(path, limits::FILE_BYTES)).transpose();
+    let grades = Grades::parse(&text.map_err(|error| error.with_kind(Kind::Malformed))?.unwrap_or_default());
+    for (line, why) in grades.skipped.iter().take(limits::PRINTED_FINDINGS) {
+        terminal::warn(&Error::input(format!("{name}:{line} is left out: {why}")));
+    }
+    let usage = Usage::of(audit::events(Project::site_here().ok().as_ref()), now());
+    let report = calibration::report(&grades, usage, arguments.bootstrap_iterations as usize, arguments.seed);
+    if arguments.json {
+        terminal::json(&report);
+    } else {
+        let mut page = Page::default();
+        page.line(format!(
+            "{}, {}: {}",
+            count(report.n_pairs, "pair"),
+            count(report.n_refusals, "refusal"),
+            report.status
+        ));
+        if let (Some(kappa), Some([low, high])) = (report.kappa_linear_weighted, report.kappa_interval) {
+            page.line(format!("weighted kappa {kappa:.3} (95% interval {low:.3} to {high:.3})"));
+        }
+        let (usage, runs) = (&report.usage, count(report.usage.compared_runs, "compared run"));
+        page.line(format!(
+            "last 30 days: {} in {runs}; the judge was unreachable {}",
+            count(usage.disagreements, "disagreement"),
+            count(usage.judge_unreachable, "time")
+        ));
+        page.styled(BOLD, format!("the evidence supports: {}", report.supported_state.name()));
+        report.missing.iter().for_each(|need| _ = page.line(format!("  the next state needs {need}")));
+        page.print();
+    }
+    if report.n_pairs < arguments.min_n {
+        let has =
+            if path.exists() { format!("has {}", count(report.n_pairs, "pair")) } else { "does not exist".to_owned() };
+        return Err(Error::input(format!("{name} {has}, and a figure needs {} pairs", arguments.min_n))
+            .help(r#"add a line for each answer that a person graded: {"id": "a", "human": 8, "judge_fwd": 7}"#));
+    }
+    Ok(true)
+}

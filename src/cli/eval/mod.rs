@@ -1,0 +1,223 @@
+//! `eval`: scores a skill on its benchmarks, or a proposal's shadow beside the live text.
+
+mod exam;
+mod report;
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use serde_json::json;
+
+use self::exam::Exam;
+use self::report::Comparison;
+use super::{Passed, judge};
+use crate::error::{Error, Result};
+use crate::eval::judge::{Choice, Grader};
+use crate::eval::results::{self, Source};
+use crate::eval::run::{Outcome, Runner};
+use crate::gate::EvalMode;
+use crate::model::{self, Adapter, Limits, Model};
+use crate::repo::{Project, Site, audit, now, variable};
+use crate::{process, terminal, text};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+enum JudgeMode {
+    /// Tags, keywords and severities only
+    Fixture,
+    /// Also a judge's grades
+    Llm,
+    /// Also a judge's grades, held against the pass rate
+    Both,
+    /// Also the keyword scorer's grades
+    Fallback,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  skill-patch eval SP-001 --markdown
+  skill-patch eval --skill review --adapter local --write-lessons
+  skill-patch eval SP-001 --judge-mode both --judge-adapter auto")]
+pub struct Arguments {
+    /// A proposal, or the path of one benchmark
+    #[arg(value_name = "SP-NNN|YAML", required_unless_present = "skill")]
+    subject: Option<String>,
+    /// Score this skill as it stands
+    #[arg(long)]
+    skill: Option<String>,
+    #[command(flatten)]
+    model: model::Choice,
+    #[command(flatten)]
+    limits: Limits,
+    /// How often each scenario is asked
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
+    repetitions: u8,
+    /// Fail if any scenario does
+    #[arg(long)]
+    strict: bool,
+    /// Fail below this pass rate, from 0 to 1
+    #[arg(long)]
+    floor: Option<f64>,
+    /// Refuse a run whose rough estimate is higher
+    #[arg(long, default_value_t = 1.0)]
+    cost_cap_usd: f64,
+    /// Lift the cost cap
+    #[arg(long)]
+    allow_expensive: bool,
+    /// Exit 0 if no model is configured
+    #[arg(long)]
+    skip_if_no_key: bool,
+    /// Write a lesson for each failed scenario, under .claude/lessons
+    #[arg(long)]
+    write_lessons: bool,
+    /// Who grades the answers
+    #[arg(long, value_enum, default_value = "fixture", ignore_case = true)]
+    judge_mode: JudgeMode,
+    /// The judge, which must be of another provider
+    #[arg(long, value_enum, default_value = "gemini", ignore_case = true)]
+    judge_adapter: Choice,
+    /// The judge's model name
+    #[arg(long)]
+    judge_model: Option<String>,
+    /// One rubric for every answer [default: one made from each scenario]
+    #[arg(long, value_name = "FILE")]
+    judge_rubric_file: Option<PathBuf>,
+    /// Print Markdown, for a pull request
+    #[arg(long, conflicts_with = "json")]
+    markdown: bool,
+    /// Print JSON
+    #[arg(long, alias = "output-json")]
+    json: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Passed> {
+    let exam = Exam::gather(arguments.subject.as_deref(), arguments.skill.as_deref())?;
+    let (mode, adapter) = (judge_mode(arguments), arguments.model.adapter());
+    let judge = arguments.judge_adapter.adapter(now()).filter(|_| matches!(mode, JudgeMode::Llm | JudgeMode::Both));
+    let grader = Grader::new(judge, arguments.judge_model.as_deref(), Some(adapter), &arguments.limits)?;
+    let rubric = arguments.judge_rubric_file.as_deref().map(judge::read_rubric).transpose()?;
+    let model = match Model::new(adapter, arguments.model.model.as_deref(), &arguments.limits) {
+        Err(error) if arguments.skip_if_no_key => return Ok(judge::skip(&error.message, json!({}), arguments.json)),
+        model => model?,
+    };
+    let scenarios: usize = exam.benchmarks.iter().map(|benchmark| benchmark.scenarios.len()).sum();
+    let calls = scenarios * exam.texts.len() * usize::from(arguments.repetitions);
+    check_cost(arguments, adapter, calls)?;
+    grader.model.iter().filter_map(|model| model.as_ref().err()).for_each(terminal::warn);
+
+    process::catch_interrupts();
+    let bar = terminal::progress("answers");
+    bar.set_length(calls as u64);
+    let runner = Runner {
+        model: &model,
+        repetitions: arguments.repetitions.into(),
+        median: variable("CEO_BENCH_AGGREGATION").is_some_and(|value| value.eq_ignore_ascii_case("median")),
+        grader: Some(&grader).filter(|_| mode != JudgeMode::Fixture),
+        rubric: rubric.as_ref(),
+        compares: mode == JudgeMode::Both,
+        tick: &|| bar.inc(1),
+    };
+    let run_on = |text: &String| exam.benchmarks.iter().map(|benchmark| runner.run(benchmark, text)).collect();
+    let comparison = Comparison { versions: exam.texts.iter().map(run_on).collect::<Result<_>>()? };
+    bar.finish_and_clear();
+    conclude(arguments, &exam, &comparison, mode)
+}
+
+fn judge_mode(arguments: &Arguments) -> JudgeMode {
+    if arguments.judge_mode != JudgeMode::Fixture && super::is_disabled() {
+        terminal::warn(&Error::input("CEO_SOTA_DISABLE=1, so no judge is used"));
+        return JudgeMode::Fixture;
+    }
+    arguments.judge_mode
+}
+
+fn check_cost(arguments: &Arguments, adapter: Adapter, calls: usize) -> Result<()> {
+    if calls > arguments.limits.max_calls {
+        let message = format!("this takes {calls} calls, and the cap is {}", arguments.limits.max_calls);
+        return Err(Error::input(message).help("lower --repetitions, or raise --max-calls"));
+    }
+    // The Python runner's estimate: 4,000 tokens in and a full answer out, at a small model's prices.
+    let dollars = calls as f64 * (4_000.0 * 0.25 + f64::from(arguments.limits.max_tokens) * 1.25) / 1e6;
+    let is_free = matches!(adapter, Adapter::Local | Adapter::Command);
+    if dollars > arguments.cost_cap_usd && !arguments.allow_expensive && !is_free {
+        let message = format!("this may cost ${dollars:.2}, and the cap is ${:.2}", arguments.cost_cap_usd);
+        return Err(Error::input(message).help("raise --cost-cap-usd, or pass --allow-expensive"));
+    }
+    Ok(())
+}
+
+/// Prints first, so that paid-for results survive a failure to store them.
+fn conclude(arguments: &Arguments, exam: &Exam, comparison: &Comparison, mode: JudgeMode) -> Result<Passed> {
+    let mut faults = comparison.faults(arguments.floor, arguments.strict);
+    let disagrees =
+        comparison.subject().iter().any(|outcome| outcome.judge.as_ref().is_some_and(|judged| judged.disagrees));
+    faults.extend((disagrees && exam.mode == EvalMode::Enforced).then(|| "the judge disagrees".to_owned()));
+    let document = comparison.to_json(&faults, exam.is_one_file);
+    match (arguments.json, arguments.markdown) {
+        (true, _) => terminal::json(&document),
+        (_, markdown) => comparison.page(&exam.title, &faults, markdown).print(),
+    }
+    let site = Project::site_here().ok();
+    for outcome in comparison.versions.iter().flatten() {
+        log(site.as_ref(), outcome, mode)?;
+    }
+    if let Some((project, name, binding)) = &exam.proposal {
+        let holds = disagrees && exam.mode == EvalMode::Gated;
+        let summary = comparison
+            .summary(&[faults.clone(), Vec::from_iter(holds.then(|| "the judge disagrees".to_owned()))].concat());
+        results::save(project, name, Source::Eval, binding.clone(), (faults.is_empty() && !holds, &summary), document)?;
+    }
+    if arguments.write_lessons {
+        write_lessons(exam, comparison, &site.map(|site| site.root).unwrap_or_default())?;
+    }
+    Ok(faults.is_empty())
+}
+
+fn write_lessons(exam: &Exam, comparison: &Comparison, root: &std::path::Path) -> Result<()> {
+    let mut written = Vec::new();
+    for (benchmark, outcome) in exam.benchmarks.iter().zip(comparison.subject()) {
+        for (scenario, scored) in benchmark.scenarios.iter().zip(&outcome.scenarios) {
+            // A call that failed teaches nothing about the skill.
+            if !scored.passed && scored.raw_runs.iter().any(|attempt| !attempt.passed && attempt.error.is_none()) {
+                let path = crate::eval::lessons::write(root, text::file_name(&exam.skill), scenario)?;
+                written.push(text::quote(&path.to_string_lossy()));
+            }
+        }
+    }
+    if !written.is_empty() {
+        let (count, skill) = (text::count(written.len(), "lesson"), text::quote(&exam.skill));
+        terminal::tell(format!(
+            "wrote {count}; to propose: skill-patch propose --skill {skill} --lessons {}",
+            written.join(" ")
+        ));
+    }
+    Ok(())
+}
+
+/// The Python runner's events. Its `_bps` figures are thousandths.
+fn log(site: Option<&Site>, outcome: &Outcome, mode: JudgeMode) -> Result<()> {
+    let (overall, thousandths) = (&outcome.overall, |share: f64| (share * 1_000.0).round() as u32);
+    let mut event = json!({
+        "benchmark_id": outcome.id(), "skill": outcome.benchmark["skill"], "pass_count": overall.passed,
+        "fail_count": overall.total - overall.passed, "pass_rate_bps": thousandths(overall.score),
+        "flaky_count": outcome.scenarios.iter().filter(|scenario| scenario.flaky).count(),
+        "aggregation": outcome.scenarios.first().map(|scenario| scenario.aggregation), "judge_mode": mode,
+    });
+    if let Some(judged) = &outcome.judge {
+        event["judge_adapter"] = json!(judged.adapter);
+        event["judge_score_forward_bps"] = json!(thousandths(judged.forward / 10.0));
+        event["judge_score_reverse_bps"] = json!(thousandths(judged.reverse / 10.0));
+        event["judge_delta_bps"] = json!(thousandths((judged.forward - judged.reverse).abs() / 10.0));
+        judge::log_fallback(site, judged.fallback_reason.as_deref())?;
+        if judged.disagrees {
+            let (fixture, judge) = (overall.score, judged.forward / 10.0);
+            let preview = format!(
+                "benchmark={} fixture={fixture:.3} judge={judge:.3} delta={:.3}",
+                outcome.id(),
+                (fixture - judge).abs()
+            );
+            audit::veto(site, "run_skill_benchmark", "benchmark_judge_disagreement", &preview, "", "");
+        }
+    }
+    audit::record(site, "benchmark_run", event)
+}

@@ -1,0 +1,155 @@
+//! `panel`: the deterministic checks once, then one reviewer for each lens.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::Passed;
+use super::lifecycle::Review;
+use crate::error::{Error, Result};
+use crate::eval::panel::{self, Lens, Reconciled, Verdict};
+use crate::eval::results::{self, Binding, Source};
+use crate::gate::{SKILL_FILE, Spotted};
+use crate::model::{self, Limits, Model};
+use crate::proposal::diff::{Diff, Sign};
+use crate::proposal::{Change, File};
+use crate::repo::{Project, disk, now, store};
+use crate::terminal::{self, GREEN, Page, RED};
+use crate::{limits, scan};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  skill-patch panel SP-001
+  git diff | skill-patch panel --diff - --lens security --lens 'tone=Is it polite?'
+  skill-patch panel --reconcile verdicts.json --json")]
+pub struct Arguments {
+    #[command(flatten)]
+    subject: Subject,
+    /// A lens: correctness, security, regression, quality, simplicity, or NAME=FOCUS; may be repeated [default: all]
+    #[arg(long)]
+    lens: Vec<String>,
+    #[command(flatten)]
+    model: model::Choice,
+    #[command(flatten)]
+    limits: Limits,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+struct Subject {
+    /// The proposal to review
+    #[arg(value_name = "SP-NNN")]
+    id: Option<String>,
+    /// Review any unified diff instead
+    #[arg(long, value_name = "FILE")]
+    diff: Option<PathBuf>,
+    /// Only count the votes in a JSON array of verdicts
+    #[arg(long, value_name = "FILE")]
+    reconcile: Option<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Passed> {
+    let Subject { id, diff, reconcile } = &arguments.subject;
+    if let Some(path) = reconcile {
+        let result = read_verdicts(path).and_then(|verdicts| panel::reconcile(&verdicts, now()));
+        return Ok(
+            print(&result.map_err(|error| error.in_file(path.display()))?, None, arguments.json)["passed"] == true
+        );
+    }
+    if let Some(path) = diff {
+        let diff = Diff::from_patch_file(&disk::read_argument(path, limits::PROPOSAL_BYTES)?, &|_, new| {
+            Ok(new.trim_start_matches(['/', '.']).to_owned())
+        });
+        let diff = diff.map_err(|error| error.in_file(path.display()))?;
+        let (subject, faults) = (json!({"diff": diff.to_string()}), scan_diff(&diff));
+        return Ok(print(&convene(arguments, subject, &faults)?, Some(&faults), arguments.json)["passed"] == true);
+    }
+    let project = Project::here()?;
+    let review = Review::open(&project, &store::find(&project.site.root, id.as_deref().unwrap_or_default())?)?;
+    review.require_open()?;
+    let (contents, proposal) = (review.contents.as_ref().map_err(Error::clone)?, &review.stored.proposal);
+    let diff = match &proposal.change {
+        Change::Diff(diff) => diff.to_string(),
+        Change::Adoption(content) => content.manifest(),
+    };
+    let skill =
+        contents.1.files.get(&crate::text::join(&review.stored.unit.to_string(), SKILL_FILE)).and_then(File::text);
+    let faults: Vec<_> = review.spotted.iter().filter(|spotted| spotted.blocks()).map(Spotted::describe).collect();
+    let result =
+        convene(arguments, json!({"proposal": proposal.prose, "diff": diff, "resulting_skill": skill}), &faults)?;
+    let document = print(&result, Some(&faults), arguments.json);
+    let passed = document["passed"] == true;
+    let summary = format!("{}{}", result.summary, if faults.is_empty() { "" } else { "; it fails the scan" });
+    results::save(
+        &project,
+        &proposal.name,
+        Source::Panel,
+        Binding::of(proposal, contents),
+        (passed, &summary),
+        document,
+    )?;
+    Ok(passed)
+}
+
+fn read_verdicts(path: &Path) -> Result<Vec<Verdict>> {
+    let text = disk::read_text(path, limits::FILE_BYTES)?;
+    serde_json::from_str(&text).map_err(|error| {
+        Error::input(error.to_string()).help(r#"give an array like [{"evaluator": "security", "passed": true}]"#)
+    })
+}
+
+/// With no files at hand, each side of the hunks stands for its file.
+fn scan_diff(diff: &Diff) -> Vec<String> {
+    let mut faults = Vec::new();
+    for file in &diff.files {
+        let (old, new) = (file.side_without(Sign::Added), file.side_without(Sign::Removed));
+        let version = |text| scan::Version { bytes: str::as_bytes(text), executable: false };
+        let found = scan::added(&file.path, Some(version(&old)), version(&new)).into_iter();
+        let spotted = found.filter(|it| it.rule.family() != scan::Family::Power);
+        let spotted = spotted.map(|it| Spotted {
+            path: file.path.clone(),
+            finding: scan::Finding { line: 0, ..it },
+            accepted: false,
+        });
+        faults.extend(spotted.filter(Spotted::blocks).map(|spotted| spotted.describe()));
+    }
+    faults
+}
+
+fn convene(arguments: &Arguments, mut subject: Value, faults: &[String]) -> Result<Reconciled> {
+    let settings = Project::here().and_then(|project| project.policy()).map(|it| it.settings.eval).unwrap_or_default();
+    let lenses =
+        Lens::choose(if arguments.lens.is_empty() { &settings.lenses } else { &arguments.lens }, &settings.focus);
+    let model = Model::new(arguments.model.adapter(), arguments.model.model.as_deref(), &arguments.limits)?;
+    subject["automatic_checks_found"] = json!(faults);
+    crate::process::catch_interrupts();
+    panel::reconcile(&panel::review(&model, &lenses, &subject)?, now())
+}
+
+/// Both the checks and the majority must pass.
+fn print(result: &Reconciled, faults: Option<&[String]>, json: bool) -> Value {
+    let (mut document, mut page) = (json!(result), Page::default());
+    if let Some(faults) = faults {
+        document["deterministic"] = json!({"passed": faults.is_empty(), "findings": faults});
+        document["passed"] = json!(result.passed && faults.is_empty());
+        faults.iter().for_each(|fault| _ = page.styled(RED, format!("fail  scan: {fault}")));
+    }
+    for verdict in &result.lens_verdicts {
+        let (style, vote) = if verdict["passed"] == true { (GREEN, "pass") } else { (RED, "fail") };
+        let text = |key: &str| verdict[key].as_str().unwrap_or_default();
+        page.styled(style, format!("{vote}  {}: {}", text("lens"), text("summary")));
+    }
+    page.line("");
+    super::render::review::quoted(&mut page, &result.feedback, terminal::PLAIN);
+    let (style, verdict) = if document["passed"] == true { (GREEN, "Passed") } else { (RED, "Failed") };
+    page.styled(style, format!("{verdict}. {}", result.summary));
+    if json {
+        terminal::json(&document)
+    } else {
+        page.print()
+    }
+    document
+}

@@ -1,0 +1,33 @@
+//! Evidence for the shadow period: benchmarks, the judge and the panel. All of it is unsigned, so it can hold a
+//! promotion back and never authorise one.
+
+pub mod benchmark;
+pub mod calibration;
+pub mod fallback;
+pub mod judge;
+pub mod lessons;
+pub mod panel;
+pub mod results;
+pub mod run;
+mod score;
+
+use serde_json::{Value, json};
+
+/// Rounds as Python does: the exact binary value, ties to even.
+pub fn round(value: f64, places: usize) -> f64 {
+    format!("{value:.places$}").parse().unwrap_or(value)
+}
+
+/// The schema of an object that has exactly these properties.
+fn object_schema(properties: Value) -> Value {
+    let names: Vec<_> = properties.as_object().into_iter().flat_map(|all| all.keys().cloned()).collect();
+    json!({"type": "object", "properties": properties, "required": names, "additionalProperties": false})
+}
+
+/// JSON with nothing but ASCII, so that a model's words hide nothing in a file that gets committed.
+fn ascii_json(value: &impl serde::Serialize) -> String {
+    crate::text::json_escaping(value, |c| !c.is_ascii())
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,134 @@
+//! Results kept beside a proposal, bound to its bytes and to the content that they were measured on.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::error::Result;
+use crate::proposal::{Content, Digest, Proposal, ProposalName};
+use crate::repo::Project;
+use crate::repo::disk::{self, Batch};
+use crate::{limits, text};
+
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Source {
+    Eval,
+    Panel,
+}
+
+impl Source {
+    pub const ALL: [Self; 2] = [Self::Eval, Self::Panel];
+
+    /// The command that makes it.
+    pub fn name(self) -> &'static str {
+        if self == Self::Eval { "eval" } else { "panel" }
+    }
+
+    pub fn path(self, name: &ProposalName) -> String {
+        name.beside(&format!(".{}.json", self.name()))
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Binding {
+    proposal_sha256: Digest,
+    digest_before: Digest,
+    digest_after: Digest,
+}
+
+impl Binding {
+    pub fn of(proposal: &Proposal, (before, after): &(Content, Content)) -> Self {
+        Self {
+            proposal_sha256: Digest::of(&proposal.bytes),
+            digest_before: before.digest(),
+            digest_after: after.digest(),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    format_version: u32,
+    #[serde(flatten)]
+    binding: Binding,
+    created_at: DateTime<Utc>,
+    passed: bool,
+    summary: String,
+    report: Value,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Passing,
+    Failing,
+    /// Measured on other text, or unreadable.
+    Stale,
+}
+
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Passing => "passing",
+            Self::Failing => "failing",
+            Self::Stale => "stale",
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Evidence {
+    pub source: &'static str,
+    pub state: State,
+    pub summary: String,
+}
+
+pub fn save(
+    project: &Project,
+    name: &ProposalName,
+    source: Source,
+    binding: Binding,
+    (passed, summary): (bool, &str),
+    report: Value,
+) -> Result<()> {
+    let stored = Stored {
+        format_version: FORMAT,
+        binding,
+        created_at: project.now,
+        passed,
+        summary: summary.to_owned(),
+        report,
+    };
+    let (_lock, mut batch) = (project.lock()?, Batch::new(&project.site.root));
+    batch.write(&source.path(name), super::ascii_json(&stored).as_bytes());
+    batch.commit()
+}
+
+/// What is stored for a proposal. With no `binding`, it no longer applies, so all of it is stale.
+pub fn load(project: &Project, name: &ProposalName, binding: Option<&Binding>) -> Vec<Evidence> {
+    let one = |source: Source| {
+        let bytes = disk::read_if_there(&project.site.root.join(source.path(name)), limits::FILE_BYTES).transpose()?;
+        let stored = bytes.ok().and_then(|bytes| serde_json::from_str::<Stored>(text::decode(&bytes).ok()?).ok());
+        let (state, summary) = match stored.filter(|stored| stored.format_version <= FORMAT) {
+            Some(stored) if Some(&stored.binding) != binding => {
+                (State::Stale, "it was measured on other text".to_owned())
+            }
+            Some(stored) => (if stored.passed { State::Passing } else { State::Failing }, stored.summary),
+            None => (State::Stale, format!("{} cannot be read", source.path(name))),
+        };
+        Some(Evidence { source: source.name(), state, summary })
+    };
+    Source::ALL.into_iter().filter_map(one).collect()
+}
+
+/// The benchmark files among a skill's, by path.
+pub fn benchmarks<'a>(content: &'a Content, folder: &str) -> Vec<(&'a str, &'a [u8])> {
+    let folder = text::join(folder, "benchmarks");
+    let is_benchmark = |path: &str| {
+        text::parent(path) == folder && [".yaml", ".yml"].iter().any(|it| path.to_lowercase().ends_with(it))
+    };
+    let files = content.files.iter().filter(|(path, _)| is_benchmark(path));
+    files.filter_map(|(path, file)| Some((path.as_str(), file.bytes.as_deref()?))).collect()
+}

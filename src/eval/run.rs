@@ -1,0 +1,202 @@
+//! Running one benchmark against one version of a skill.
+
+use std::time::Instant;
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::benchmark::{Benchmark, Scenario};
+use super::judge::{Grader, Item, Judgement, Rubric};
+use super::score::{Attempt, score};
+use super::{object_schema, round};
+use crate::error::Result;
+use crate::model::{Model, Request};
+
+const INSTRUCTIONS: &str = "Do the task in the message as the skill above directs. Answer with one JSON object and nothing \
+else: {\"issues\": [{\"tag\": \"a-short-kebab-case-name\", \"severity\": \"LOW, MEDIUM, HIGH or CRITICAL\", \"suggestion\": \
+\"the fix\"}]}. If nothing is wrong, answer {\"issues\": []}.";
+/// How far the pass rate and the judge may differ, both from 0 to 1.
+const TOLERANCE: f64 = 0.2;
+
+#[derive(Serialize)]
+pub struct Outcome {
+    pub benchmark: Value,
+    pub model: String,
+    pub repetitions: usize,
+    pub overall: Overall,
+    pub scenarios: Vec<Scored>,
+    pub judge: Option<Judged>,
+    pub timestamp: DateTime<Utc>,
+}
+
+#[derive(Serialize)]
+pub struct Overall {
+    pub passed: usize,
+    pub total: usize,
+    /// The pass rate.
+    pub score: f64,
+    pub health: &'static str,
+}
+
+#[derive(Serialize)]
+pub struct Scored {
+    pub id: String,
+    name: Option<String>,
+    control: bool,
+    category: Option<String>,
+    /// The Python runner's older name for the same number.
+    median_score: f64,
+    pub aggregated_score: f64,
+    pub aggregation: &'static str,
+    pub flaky: bool,
+    all_runs_passed: bool,
+    pub passed: bool,
+    raw_scores: Vec<f64>,
+    pub raw_runs: Vec<Attempt>,
+    version: Option<u32>,
+    validated_by: Option<String>,
+    judge: Option<Judgement>,
+}
+
+/// The means over a benchmark's scenarios, from 0 to 10.
+#[derive(Serialize)]
+pub struct Judged {
+    pub adapter: String,
+    pub forward: f64,
+    pub reverse: f64,
+    pub recommend_human_review: bool,
+    /// Why the keyword scorer stood in for the judge, in any scenario.
+    pub fallback_reason: Option<String>,
+    pub disagrees: bool,
+}
+
+pub struct Runner<'a> {
+    pub model: &'a Model<'a>,
+    pub repetitions: usize,
+    /// Aggregate repetitions by their median, and not by the worst.
+    pub median: bool,
+    pub grader: Option<&'a Grader<'a>>,
+    pub rubric: Option<&'a Rubric>,
+    /// Hold the judge against the pass rate.
+    pub compares: bool,
+    pub tick: &'a (dyn Fn() + Sync),
+}
+
+impl Runner<'_> {
+    pub fn run(&self, benchmark: &Benchmark, skill: &str) -> Result<Outcome> {
+        let text = json!({"type": "string"});
+        let severity = json!({"type": "string", "enum": ["LOW", "MEDIUM", "HIGH", "CRITICAL"]});
+        let issue = object_schema(json!({"tag": text, "severity": severity, "suggestion": text}));
+        let schema = object_schema(json!({"issues": {"type": "array", "items": issue}}));
+        let system = format!("<skill>\n{skill}\n</skill>\n\n{INSTRUCTIONS}");
+        let calls: Vec<_> =
+            benchmark.scenarios.iter().flat_map(|it| std::iter::repeat_n(it, self.repetitions)).collect();
+        let attempts = self.model.for_each(&calls, |scenario| {
+            let start = Instant::now();
+            let answer = self.model.ask(&Request { system: &system, prompt: &scenario.prompt(), schema: &schema });
+            (self.tick)();
+            Attempt { elapsed_ms: start.elapsed().as_millis(), ..score(&answer, scenario, &benchmark.scoring) }
+        })?;
+        let each: Vec<_> = benchmark.scenarios.iter().zip(attempts.chunks(self.repetitions)).collect();
+        let scenarios = self.model.for_each(&each, |(scenario, attempts)| self.aggregate(scenario, attempts))?;
+        let (passed, total) = (scenarios.iter().filter(|scenario| scenario.passed).count(), scenarios.len());
+        let rate = passed as f64 / total as f64;
+        Ok(Outcome {
+            benchmark: json!({
+                "skill": benchmark.skill, "version": benchmark.benchmark_version.unwrap_or(1),
+                "owner": benchmark.owner, "scenario_count": total,
+            }),
+            model: self.model.name.clone(),
+            repetitions: self.repetitions,
+            overall: Overall {
+                passed,
+                total,
+                score: round(rate, 3),
+                health: benchmark.scoring.health_thresholds.of(rate),
+            },
+            judge: self.judged(&scenarios, rate),
+            scenarios,
+            timestamp: crate::repo::now(),
+        })
+    }
+
+    fn aggregate(&self, scenario: &Scenario, attempts: &[Attempt]) -> Scored {
+        let mut sorted: Vec<_> = attempts.iter().collect();
+        sorted.sort_by(|a, b| a.score.total_cmp(&b.score));
+        let counted = sorted[if self.median { sorted.len() / 2 } else { 0 }];
+        let passes = attempts.iter().filter(|attempt| attempt.passed).count();
+        let grade = |grader: &Grader| match &counted.error {
+            Some(why) => Judgement::of_no_answer(grader.name(), why),
+            None => grader.grade(&scenario.prompt(), self.rubric.unwrap_or(&rubric_for(scenario)), &counted.answer),
+        };
+        Scored {
+            id: scenario.id.clone(),
+            name: scenario.name.clone(),
+            control: scenario.is_control(),
+            category: scenario.category.clone(),
+            median_score: counted.score,
+            aggregated_score: counted.score,
+            aggregation: if self.median { "median" } else { "worst" },
+            flaky: (1..attempts.len()).contains(&passes),
+            all_runs_passed: passes == attempts.len(),
+            passed: counted.passed,
+            raw_scores: attempts.iter().map(|attempt| attempt.score).collect(),
+            raw_runs: attempts.to_vec(),
+            version: scenario.version,
+            validated_by: scenario.validated_by.clone(),
+            judge: self.grader.map(grade),
+        }
+    }
+
+    fn judged(&self, scenarios: &[Scored], rate: f64) -> Option<Judged> {
+        let all: Vec<_> = scenarios.iter().filter_map(|scenario| scenario.judge.as_ref()).collect();
+        let mean = |score: fn(&Judgement) -> f64| all.iter().map(|it| score(it)).sum::<f64>() / all.len() as f64;
+        let forward = mean(|judgement| judgement.forward.score);
+        let is_fallback = all.iter().any(|judgement| judgement.judge_adapter == "fallback");
+        Some(Judged {
+            adapter: if is_fallback { "fallback" } else { self.grader?.name() }.to_owned(),
+            forward: round(forward, 3),
+            reverse: round(mean(|judgement| judgement.reverse.score), 3),
+            recommend_human_review: all.iter().any(|judgement| judgement.recommend_human_review),
+            fallback_reason: all.iter().find_map(|judgement| judgement.fallback_reason.clone()),
+            disagrees: self.compares && !is_fallback && disagree(rate, forward),
+        })
+    }
+}
+
+pub fn disagree(rate: f64, judged: f64) -> bool {
+    (rate - judged / 10.0).abs() > TOLERANCE
+}
+
+/// What a good answer to one scenario does.
+fn rubric_for(scenario: &Scenario) -> Rubric {
+    let expected = &scenario.expected;
+    let descriptions = if scenario.is_control() {
+        vec!["No serious issues found".to_owned()]
+    } else {
+        let fix = Some(expected.must_suggest_keywords.join(" or ")).filter(|words| !words.is_empty());
+        [scenario.title().to_owned()].into_iter().chain(fix).collect()
+    };
+    let item = |(description, id): (String, &str)| Item { id: json!(id), description, weight: 1.0 };
+    let items = descriptions.into_iter().zip(["finds", "suggests"]).map(item).collect();
+    Rubric {
+        version: json!(1),
+        rubric_id: json!(format!("auto-{}", scenario.id)),
+        scoring: Some("weighted_average".to_owned()),
+        items,
+    }
+}
+
+impl Outcome {
+    /// `<skill>@v<version>`.
+    pub fn id(&self) -> String {
+        format!("{}@v{}", self.benchmark["skill"].as_str().unwrap_or_default(), self.benchmark["version"])
+    }
+
+    /// The calls that got no answer at all.
+    pub fn lost_calls(&self) -> impl Iterator<Item = &str> {
+        let attempts = self.scenarios.iter().flat_map(|scenario| &scenario.raw_runs);
+        attempts.filter(|attempt| !attempt.parse_error).filter_map(|attempt| attempt.error.as_deref())
+    }
+}

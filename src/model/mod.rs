@@ -1,0 +1,204 @@
+//! One small way to ask a model for JSON, over three real transports. No hook uses any of this.
+
+mod claude;
+mod http;
+mod redact;
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use clap::ValueEnum;
+pub use redact::redact;
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+use crate::process;
+use crate::repo::variable;
+use crate::text::excerpt;
+
+const ATTEMPTS: u32 = 3;
+/// A server that asks for a longer wait than this is taken to be unreachable.
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Adapter {
+    /// The `claude` command
+    Claude,
+    Openai,
+    Gemini,
+    /// An OpenAI-compatible server at SKILL_PATCH_LOCAL_URL
+    Local,
+    /// The command in SKILL_PATCH_MODEL_COMMAND, which reads a prompt on standard input
+    Command,
+}
+
+impl Adapter {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Openai => "openai",
+            Self::Gemini => "gemini",
+            Self::Local => "local",
+            Self::Command => "command",
+        }
+    }
+
+    /// The adapter that `CEO_HOOK_ADAPTER` names as the one that agents run on.
+    pub fn main() -> Option<Self> {
+        Self::from_str(&variable("CEO_HOOK_ADAPTER")?, true).ok()
+    }
+}
+
+pub struct Request<'a> {
+    pub system: &'a str,
+    pub prompt: &'a str,
+    /// The JSON Schema of the answer.
+    pub schema: &'a Value,
+}
+
+#[derive(Clone, Debug)]
+pub enum Failure {
+    /// No answer came. With `Some`, trying again after that long may help.
+    Unreachable(String, Option<Duration>),
+    /// An answer came, but it is a refusal, cut off, or not JSON.
+    Unusable(String),
+}
+
+impl Failure {
+    pub fn message(&self) -> &str {
+        let (Self::Unreachable(message, _) | Self::Unusable(message)) = self;
+        message
+    }
+
+    fn last(message: impl Into<String>) -> Self {
+        Self::Unreachable(message.into(), None)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Limits {
+    /// The deadline of one call
+    #[arg(long, default_value_t = 120, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    timeout: u64,
+    /// The most calls to one model, retries included
+    #[arg(long, default_value_t = 1_000, value_name = "N")]
+    pub max_calls: usize,
+    /// The most tokens in one answer, for the HTTP adapters
+    #[arg(long, default_value_t = 2_000, value_name = "N")]
+    pub max_tokens: u32,
+    /// The most calls at a time
+    #[arg(long, default_value_t = 3, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=64))]
+    concurrency: u16,
+}
+
+/// Which model to ask.
+#[derive(clap::Args)]
+pub struct Choice {
+    /// How to reach the model [default: CEO_HOOK_ADAPTER, or claude]
+    #[arg(long, value_enum, ignore_case = true)]
+    adapter: Option<Adapter>,
+    /// The model's name [default: SKILL_PATCH_<ADAPTER>_MODEL, or a small model]
+    #[arg(long)]
+    pub model: Option<String>,
+}
+
+impl Choice {
+    pub fn adapter(&self) -> Adapter {
+        self.adapter.or_else(Adapter::main).unwrap_or(Adapter::Claude)
+    }
+}
+
+enum Transport {
+    Claude,
+    Http(http::Server),
+    Command(String),
+}
+
+pub struct Model<'a> {
+    pub adapter: Adapter,
+    pub name: String,
+    transport: Transport,
+    limits: &'a Limits,
+    calls: AtomicUsize,
+}
+
+impl<'a> Model<'a> {
+    /// Fails, with every way to configure a model, if this adapter lacks what it needs.
+    pub fn new(adapter: Adapter, name: Option<&str>, limits: &'a Limits) -> Result<Self> {
+        let (transport, default) = match adapter {
+            Adapter::Claude => (claude::find().map(|()| Transport::Claude), "claude-haiku-4-5-20251001"),
+            Adapter::Openai => (http::Server::of(adapter).map(Transport::Http), "gpt-4.1-mini"),
+            Adapter::Gemini => (http::Server::of(adapter).map(Transport::Http), "gemini-2.5-flash"),
+            Adapter::Local => (http::Server::of(adapter).map(Transport::Http), "default"),
+            Adapter::Command => (required("SKILL_PATCH_MODEL_COMMAND").map(Transport::Command), "command"),
+        };
+        let transport = transport.map_err(|lack| {
+            Error::input(format!("no model is configured for the {} adapter: {lack}", adapter.name()))
+                .help("claude: install Claude Code, and log in")
+                .help("openai, gemini: set OPENAI_API_KEY or GEMINI_API_KEY")
+                .help("local: set SKILL_PATCH_LOCAL_URL, such as http://127.0.0.1:8080/v1")
+                .help("command: set SKILL_PATCH_MODEL_COMMAND to a command that reads a prompt on standard input")
+                .help("then choose one with --adapter, or --judge-adapter for the judge")
+        })?;
+        let configured = || variable(&format!("SKILL_PATCH_{}_MODEL", adapter.name().to_uppercase()));
+        let name = name.map(str::to_owned).or_else(configured).unwrap_or_else(|| default.to_owned());
+        Ok(Self { adapter, name, transport, limits, calls: AtomicUsize::new(0) })
+    }
+
+    /// The JSON object that the model answers with.
+    pub fn ask(&self, request: &Request) -> std::result::Result<Value, Failure> {
+        let mut attempt = 1;
+        loop {
+            match self.ask_once(request) {
+                Err(Failure::Unreachable(_, Some(wait))) if attempt < ATTEMPTS && wait <= LONGEST_WAIT => {
+                    process::pause(wait.max(Duration::from_secs(attempt.into())));
+                    attempt += 1;
+                }
+                answer => return answer,
+            }
+        }
+    }
+
+    fn ask_once(&self, request: &Request) -> std::result::Result<Value, Failure> {
+        if process::is_interrupted() {
+            return Err(Failure::last("the run was interrupted"));
+        }
+        if self.calls.fetch_add(1, Ordering::Relaxed) >= self.limits.max_calls {
+            return Err(Failure::last(format!("the cap of {} calls is reached (--max-calls)", self.limits.max_calls)));
+        }
+        let deadline = Duration::from_secs(self.limits.timeout);
+        match &self.transport {
+            Transport::Claude => claude::ask(&self.name, request, deadline),
+            Transport::Http(server) => object_in(&server.ask(&self.name, request, self.limits.max_tokens, deadline)?),
+            Transport::Command(script) => {
+                let input = format!("{}\n\n{}\n", request.system, request.prompt);
+                let finished = process::run(process::shell(script), &input, deadline);
+                let finished = finished.map_err(|error| Failure::last(error.message))?;
+                if finished.succeeded() { object_in(&finished.stdout) } else { Err(failed("the command", &finished)) }
+            }
+        }
+    }
+
+    /// Does a job for each item, as many at a time as the limits allow, and keeps their order.
+    pub fn for_each<T: Sync, R: Send>(&self, items: &[T], job: impl Fn(&T) -> R + Sync) -> Result<Vec<R>> {
+        use rayon::prelude::*;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.limits.concurrency.into()).build();
+        let pool = pool.map_err(|error| Error::input(error.to_string()).help("lower --concurrency"))?;
+        Ok(pool.install(|| items.par_iter().with_max_len(1).map(&job).collect()))
+    }
+}
+
+fn required(name: &str) -> std::result::Result<String, String> {
+    variable(name).ok_or_else(|| format!("{name} is not set"))
+}
+
+fn failed(who: &str, finished: &process::Finished) -> Failure {
+    Failure::last(format!("{who} {}: {}", finished.ending, excerpt(&redact(finished.stderr.trim()), 200)))
+}
+
+/// The object from the first `{` to the last `}`, since models wrap JSON in fences and remarks.
+fn object_in(text: &str) -> std::result::Result<Value, Failure> {
+    let span = text.find('{').zip(text.rfind('}')).and_then(|(start, end)| text.get(start..=end));
+    let parsed = span.and_then(|span| serde_json::from_str(span).ok());
+    parsed.ok_or_else(|| Failure::Unusable(format!("the answer is not JSON: {}", excerpt(&redact(text.trim()), 100))))
+}

@@ -1,0 +1,124 @@
+//! Running another program under a deadline, and ending it with everything that it started.
+
+use std::fs::File;
+use std::io::{Read, Seek, Write};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Child, Command};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use crate::error::Result;
+use crate::limits;
+use crate::repo::disk;
+
+/// Between asking a program to stop and making it.
+const GRACE: Duration = Duration::from_secs(2);
+
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// Turns the first Ctrl-C into a flag, so that children are ended and results kept. A second one ends us at once.
+pub fn catch_interrupts() {
+    let _ = signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&INTERRUPTED));
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        let _ = signal_hook::flag::register(signal, Arc::clone(&INTERRUPTED));
+    }
+}
+
+pub fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}
+
+/// Sleeps, unless interrupted.
+pub fn pause(length: Duration) {
+    let start = Instant::now();
+    while !is_interrupted() && start.elapsed() < length {
+        std::thread::sleep(length.saturating_sub(start.elapsed()).min(Duration::from_millis(50)));
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Exited(i32),
+    TimedOut,
+    Interrupted,
+    TooMuchOutput,
+}
+
+impl std::fmt::Display for Ending {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Exited(code) => write!(out, "exited with {code}"),
+            Self::TimedOut => out.write_str("ran past its deadline"),
+            Self::Interrupted => out.write_str("was interrupted"),
+            Self::TooMuchOutput => write!(out, "printed more than {}", limits::describe(limits::FILE_BYTES)),
+        }
+    }
+}
+
+pub struct Finished {
+    pub ending: Ending,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Finished {
+    pub fn succeeded(&self) -> bool {
+        self.ending == Ending::Exited(0)
+    }
+}
+
+pub fn shell(script: &str) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", script]);
+    command
+}
+
+/// Its streams are files and not pipes, so a server that it leaves running holds nobody up.
+pub fn run(mut command: Command, input: &str, deadline: Duration) -> Result<Finished> {
+    let program = Path::new(command.get_program()).to_owned();
+    let mut attempt = || {
+        let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+        stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind())?;
+        command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).process_group(0);
+        let ending = wait(command.spawn()?, [&stdout, &stderr], deadline)?;
+        Ok(Finished { ending, stdout: contents(stdout)?, stderr: contents(stderr)? })
+    };
+    attempt().map_err(|error| disk::failed("run", &program, &error))
+}
+
+fn wait(mut child: Child, outputs: [&File; 2], deadline: Duration) -> std::io::Result<Ending> {
+    let start = Instant::now();
+    let is_flooded = |file: &&File| file.metadata().is_ok_and(|found| found.len() > limits::FILE_BYTES as u64);
+    let ending = loop {
+        match child.try_wait()? {
+            Some(status) => {
+                return Ok(Ending::Exited(status.code().or(status.signal().map(|it| 128 + it)).unwrap_or(1)));
+            }
+            None if is_interrupted() => break Ending::Interrupted,
+            None if start.elapsed() > deadline => break Ending::TimedOut,
+            None if outputs.iter().any(is_flooded) => break Ending::TooMuchOutput,
+            None => {
+                std::thread::sleep((start.elapsed() / 10).clamp(Duration::from_millis(1), Duration::from_millis(25)))
+            }
+        }
+    };
+    let (group, asked) = (Pid::from_child(&child), Instant::now());
+    let _ = kill_process_group(group, Signal::TERM);
+    while child.try_wait()?.is_none() && asked.elapsed() < GRACE && ending != Ending::TooMuchOutput {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    let _ = kill_process_group(group, Signal::KILL);
+    child.wait().map(|_| ending)
+}
+
+fn contents(mut file: File) -> std::io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(limits::FILE_BYTES as u64).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
