@@ -50,6 +50,7 @@ pub fn shell(bytes: &[u8]) {
     {
         crate::shell::effects(&script);
     }
+    crate::shell::risk(&String::from_utf8_lossy(bytes));
 }
 
 #[cfg(test)]

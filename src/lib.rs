@@ -1,5 +1,6 @@
 //! The library behind skill-patch's programs. It exports one entry point for each, and nothing else.
 
+mod bober;
 mod cli;
 mod error;
 mod eval;
@@ -13,6 +14,7 @@ mod model;
 mod process;
 mod proposal;
 mod repo;
+mod runbook;
 mod scan;
 mod setup;
 mod shell;
@@ -22,3 +24,4 @@ mod text;
 pub use cli::main as command_line;
 pub use hook::claude::main as sentinel;
 pub use hook::git::main as git_hook;
+pub use runbook::main as runbook;

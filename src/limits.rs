@@ -12,6 +12,8 @@ pub const FILE_BYTES: usize = 64 * MIB;
 pub const PROPOSAL_BYTES: usize = 4 * MIB;
 /// A record, a lesson, a settings file or a file of the policy.
 pub const SMALL_FILE_BYTES: usize = MIB;
+/// A runbook, or a JSON file in `.bober`.
+pub const DOCUMENT_BYTES: usize = 4 * MIB;
 /// One detached signature.
 pub const SIGNATURE_BYTES: usize = 16 << 10;
 /// Signatures, or waivers, in one record. Each costs a run of gpg.

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
@@ -15,6 +15,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use crate::error::Result;
 use crate::limits;
 use crate::repo::disk;
+use crate::text::excerpt;
 
 /// Between asking a program to stop and making it.
 const GRACE: Duration = Duration::from_secs(2);
@@ -70,6 +71,17 @@ impl Finished {
     pub fn succeeded(&self) -> bool {
         self.ending == Ending::Exited(0)
     }
+
+    /// The last lines that it printed on each stream, where the cause of a failure usually is.
+    pub fn tail(&self, lines: usize) -> String {
+        let mut kept = Vec::new();
+        for stream in [&self.stdout, &self.stderr] {
+            let mut backwards = stream.trim_end().lines().rev();
+            let last: Vec<_> = backwards.by_ref().take(lines).map(|line| excerpt(line, 1_000)).collect();
+            kept.extend(backwards.next().map(|_| "…".to_owned()).into_iter().chain(last.into_iter().rev()));
+        }
+        kept.join("\n")
+    }
 }
 
 pub fn shell(script: &str) -> Command {
@@ -85,10 +97,35 @@ pub fn run(mut command: Command, input: &str, deadline: Duration) -> Result<Fini
         let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
         stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind())?;
         command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).process_group(0);
-        let ending = wait(command.spawn()?, [&stdout, &stderr], deadline)?;
+        let mut watchdog = Watchdog::start()?;
+        let child = command.spawn()?;
+        watchdog.watch(&child);
+        let ending = wait(child, [&stdout, &stderr], deadline)?;
         Ok(Finished { ending, stdout: contents(stdout)?, stderr: contents(stderr)? })
     };
     attempt().map_err(|error| disk::failed("run", &program, &error))
+}
+
+/// Ends a child's group if we are killed outright, so that a resumed run does not work beside the old one's command.
+/// It notices because its standard input closes.
+struct Watchdog(Child);
+
+impl Watchdog {
+    fn start() -> std::io::Result<Self> {
+        let mut command =
+            shell(r#"read -r group || exit; read -r _; kill -TERM "-$group" && sleep 2 && kill -KILL "-$group""#);
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn().map(Self)
+    }
+
+    fn watch(&mut self, child: &Child) {
+        let _ = self.0.stdin.as_mut().map(|input| input.write_all(format!("{}\n", child.id()).as_bytes()));
+    }
+}
+
+impl Drop for Watchdog {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
 }
 
 fn wait(mut child: Child, outputs: [&File; 2], deadline: Duration) -> std::io::Result<Ending> {

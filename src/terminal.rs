@@ -37,6 +37,11 @@ impl Page {
         self
     }
 
+    /// Somebody else's text, set off so that it cannot pass for ours.
+    pub fn quoted(&mut self, style: Style, text: &str) -> &mut Self {
+        text.split_terminator('\n').fold(self, |page, line| page.parts(&[(DIM, "  │ "), (style, line)]))
+    }
+
     /// What happened, why, and the next command.
     pub fn problem(&mut self, is_error: bool, error: &Error) -> &mut Self {
         let label = if is_error { (RED.bold(), "error") } else { (YELLOW.bold(), "warning") };
@@ -92,9 +97,13 @@ pub fn json(value: &impl serde::Serialize) {
     raw(crate::text::json_escaping(value, |_| false).as_bytes());
 }
 
+pub fn prompt(question: impl Display) {
+    let _ = write!(anstream::stderr(), "{BOLD}{}{BOLD:#} ", visible(&question.to_string()));
+}
+
 /// Asks for one line. `None` at the end of input.
 pub fn ask(question: impl Display) -> Option<String> {
-    let _ = write!(anstream::stderr(), "{BOLD}{}{BOLD:#} ", visible(&question.to_string()));
+    prompt(question);
     let mut answer = String::new();
     let read = std::io::stdin().lock().read_line(&mut answer);
     read.ok().filter(|length| *length > 0).map(|_| answer.trim().to_owned())

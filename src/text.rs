@@ -103,6 +103,25 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
 }
 
+/// The first few words in lower case, with hyphens between: a name for a folder or a branch.
+pub fn slug(text: &str, words: usize, chars: usize) -> String {
+    let parts = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let slug = cut(&parts.take(words).collect::<Vec<_>>().join("-").to_lowercase(), chars, "");
+    if slug.is_empty() { "untitled".to_owned() } else { slug.trim_end_matches('-').to_owned() }
+}
+
+/// The share of a phrase's words that occur in a text, leaving out words such as "the".
+pub fn overlap(phrase: &str, text: &str) -> f64 {
+    const FILLERS: &str =
+        "a an and are as at be by for from has have in is it of on or our that the this to was we with";
+    let words = |text: &str| -> std::collections::BTreeSet<String> {
+        let words = text.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase);
+        words.filter(|word| !word.is_empty() && !FILLERS.split(' ').any(|filler| filler == word)).collect()
+    };
+    let wanted = words(phrase);
+    wanted.intersection(&words(text)).count() as f64 / wanted.len().max(1) as f64
+}
+
 /// Whether `path` is `folder` or lies below it.
 pub fn is_within(path: &str, folder: &str) -> bool {
     path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))

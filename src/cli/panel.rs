@@ -143,7 +143,7 @@ fn print(result: &Reconciled, faults: Option<&[String]>, json: bool) -> Value {
         page.styled(style, format!("{vote}  {}: {}", text("lens"), text("summary")));
     }
     page.line("");
-    super::render::review::quoted(&mut page, &result.feedback, terminal::PLAIN);
+    page.quoted(terminal::PLAIN, &result.feedback);
     let (style, verdict) = if document["passed"] == true { (GREEN, "Passed") } else { (RED, "Failed") };
     page.styled(style, format!("{verdict}. {}", result.summary));
     if json {

@@ -79,7 +79,7 @@ fn unverifiable(project: &Project, name: &ProposalName, error: crate::error::Err
     }
     let mut page = Page::default();
     page.styled(BOLD, format!("{} (unverified)", name.id())).line("");
-    render::review::quoted(&mut page, &text, PLAIN);
+    page.quoted(PLAIN, &text);
     page.line("").problem(false, &error.note("it cannot be verified, so it can never be applied")).print();
     Ok(true)
 }

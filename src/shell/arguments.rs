@@ -61,6 +61,11 @@ impl Arguments {
         self.options.iter().any(|(name, _)| names.split(' ').any(|wanted| wanted == name))
     }
 
+    /// Whether no option is given but `names`.
+    pub fn has_only(&self, names: &str) -> bool {
+        self.options.iter().all(|(name, _)| names.split(' ').any(|allowed| allowed == name))
+    }
+
     pub fn values<'a>(&'a self, names: &'a str) -> impl Iterator<Item = &'a Word> {
         let named = self.options.iter().filter(|(name, _)| names.split(' ').any(|wanted| wanted == name));
         named.filter_map(|(_, value)| value.as_ref())

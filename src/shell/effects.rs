@@ -15,6 +15,8 @@ pub enum Effect {
     Checkout { revision: String, path: Word },
     /// Makes a signature, or switches the gate, through our own command line.
     OwnersCommand(String),
+    /// Answers a checkpoint of a runbook or a pipeline, or gives one a terminal to type into.
+    AnswerCheckpoint,
     /// Makes a signature with gpg.
     Sign,
     /// Commits or pushes without the git hooks, or turns them off.
@@ -28,6 +30,7 @@ pub fn effects(script: &Script) -> Vec<Effect> {
             "git" => git::effects(call, &script.variables),
             "skill-patch" => own_command(call).into_iter().collect(),
             "gpg" | "gpg2" | "sq" => signing(call),
+            _ if answers_checkpoint(call) => vec![Effect::AnswerCheckpoint],
             _ => on_files(call),
         });
     }
@@ -40,6 +43,20 @@ fn own_command(call: &Call) -> Option<Effect> {
     let is_owners =
         matches!(command, "approve" | "waive" | "adopt" | "init" | "uninstall") && !arguments.has("-h --help");
     is_owners.then(|| Effect::OwnersCommand(command.to_owned()))
+}
+
+fn answers_checkpoint(call: &Call) -> bool {
+    const ASKERS: [&str; 2] = ["skill-runbook", "skill-pipeline"];
+    match call.program().split('@').next().unwrap_or_default() {
+        "skill-runbook" | "skill-pipeline" | "agent-bober" | "bober" => {
+            let arguments = Arguments::parse(call.arguments(), "--feedback --command --edit");
+            matches!(arguments.operand(0), "approve" | "reject") && !arguments.has("-h --help")
+        }
+        "script" | "expect" | "unbuffer" | "socat" | "tmux" | "screen" => {
+            call.arguments().iter().any(|word| ASKERS.iter().any(|asker| word.text.contains(asker)))
+        }
+        _ => false,
+    }
 }
 
 fn signing(call: &Call) -> Vec<Effect> {

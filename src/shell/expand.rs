@@ -45,6 +45,10 @@ impl Walker {
     fn value(&mut self, node: Node, source: &str, quoted: bool) -> Result<Vec<Word>> {
         let text = text_of(node, source);
         self.nested(|walker| match node.kind() {
+            "ansi_c_string" | "simple_expansion" | "expansion" | "command_substitution" if !walker.guesses => {
+                walker.statement(node, source, Extra::default())?;
+                Ok(vec![if quoted && !text.ends_with('@') { Word::unknown() } else { Word::any_number() }])
+            }
             "word" | "number" | "extglob_pattern" => {
                 let word = Word { text: unescape(text, |_| true), reach: glob_or_not(text) };
                 match text.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {

@@ -4,16 +4,17 @@ mod arguments;
 mod effects;
 mod expand;
 mod git;
+mod read_only;
 mod walk;
 mod word;
 mod wrappers;
 
 pub use arguments::Arguments;
 pub use effects::{Effect, effects};
+pub use read_only::risk;
 pub use word::{Reach, Word};
 
 use crate::error::{Error, Result};
-use crate::limits;
 
 /// One program that would run, with its wrappers taken off.
 #[derive(Clone, Debug)]
@@ -53,9 +54,6 @@ pub struct Script {
 
 /// Analyses a command that starts in `folder`, with the `known` variables set.
 pub fn analyse(command: &str, folder: &str, known: &[(&str, String)]) -> Result<Script> {
-    if command.len() > limits::COMMAND_BYTES {
-        return Err(too_much(&format!("is over the limit of {}", limits::describe(limits::COMMAND_BYTES))));
-    }
     walk::Walker::new(folder, known).finish(command)
 }
 

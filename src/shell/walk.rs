@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser};
 
+use super::read_only::syntax::is_doubtful;
 use super::{Script, Word, too_much};
 use crate::error::Result;
 use crate::limits;
@@ -33,6 +34,8 @@ pub(super) struct Walker {
     pub scope: Scope,
     /// The words that the last command printed, where its text tells them.
     pub output: Vec<Word>,
+    /// Whether variables and substitutions get their likely values. A guess may find a write, but never rules one out.
+    pub guesses: bool,
     depth: usize,
     deadline: Instant,
 }
@@ -54,10 +57,17 @@ impl Walker {
         let variables = known.iter().map(|(name, value)| ((*name).to_owned(), vec![Word::new(value)])).collect();
         let scope = Scope { folder: folder.to_owned(), earlier_folders: Vec::new(), variables: Rc::new(variables) };
         let deadline = Instant::now() + limits::SHELL_DEADLINE;
-        Self { script: Script::default(), scope, output: Vec::new(), depth: 0, deadline }
+        Self { script: Script::default(), scope, output: Vec::new(), guesses: true, depth: 0, deadline }
+    }
+
+    pub fn guessing_nothing() -> Self {
+        Self { guesses: false, ..Self::new(".", &[]) }
     }
 
     pub fn finish(mut self, command: &str) -> Result<Script> {
+        if command.len() > limits::COMMAND_BYTES {
+            return Err(too_much(&format!("is over the limit of {}", limits::describe(limits::COMMAND_BYTES))));
+        }
         self.source(command).map(|()| self.script)
     }
 
@@ -73,7 +83,7 @@ impl Walker {
         let mut read = |at: usize, _| source.as_bytes().get(at..).unwrap_or_default();
         let tree = parser.parse_with_options(&mut read, None, Some(options));
         let tree = tree.ok_or_else(|| too_much("takes too long to parse"))?;
-        self.script.garbled |= tree.root_node().has_error();
+        self.script.garbled |= tree.root_node().has_error() || (!self.guesses && is_doubtful(tree.root_node(), source));
         self.statement(tree.root_node(), source, Extra::default())
     }
 

@@ -31,6 +31,11 @@ impl Word {
         Self::new(UNKNOWN)
     }
 
+    /// Words of which not even the number is known.
+    pub fn any_number() -> Self {
+        Self { reach: Reach::Some, ..Self::unknown() }
+    }
+
     /// Another text that expands in the same way.
     pub fn with_text(&self, text: impl Into<String>) -> Self {
         Self { text: text.into(), reach: self.reach.clone() }

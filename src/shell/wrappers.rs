@@ -29,6 +29,11 @@ const WRAPPERS: &[(&str, &str, usize)] = &[
 ];
 const SHELLS: [&str; 6] = ["sh", "bash", "zsh", "dash", "ksh", "ash"];
 
+/// The options of a wrapper or a shell that take a value.
+pub(super) fn valued_options(program: &str) -> &'static str {
+    WRAPPERS.iter().find(|(name, ..)| *name == program).map_or("-o -O", |(_, valued, _)| valued)
+}
+
 impl Walker {
     pub(super) fn call(&mut self, words: Vec<Word>, input: Vec<Word>) -> Result<()> {
         let call = Call { words, folder: self.scope.folder.clone() };
@@ -45,6 +50,7 @@ impl Walker {
             shell if SHELLS.contains(&shell) => walker.shell(&call, &input),
             program => match WRAPPERS.iter().find(|(name, ..)| *name == program) {
                 Some((_, valued, own)) => walker.unwrap(&call, valued, *own, input),
+                None if !walker.guesses => Ok(false),
                 None => {
                     walker.output = walker.printed(&call, input);
                     Ok(false)
@@ -74,7 +80,7 @@ impl Walker {
     }
 
     fn shell(&mut self, call: &Call, input: &[Word]) -> Result<bool> {
-        let arguments = Arguments::parse_leading(call.arguments(), "-o -O");
+        let arguments = Arguments::parse_leading(call.arguments(), valued_options(call.program()));
         let source = match &arguments.operands[..] {
             [source, ..] if arguments.has("-c") => source.text.clone(),
             [] if !input.is_empty() && input.iter().all(|word| word.reach == Reach::Itself) => joined(input),
@@ -107,7 +113,11 @@ impl Walker {
                 walker.scope.folder = folder.unwrap_or_else(|| walker.scope.folder.clone());
                 return walker.call(inner.to_vec(), input);
             }
-            let input = if input.is_empty() { vec![Word::unknown()] } else { input };
+            let input = match input.is_empty() {
+                _ if !walker.guesses => vec![Word::any_number()],
+                true => vec![Word::unknown()],
+                false => input,
+            };
             let words = match arguments.values("-I").last() {
                 Some(mark) => substitute(inner, &mark.text, &input)?,
                 None => [inner, &input].concat(),

@@ -20,8 +20,8 @@ pub fn page(project: &Project, review: &Review) -> Page {
     page.styled(BOLD, format!("{} for {}", proposal.id(), review.stored.unit)).styled(DIM, proposal.name.text_path());
     page.line("");
     let (header, body) = crate::frontmatter::split(&proposal.prose).unwrap_or(("", &proposal.prose));
-    quoted(&mut page, header.trim(), DIM);
-    quoted(&mut page, body.trim(), PLAIN);
+    page.quoted(DIM, header.trim());
+    page.quoted(PLAIN, body.trim());
 
     let mut pending = Pending::new();
     for spotted in &review.spotted {
@@ -31,20 +31,13 @@ pub fn page(project: &Project, review: &Review) -> Page {
         Change::Diff(diff) => diff.files.iter().for_each(|file| patch(&mut page, file, &mut pending)),
         Change::Adoption(content) => {
             page.line("").styled(BOLD, "These files are signed as they stand:");
-            quoted(&mut page, &content.manifest(), PLAIN);
+            page.quoted(PLAIN, &content.manifest());
         }
     }
     page.line("");
     pending.into_values().flatten().for_each(|spotted| note(&mut page, "", &spotted.describe(), spotted));
     summary(&mut page, project, review);
     page
-}
-
-/// The bar keeps a proposal's own text from passing for ours.
-pub fn quoted(page: &mut Page, text: &str, style: anstyle::Style) {
-    for line in text.split_terminator('\n') {
-        page.parts(&[(DIM, "  │ "), (style, line)]);
-    }
 }
 
 fn patch<'a>(page: &mut Page, file: &'a FilePatch, pending: &mut Pending<'a>) {

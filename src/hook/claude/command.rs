@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::target::{Locator, Target, tidy};
-use super::{Answer, Event, guard, write};
+use super::{Answer, Event, checkpoints, guard, write};
 use crate::error::{Error, Result};
 use crate::gate::{Class, Snapshot};
 use crate::proposal::{FOLDER, Mode};
@@ -65,6 +65,7 @@ impl<'a> Checker<'a> {
             }
             Effect::Checkout { revision, path } => first(self.paths(path)?, |path| self.checking_out(revision, &path)),
             Effect::OwnersCommand(name) => Ok(self.owners_command(name)),
+            Effect::AnswerCheckpoint => Ok(Some(checkpoints::answering())),
             Effect::Sign => {
                 let words =
                     script.calls.iter().flat_map(|call| call.arguments().iter().map(|it| it.in_folder(&call.folder)));

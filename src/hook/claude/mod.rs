@@ -1,6 +1,7 @@
 //! `skill-patch-sentinel`: every Claude Code event, as JSON on standard input.
 
 mod answer;
+mod checkpoints;
 mod command;
 mod edit;
 mod guard;

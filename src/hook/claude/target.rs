@@ -27,6 +27,10 @@ pub enum Target {
     GitHook(PathBuf),
     /// Our caches and our log.
     State(PathBuf),
+    /// A file in `.bober/approvals`.
+    Checkpoint,
+    /// The settings of runbooks and the pipeline.
+    BoberConfig(PathBuf),
 }
 
 pub struct Locator<'a> {
@@ -89,6 +93,9 @@ impl<'a> Locator<'a> {
     pub fn classify(&self, path: &Path) -> Result<Option<Target>> {
         let spelling = path.to_string_lossy();
         let lower = spelling.to_lowercase();
+        if lower.ends_with("/.bober/approvals") || lower.contains("/.bober/approvals/") {
+            return Ok(Some(Target::Checkpoint));
+        }
         match self.governed(path)? {
             Some((site, reach, relative)) => match reach.layout.classify(&relative, Mode::Plain) {
                 Class::Free => {}
@@ -106,6 +113,8 @@ impl<'a> Locator<'a> {
         };
         let target = match name {
             "settings.json" | "settings.local.json" if is_settings() => Target::Settings,
+            "bober.config.json" => Target::BoberConfig,
+            "config.json" if lower.ends_with("/.bober/config.json") => Target::BoberConfig,
             "config" | "config.worktree" if in_git() => Target::GitConfig,
             "commit-msg" | "pre-push" | "pre-receive" | git_hooks::LEFTHOOK_FILE if git_hooks::holds_ours(path) => {
                 Target::GitHook

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::json;
 
 use super::target::{Locator, Target};
-use super::{Answer, Event, edit, guard};
+use super::{Answer, Event, checkpoints, edit, guard};
 use crate::error::{Error, Result};
 use crate::gate::{Class, Door, Finding, Overlay, Rule, SKILL_FILE, Snapshot, Unit, skills_root};
 use crate::limits;
@@ -32,6 +32,7 @@ pub fn check(event: &Event) -> Result<Answer> {
             Ok(answer?.at(site))
         }
         Target::Settings(path) => guard::settings(path, result()?),
+        Target::BoberConfig(path) => Ok(checkpoints::config(path, result()?)),
         Target::GitConfig(path) | Target::GitHook(path) if guard::keeps_hooks(path, result()?) => Ok(Answer::Silent),
         _ => refusal(&target),
     }
@@ -58,6 +59,8 @@ pub fn refusal(target: &Target) -> Result<Answer> {
             let help = "change other settings with the Edit tool, whose result can be checked";
             return Ok(Answer::refuse(guard::RULE, Error { help: vec![help.to_owned()], ..ours(path) }));
         }
+        Target::Checkpoint => return Ok(checkpoints::answering()),
+        Target::BoberConfig(path) => return Ok(checkpoints::config(path, None)),
         Target::Ungoverned(path) => {
             let error = Error::refused(format!("{} is skill text, and no policy covers it", path.display()))
                 .help("ask the user to edit it themselves, or to protect its repository: skill-patch init");

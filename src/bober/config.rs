@@ -1,0 +1,138 @@
+//! `bober.config.json`. It is only read, so sections that are not ours are passed over.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Bober, parse_json, read_json};
+use crate::error::Result;
+
+pub const FILE: &str = "bober.config.json";
+pub const ESCAPE_HATCH: &str = "allowAutopilotRiskyActions";
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Config {
+    pub project: Project,
+    pub planner: Role,
+    pub curator: Role,
+    pub generator: Role,
+    pub evaluator: Role,
+    pub documenter: Role,
+    pub sprint: Sprint,
+    pub pipeline: Pipeline,
+    pub commands: BTreeMap<String, Option<String>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Project {
+    pub name: Option<String>,
+    pub mode: Option<String>,
+    /// What `mode` was once called.
+    r#type: Option<String>,
+    pub preset: Option<String>,
+}
+
+/// The settings of any role. Those from `branch_pattern` on are each for one.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Role {
+    pub enabled: Option<bool>,
+    pub command: Option<String>,
+    pub provider: Option<String>,
+    pub model: Option<String>,
+    pub max_turns: Option<u32>,
+    pub timeout_ms: Option<u64>,
+    pub allowed_tools: Vec<String>,
+    pub permission_mode: Option<String>,
+    pub branch_pattern: Option<String>,
+    pub max_turns_per_sprint: Option<u32>,
+    pub max_clarifications: Option<u32>,
+    pub max_iterations: Option<u32>,
+    pub strategies: Option<Vec<Strategy>>,
+    pub panel: Panel,
+    pub docs_dir: Option<String>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+pub struct Strategy {
+    pub r#type: String,
+    pub required: bool,
+    pub command: Option<String>,
+    pub plugin: Option<String>,
+    pub label: Option<String>,
+    #[serde(default)]
+    pub config: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Panel {
+    pub enabled: bool,
+    pub lenses: Vec<String>,
+    pub max_concurrent: Option<u16>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Sprint {
+    pub max_sprints: Option<usize>,
+    pub sprint_size: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Pipeline {
+    pub max_iterations: Option<u32>,
+    pub require_approval: Option<bool>,
+    pub context_reset: Option<String>,
+    pub mode: Option<String>,
+    checkpoint_mechanism: Option<String>,
+    checkpoint_overrides: BTreeMap<String, String>,
+    approval_timeout_ms: Option<u64>,
+    pub allow_autopilot_risky_actions: bool,
+    pub agent_command: Option<String>,
+    pub lesson_skill: Option<String>,
+}
+
+/// Whether a setting has this value, in any letter case.
+pub fn is(setting: Option<&String>, value: &str) -> bool {
+    setting.is_some_and(|setting| setting.eq_ignore_ascii_case(value))
+}
+
+impl Config {
+    pub fn path(bober: &Bober) -> Option<PathBuf> {
+        [bober.root.join(FILE), bober.path("config.json")].into_iter().find(|path| path.exists())
+    }
+
+    pub fn load(bober: &Bober) -> Result<Self> {
+        Self::path(bober).map_or_else(|| Ok(Self::default()), |path| read_json(&path))
+    }
+
+    pub fn is_brownfield(&self) -> bool {
+        is(self.project.mode.as_ref().or(self.project.r#type.as_ref()), "brownfield")
+    }
+
+    /// Whether a checkpoint is set to this mechanism.
+    pub fn uses(&self, checkpoint: &str, mechanism: &str) -> bool {
+        let Pipeline { checkpoint_overrides, checkpoint_mechanism, .. } = &self.pipeline;
+        is(checkpoint_overrides.get(checkpoint).or(checkpoint_mechanism.as_ref()), mechanism)
+    }
+
+    pub fn approval_timeout(&self, seconds: Option<u64>) -> Duration {
+        let configured = Duration::from_millis(self.pipeline.approval_timeout_ms.unwrap_or(86_400_000));
+        seconds.map_or(configured, Duration::from_secs)
+    }
+}
+
+/// Whether settings with these bytes would let risky steps run unasked. A file with a fault elsewhere counts too.
+pub fn opens_escape_hatch(bytes: &[u8]) -> bool {
+    parse_json::<Config>(bytes).map_or_else(
+        |_| parse_json::<Value>(bytes).is_ok_and(|config| config["pipeline"][ESCAPE_HATCH] == true),
+        |config| config.pipeline.allow_autopilot_risky_actions,
+    )
+}

@@ -1,0 +1,52 @@
+//! `skill-runbook`: runbooks whose checks and gates are enforced by code.
+
+mod bullet;
+mod check;
+pub mod document;
+mod executor;
+mod find;
+mod incident;
+mod outline;
+mod procedure;
+mod run;
+mod source;
+#[cfg(test)]
+mod tests;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::bober::{self, answers};
+
+const EXAMPLES: &str = "\
+Examples:
+  skill-runbook find 'the disk is full'
+  skill-runbook check .bober/playbooks/disk-full.md
+  skill-runbook run disk-full --dry-run
+  skill-runbook run disk-full
+  skill-runbook pending                                  in another terminal, where the run has none
+  skill-runbook approve risky-action-1f0c9a2e-1";
+
+/// Run a runbook: each step between its checks, and no risky one without an approval
+#[derive(Parser)]
+#[command(name = "skill-runbook", version, after_help = EXAMPLES)]
+enum Command {
+    /// Report every problem in a runbook, with its line
+    Check(check::Arguments),
+    /// Run a runbook's steps, and stop at the first that does not succeed
+    Run(run::Arguments),
+    /// Search the playbooks for a symptom
+    Find(find::Arguments),
+    #[command(flatten)]
+    Answer(answers::Command),
+}
+
+pub fn main() -> ExitCode {
+    bober::exit(match Command::parse() {
+        Command::Check(arguments) => check::run(&arguments),
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Find(arguments) => find::run(&arguments),
+        Command::Answer(command) => answers::run(&command),
+    })
+}
