@@ -106,3 +106,23 @@ fn real_benchmarks_rubrics_and_panel_votes_run() {
     };
     assert_eq!(vectors.as_array().unwrap().iter().map(code).collect::<Vec<_>>(), [0, 0, 1, 0, 1, 1, 1, 1]);
 }
+
+#[test]
+#[ignore = "needs SKILL_PATCH_SAMPLES"]
+fn the_runbook_specifications_example_passes_check() {
+    let world = with_samples(World::empty());
+    world.ok("sed -n '/^~~~markdown/,/^~~~$/p' \"$S/../spec/runbook.md\" | grep -v '^~~~' > book.md");
+    world.ok("skill-runbook check book.md").says("2 steps, 1 risky");
+}
+
+#[test]
+#[ignore = "needs SKILL_PATCH_SAMPLES"]
+fn the_real_playbooks_are_found_and_walked_to_the_end_in_a_terminal() {
+    let world = with_samples(World::empty());
+    world.ok("mkdir .bober; cp -R \"$S/agent-bober/playbooks\" .bober");
+    for name in ["build-failure", "error-spike", "latency-regression", "migration-timeout"] {
+        assert_eq!(world.ok(&format!("skill-runbook find {name} --json")).json()[0]["name"], name);
+        world.typing(&format!("skill-runbook run {name} --incident i"), &["yes"; 40]).exits(0).never("$ ");
+    }
+    assert_eq!(world.logged("runbook-execution", "status"), ["success"; 25]);
+}

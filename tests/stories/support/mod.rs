@@ -2,6 +2,7 @@
 
 pub mod client;
 mod events;
+pub mod runbooks;
 pub mod server;
 
 use std::io::Write;
@@ -27,6 +28,9 @@ finish() { later -8d sp approve "$@" >/dev/null; sp promote "$1" --commit >/dev/
 land() { i=$(draft "$1" "$2"); finish "$i"; }
 sneak() { git add -A; git commit -qm "${1:-Sneak}" --no-verify; }
 policy() { printf '%s\n' "$@" > "$HOME/new.toml"; i=$(skill-patch propose --policy --from "$HOME/new.toml" | cut -d' ' -f1); finish "$i"; }
+await() { n=0; until eval "$1"; do n=$((n+1)); [ $n -lt 1200 ] || return 99; sleep 0.05; done; }
+is_gone() { ! ps -o stat= -p "$1" | grep -qv Z; }
+waiting() { await 'skill-runbook pending --json | grep -q checkpointId'; skill-runbook pending --json | awk -F'"' '/"checkpointId"/ {print $4}'; }
 "#;
 
 pub struct World {

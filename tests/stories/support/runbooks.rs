@@ -1,0 +1,55 @@
+//! Writing runbooks, answering their checkpoints, and reading their logs.
+
+use serde_json::Value;
+
+use super::{Run, World};
+
+pub const RUN: &str = "skill-runbook run book.md --incident i";
+
+/// A step's lists, each a single bullet. An empty rollback is left out.
+pub fn step(radius: &str, [before, execute, after, rollback]: [&str; 4]) -> String {
+    let rollback = if rollback.is_empty() { String::new() } else { format!("rollback:\n  - {rollback}\n") };
+    format!(
+        "blastRadius: {radius}\nprecondition-check:\n  - {before}\nexecute:\n  - {execute}\npostcondition-check:\n  - {after}\n{rollback}"
+    )
+}
+
+/// A risky step that makes a file.
+pub fn makes(file: &str) -> String {
+    step("risky", [&format!("`test ! -e {file}`"), &format!("`touch {file}`"), &format!("`test -e {file}`"), ""])
+}
+
+impl World {
+    pub fn with_runbook(steps: &[String]) -> Self {
+        let world = Self::empty();
+        world.runbook("book.md", steps);
+        world
+    }
+
+    pub fn runbook(&self, path: &str, steps: &[String]) {
+        let steps: String = steps.iter().zip(1..).map(|(step, n)| format!("\n## Step {n}: Part {n}\n{step}")).collect();
+        self.write(path, format!("---\nname: book\nclassification: standard\n---\n{steps}"));
+    }
+
+    /// Runs a command in a pseudo-terminal, where these lines are typed.
+    pub fn typing(&self, command: &str, lines: &[&str]) -> Run {
+        let typed: String = lines.iter().map(|line| format!("{line}\n")).collect();
+        self.feed(&format!("NO_COLOR=1 script -qec '{command}' /dev/null"), typed.as_bytes())
+    }
+
+    /// Runs a command with no terminal. Each answer is a script for the next checkpoint, whose id is `$id`.
+    pub fn answering(&self, command: &str, answers: &[&str]) -> Run {
+        let answers: String = answers.iter().map(|answer| format!("id=$(waiting); {answer}\n")).collect();
+        self.run(&format!("{command} --approval-timeout 60 &\nrun=$!\n{answers}wait $run"))
+    }
+
+    pub fn lines(&self, path: &str) -> Vec<Value> {
+        self.read(path).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// One field of each line of an incident's log.
+    pub fn logged(&self, log: &str, field: &str) -> Vec<String> {
+        let lines = self.lines(&format!(".bober/incidents/i/{log}.jsonl"));
+        lines.iter().map(|line| line[field].as_str().unwrap().to_owned()).collect()
+    }
+}
