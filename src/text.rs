@@ -67,6 +67,16 @@ pub fn cut(text: &str, chars: usize, mark: &str) -> String {
     text.char_indices().nth(chars).map_or_else(|| text.to_owned(), |(end, _)| format!("{}{mark}", &text[..end]))
 }
 
+/// Keeps text in Markdown from becoming a link, a tag, a mention or another cell.
+pub fn markdown(text: &str) -> String {
+    let escaped = |c: char| match c {
+        '@' => "<span>@</span>".to_owned(),
+        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '#' | '~' | '$' => format!("\\{c}"),
+        c => c.to_string(),
+    };
+    visible(text).chars().map(escaped).collect()
+}
+
 /// A Markdown fence that nothing in `body` can close.
 pub fn fence_for(body: &str) -> String {
     "`".repeat(body.split(|c| c != '`').map(str::len).fold(2, usize::max) + 1)

@@ -43,17 +43,18 @@ pub enum Command {
     },
 }
 
-pub fn run(command: &Command) -> Result<u8> {
+pub fn run(command: &Command, program: &str) -> Result<u8> {
     let bober = Bober::here();
     match command {
         Command::Pending { json: true } => terminal::json(&waiting(&bober)),
-        Command::Pending { json: false } => list(&waiting(&bober)),
+        Command::Pending { json: false } => list(&waiting(&bober), program),
         Command::Approve { id, command, edit, skip } => {
             let edit = edit.as_ref().map(|path| disk::read_text(path, limits::COMMAND_BYTES)).transpose()?;
-            approve(&bober, id, command.clone().or(edit.map(|text| text.replace("\r\n", "\n"))), *skip)?;
+            let command = command.clone().or(edit.map(|text| text.replace("\r\n", "\n")));
+            approve(&bober, id, &find(&bober, id, program)?, command, *skip)?;
         }
         Command::Reject { id, feedback } => {
-            find(&bober, id)?;
+            find(&bober, id, program)?;
             let rejection = json!({"rejectedAt": timestamp(), "rejecterId": person(), "feedback": feedback});
             bober.save(&file(id, "rejected"), &rejection)?;
             terminal::say(format!("{id} is rejected"));
@@ -80,28 +81,27 @@ fn waiting(bober: &Bober) -> Vec<Value> {
     requests
 }
 
-fn find(bober: &Bober, id: &str) -> Result<Value> {
+fn find(bober: &Bober, id: &str, program: &str) -> Result<Value> {
     waiting(bober).into_iter().find(|request| request["checkpointId"] == id).ok_or_else(|| {
         Error::input(format!("no checkpoint {id} is waiting in {}", bober.path("approvals").display()))
             .note("it may have been answered or timed out, or its run may have ended")
-            .help("list those that are: skill-runbook pending")
+            .help(format!("list those that are: {program} pending"))
     })
 }
 
-fn list(requests: &[Value]) {
+fn list(requests: &[Value], program: &str) {
     let mut page = Page::default();
     for request in requests {
         let field = |key: &str| request[key].as_str().unwrap_or_default();
         page.parts(&[(BOLD, field("checkpointId")), (DIM, &format!("  until {}", field("timeoutAt")))]);
         page.quoted(PLAIN, field("prompt"));
     }
-    let how = "To answer: skill-runbook approve ID, or skill-runbook reject ID";
-    page.line(if requests.is_empty() { "No checkpoint is waiting." } else { how }).print();
+    let how = format!("To answer: {program} approve ID, or {program} reject ID");
+    page.line(if requests.is_empty() { "No checkpoint is waiting." } else { &how }).print();
 }
 
-fn approve(bober: &Bober, id: &str, command: Option<String>, skip: bool) -> Result<()> {
-    let request = find(bober, id)?;
-    let mut approval = json!({"approvedAt": timestamp(), "approverId": person(), "digest": digest(&request)});
+fn approve(bober: &Bober, id: &str, request: &Value, command: Option<String>, skip: bool) -> Result<()> {
+    let mut approval = json!({"approvedAt": timestamp(), "approverId": person(), "digest": digest(request)});
     let refuse = |why: &str| Err(Error::input(format!("{id} {why}")).help("approve it as it is, or reject it"));
     let mut verdict = "approved".to_owned();
     match command.as_deref().map(str::trim) {

@@ -56,6 +56,13 @@ pub struct Role {
     pub strategies: Option<Vec<Strategy>>,
     pub panel: Panel,
     pub docs_dir: Option<String>,
+    docs_mode: Option<String>,
+}
+
+impl Role {
+    pub fn commits_docs(&self) -> bool {
+        self.docs_mode.is_none() || is(self.docs_mode.as_ref(), "committed")
+    }
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -115,6 +122,14 @@ impl Config {
 
     pub fn is_brownfield(&self) -> bool {
         is(self.project.mode.as_ref().or(self.project.r#type.as_ref()), "brownfield")
+    }
+
+    pub fn mode(&self) -> &'static str {
+        if self.is_brownfield() { "brownfield" } else { "greenfield" }
+    }
+
+    pub fn command(&self, key: &str) -> Option<&str> {
+        self.commands.get(key)?.as_deref().filter(|command| !command.trim().is_empty())
     }
 
     /// Whether a checkpoint is set to this mechanism.

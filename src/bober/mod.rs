@@ -80,7 +80,7 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     parse_json(&disk::read(path, limits::DOCUMENT_BYTES)?).map_err(|error| error.in_file(path.display()))
 }
 
-fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+pub fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     serde_json::from_str(text::decode(bytes)?)
         .map_err(|error| Error::input(error.to_string()).help("correct the JSON at that place"))
 }

@@ -62,6 +62,31 @@ impl Lens {
             (if names.is_empty() { all() } else { names.to_vec() }, HashSet::new());
         names.iter().map(lens).filter(|lens| seen.insert(lens.name.to_lowercase())).collect()
     }
+
+    pub fn instructions(&self) -> String {
+        format!("{INSTRUCTIONS}\n\nYour lens is {}. {}", self.name, self.focus)
+    }
+
+    /// A reviewer that errors votes to fail.
+    pub fn verdict(&self, reply: std::result::Result<Value, String>) -> Verdict {
+        let (passed, summary, feedback) = match reply {
+            Ok(reply) if reply["passed"].is_boolean() => {
+                let text = |key: &str| redact(reply[key].as_str().unwrap_or_default());
+                (reply["passed"] == true, text("summary"), text("feedback"))
+            }
+            Ok(_) => (false, "the reviewer gave no verdict".to_owned(), String::new()),
+            Err(why) => (false, format!("the reviewer failed: {why}"), String::new()),
+        };
+        let details = vec![json!({"criterion": self.name, "passed": passed, "message": summary, "severity": "error"})];
+        Verdict {
+            evaluator: self.name.clone(),
+            passed: json!(passed),
+            details,
+            summary,
+            feedback,
+            ..Verdict::default()
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -126,30 +151,17 @@ pub fn reconcile(verdicts: &[Verdict], timestamp: DateTime<Utc>) -> Result<Recon
     })
 }
 
-/// Asks one reviewer for each lens, in parallel. One that errors votes to fail.
-pub fn review(model: &Model, lenses: &[Lens], subject: &Value) -> Result<Vec<Verdict>> {
+/// The shape of a reviewer's answer.
+pub fn schema() -> Value {
     let text = json!({"type": "string"});
-    let schema = object_schema(json!({"summary": text, "passed": {"type": "boolean"}, "feedback": text}));
-    let prompt = format!("{subject:#}");
-    model.for_each(lenses, |Lens { name, focus }| {
-        let system = format!("{INSTRUCTIONS}\n\nYour lens is {name}. {focus}");
-        let (passed, summary, feedback) =
-            match model.ask(&Request { system: &system, prompt: &prompt, schema: &schema }) {
-                Ok(reply) if reply["passed"].is_boolean() => {
-                    let text = |key: &str| redact(reply[key].as_str().unwrap_or_default());
-                    (reply["passed"] == true, text("summary"), text("feedback"))
-                }
-                Ok(_) => (false, "the reviewer gave no verdict".to_owned(), String::new()),
-                Err(failure) => (false, format!("the reviewer failed: {}", failure.message()), String::new()),
-            };
-        let detail = json!({"criterion": name, "passed": passed, "message": summary, "severity": "error"});
-        Verdict {
-            evaluator: name.clone(),
-            passed: json!(passed),
-            details: vec![detail],
-            summary,
-            feedback,
-            ..Verdict::default()
-        }
+    object_schema(json!({"summary": text, "passed": {"type": "boolean"}, "feedback": text}))
+}
+
+/// Asks one reviewer for each lens, in parallel.
+pub fn review(model: &Model, lenses: &[Lens], subject: &Value) -> Result<Vec<Verdict>> {
+    let (schema, prompt) = (schema(), format!("{subject:#}"));
+    model.for_each(lenses, |lens| {
+        let reply = model.ask(&Request { system: &lens.instructions(), prompt: &prompt, schema: &schema });
+        lens.verdict(reply.map_err(|failure| failure.message().to_owned()))
     })
 }

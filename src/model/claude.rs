@@ -36,13 +36,7 @@ pub fn ask(model: &str, request: &Request, deadline: Duration) -> Result<Value, 
     command.args(FLAGS).arg(format!("--model={model}")).args(["--system-prompt-file", "system"]);
     command.args(["--json-schema", &request.schema.to_string()]).current_dir(folder.path());
     let finished = process::run(command, &prompt, deadline).map_err(|error| Failure::last(error.message))?;
-    let Ok(mut result) = serde_json::from_str::<Value>(&finished.stdout) else {
-        return Err(failed("claude", &finished));
-    };
-    let said = crate::text::excerpt(
-        &redact(result["result"].as_str().or(result["subtype"].as_str()).unwrap_or_default()),
-        200,
-    );
+    let (mut result, said) = result_of(&finished)?;
     match result.get_mut("structured_output").map(Value::take) {
         Some(answer) if answer.is_object() && finished.succeeded() => Ok(answer),
         _ if result["is_error"] == true && result["subtype"] == "success" => {
@@ -51,4 +45,21 @@ pub fn ask(model: &str, request: &Request, deadline: Duration) -> Result<Value, 
         // It exits 0 with no `structured_output` when the model never gives one.
         _ => Err(Failure::Unusable(format!("claude gave no structured answer: {said}"))),
     }
+}
+
+/// The last message of a session that ran with `--output-format json`.
+pub fn text_of(finished: &process::Finished) -> Result<String, Failure> {
+    let (result, said) = result_of(finished)?;
+    // A prompt that a hook blocks still ends in "success", after no turn.
+    let has_answered = finished.succeeded() && result["is_error"] != true && result["num_turns"] != 0;
+    let text = result["result"].as_str().filter(|_| has_answered);
+    text.map(str::to_owned).ok_or_else(|| Failure::last(format!("claude: {said}")))
+}
+
+/// The client's report, and the gist of it for a message.
+fn result_of(finished: &process::Finished) -> Result<(Value, String), Failure> {
+    let result = serde_json::from_str::<Value>(&finished.stdout).map_err(|_| failed("claude", finished))?;
+    let said = result["result"].as_str().or(result["subtype"].as_str()).unwrap_or_default();
+    let said = crate::text::excerpt(&redact(said), 200);
+    Ok((result, said))
 }

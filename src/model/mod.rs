@@ -1,6 +1,6 @@
 //! One small way to ask a model for JSON, over three real transports. No hook uses any of this.
 
-mod claude;
+pub mod claude;
 mod http;
 mod redact;
 
@@ -89,6 +89,13 @@ pub struct Limits {
     /// The most calls at a time
     #[arg(long, default_value_t = 3, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=64))]
     concurrency: u16,
+}
+
+impl Limits {
+    /// For one long answer, with its retries.
+    pub fn for_one_answer(deadline: Duration) -> Self {
+        Self { timeout: deadline.as_secs().max(1), max_calls: ATTEMPTS as usize, max_tokens: 8_000, concurrency: 1 }
+    }
 }
 
 /// Which model to ask.
@@ -181,23 +188,27 @@ impl<'a> Model<'a> {
 
     /// Does a job for each item, as many at a time as the limits allow, and keeps their order.
     pub fn for_each<T: Sync, R: Send>(&self, items: &[T], job: impl Fn(&T) -> R + Sync) -> Result<Vec<R>> {
-        use rayon::prelude::*;
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.limits.concurrency.into()).build();
-        let pool = pool.map_err(|error| Error::input(error.to_string()).help("lower --concurrency"))?;
-        Ok(pool.install(|| items.par_iter().with_max_len(1).map(&job).collect()))
+        in_parallel(self.limits.concurrency.into(), items, job)
     }
+}
+
+pub fn in_parallel<T: Sync, R: Send>(at_once: usize, items: &[T], job: impl Fn(&T) -> R + Sync) -> Result<Vec<R>> {
+    use rayon::prelude::*;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(at_once).build();
+    let pool = pool.map_err(|error| Error::input(error.to_string()).help("lower the number of calls at a time"))?;
+    Ok(pool.install(|| items.par_iter().with_max_len(1).map(&job).collect()))
 }
 
 fn required(name: &str) -> std::result::Result<String, String> {
     variable(name).ok_or_else(|| format!("{name} is not set"))
 }
 
-fn failed(who: &str, finished: &process::Finished) -> Failure {
+pub fn failed(who: &str, finished: &process::Finished) -> Failure {
     Failure::last(format!("{who} {}: {}", finished.ending, excerpt(&redact(finished.stderr.trim()), 200)))
 }
 
 /// The object from the first `{` to the last `}`, since models wrap JSON in fences and remarks.
-fn object_in(text: &str) -> std::result::Result<Value, Failure> {
+pub fn object_in(text: &str) -> std::result::Result<Value, Failure> {
     let span = text.find('{').zip(text.rfind('}')).and_then(|(start, end)| text.get(start..=end));
     let parsed = span.and_then(|span| serde_json::from_str(span).ok());
     parsed.ok_or_else(|| Failure::Unusable(format!("the answer is not JSON: {}", excerpt(&redact(text.trim()), 100))))

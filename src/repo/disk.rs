@@ -93,6 +93,12 @@ pub fn replace(path: &Path, bytes: &[u8], new_permissions: u32) -> Result<()> {
     write().map_err(|error| failed("write", &path, &error))
 }
 
+/// Waits until a file and its name are on the disk.
+pub fn sync(path: &Path) -> Result<()> {
+    let synced = path.ancestors().take(2).try_for_each(|it| fs::File::open(it)?.sync_all());
+    synced.map_err(|error| failed("write", path, &error))
+}
+
 /// Adds one line to a log. Lines from parallel writers stay whole, since each is one appending write.
 pub fn append_line(path: &Path, line: &str) -> Result<()> {
     let write = || {

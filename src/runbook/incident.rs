@@ -128,9 +128,7 @@ impl Incident {
     pub fn save(&self, progress: &mut Progress) -> Result<()> {
         progress.updated_at = timestamp();
         self.bober.save_private(&self.progress_file(), progress)?;
-        let path = self.bober.path(&self.progress_file());
-        let mut synced = path.ancestors().take(2).map(|it| File::open(it)?.sync_all());
-        synced.try_for_each(|done| done).map_err(|error| disk::failed("write", &path, &error))
+        disk::sync(&self.bober.path(&self.progress_file()))
     }
 
     /// Keeps a second run of the runbook out of this incident, for as long as the file is held.

@@ -47,6 +47,6 @@ pub fn main() -> ExitCode {
         Command::Check(arguments) => check::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Find(arguments) => find::run(&arguments),
-        Command::Answer(command) => answers::run(&command),
+        Command::Answer(command) => answers::run(&command, "skill-runbook"),
     })
 }

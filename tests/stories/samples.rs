@@ -126,3 +126,20 @@ fn the_real_playbooks_are_found_and_walked_to_the_end_in_a_terminal() {
     }
     assert_eq!(world.logged("runbook-execution", "status"), ["success"; 25]);
 }
+
+#[test]
+#[ignore = "needs SKILL_PATCH_SAMPLES"]
+fn the_real_specs_contracts_results_and_settings_load() {
+    let world = with_samples(World::empty());
+    world.ok("mkdir .bober; for it in specs contracts eval-results; do cp -R \"$S/agent-bober/$it\" .bober; done; chmod -R u+w .bober");
+    world.ok("cp \"$S/agent-bober/bober.config.json\" .; git commit -q --allow-empty -m Start");
+    let (before, status) = (world.files(), world.ok("skill-pipeline status --json").json());
+    let length = |list: &serde_json::Value| list.as_array().unwrap().len();
+    let contracts: usize = status["specs"].as_array().unwrap().iter().map(|spec| length(&spec["contracts"])).sum();
+    assert_eq!(
+        [length(&status["specs"]), contracts + length(&status["otherContracts"]), length(&status["results"])],
+        [2, 7, 3]
+    );
+    world.ok("skill-pipeline run").says("All plans are complete");
+    assert_eq!(world.files(), before);
+}

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::eval::round;
 use crate::eval::run::{Outcome, Scored};
 use crate::terminal::{BOLD, GREEN, PLAIN, Page, RED, YELLOW};
-use crate::text::count;
+use crate::text::{self, count};
 
 pub struct Comparison {
     /// For each version, an outcome for each benchmark. The live version is first, and the one in question last.
@@ -95,10 +95,10 @@ impl Comparison {
     }
 
     pub fn page(&self, title: &str, faults: &[String], markdown: bool) -> Page {
-        let safe = |text: &str| if markdown { escape(text) } else { text.to_owned() };
+        let safe = |text: &str| if markdown { text::markdown(text) } else { text.to_owned() };
         let width = self.pairs().map(|(live, _)| live.id.chars().count()).max().unwrap_or(0).max("Scenario".len());
         let row = |id: &str, scores: &[String], note: &str| match markdown {
-            true => format!("| {} | {} | {} |", escape(id), scores.join(" | "), escape(note)),
+            true => format!("| {} | {} | {} |", text::markdown(id), scores.join(" | "), text::markdown(note)),
             false => format!("{id:<width$}{}  {note}", scores.iter().map(|it| format!("{it:>8}")).collect::<String>())
                 .trim_end()
                 .to_owned(),
@@ -146,14 +146,4 @@ impl Comparison {
         page.styled(style, format!("{verdict}: {}", safe(&self.summary(faults))));
         page
     }
-}
-
-/// Keeps text from becoming a link, a tag, a mention or another cell.
-fn escape(text: &str) -> String {
-    let escaped = |c: char| match c {
-        '@' => "<span>@</span>".to_owned(),
-        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '#' | '~' | '$' => format!("\\{c}"),
-        c => c.to_string(),
-    };
-    crate::text::visible(text).chars().map(escaped).collect()
 }

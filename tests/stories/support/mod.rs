@@ -2,6 +2,7 @@
 
 pub mod client;
 mod events;
+pub mod pipelines;
 pub mod runbooks;
 pub mod server;
 

@@ -1,0 +1,99 @@
+//! The configured checks: which command each one is, and how it went.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::detect::Commands;
+use crate::bober::config::{Config, Strategy};
+use crate::error::Result;
+use crate::model::redact;
+use crate::process;
+
+const DEADLINE: Duration = Duration::from_secs(600);
+/// The built-in strategies, each with its key in `commands`.
+const BUILT_IN: [(&str, &str); 4] =
+    [("build", "build"), ("typecheck", "typecheck"), ("lint", "lint"), ("unit-test", "test")];
+
+#[derive(Clone)]
+pub struct Check {
+    pub name: String,
+    pub command: Option<String>,
+    pub is_required: bool,
+    deadline: Duration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mark {
+    Pass,
+    Fail,
+    Skipped,
+}
+
+#[derive(Serialize)]
+pub struct Checked {
+    pub strategy: String,
+    pub required: bool,
+    pub result: Mark,
+    pub command: Option<String>,
+    pub output: String,
+    pub details: String,
+}
+
+impl Checked {
+    pub fn blocks(&self) -> bool {
+        self.required && self.result == Mark::Fail
+    }
+}
+
+/// Without `strategies`, every command that is configured is a check, or else every one that is detected.
+pub fn configured(config: &Config, detected: &Commands) -> Vec<Check> {
+    let Some(strategies) = &config.evaluator.strategies else {
+        let is_configured = BUILT_IN.iter().any(|(_, key)| config.command(key).is_some());
+        let check = |(name, key): &(&str, &str)| {
+            let command = if is_configured { config.command(key) } else { detected.get(*key).map(String::as_str) }?;
+            Some(Check { is_required: *key != "lint" || config.is_brownfield(), ..Check::new(name, command) })
+        };
+        return BUILT_IN.iter().filter_map(check).collect();
+    };
+    let check = |strategy: &Strategy| {
+        let kind = strategy.r#type.to_lowercase();
+        let key = BUILT_IN.iter().find(|(name, _)| *name == kind).map_or(kind.as_str(), |(_, key)| key);
+        let usual = || config.command(key).or(detected.get(key).map(String::as_str));
+        let own = strategy.command.as_deref().filter(|command| !command.trim().is_empty());
+        Check {
+            name: strategy.label.clone().unwrap_or_else(|| strategy.r#type.clone()),
+            // A plugin is JavaScript for agent-bober, and the usual command would not be the same check.
+            command: own.or_else(|| strategy.plugin.is_none().then(usual).flatten()).map(str::to_owned),
+            is_required: strategy.required,
+            deadline: strategy.config["timeout"].as_u64().map_or(DEADLINE, Duration::from_millis),
+        }
+    };
+    strategies.iter().map(check).collect()
+}
+
+impl Check {
+    pub fn new(name: &str, command: &str) -> Self {
+        Self { name: name.to_owned(), command: Some(command.to_owned()), is_required: true, deadline: DEADLINE }
+    }
+
+    pub fn run(&self, root: &Path) -> Result<Checked> {
+        let (result, details, output) = match &self.command {
+            None => {
+                let result = if self.is_required { Mark::Fail } else { Mark::Skipped };
+                (result, "has no command, and none was detected".to_owned(), String::new())
+            }
+            Some(script) => {
+                let mut command = process::shell(script);
+                command.current_dir(root).env("CI", "true");
+                let finished = process::run(command, "", self.deadline)?;
+                let result = if finished.succeeded() { Mark::Pass } else { Mark::Fail };
+                (result, finished.ending.to_string(), redact(&finished.tail(40)))
+            }
+        };
+        let (strategy, command) = (self.name.clone(), self.command.as_deref().map(redact));
+        Ok(Checked { strategy, required: self.is_required, result, command, output, details })
+    }
+}

@@ -1,0 +1,77 @@
+//! The planner's questions, and `answer`.
+
+use std::fs::File;
+
+use serde_json::{Value, json};
+
+use super::books::{Books, amend};
+use super::documents::{Spec, answered_question, field, items, scalar};
+use super::report;
+use crate::bober::{Bober, timestamp};
+use crate::error::{Error, Result};
+use crate::terminal::{self, Page};
+use crate::text::quote;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The spec's id
+    spec: String,
+    /// The question's id, such as Q1
+    question: String,
+    /// Your answer
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+}
+
+pub fn questions(spec: &Spec) -> Page {
+    let (mut page, open) = (report::banner("PLAN BLOCKED: NEEDS CLARIFICATION"), spec.open_questions());
+    page.line(format!("Spec: {}", spec.id)).line(format!("Title: {}", spec.title()));
+    field(&spec.json, &["ambiguityScore"]).map(|score| page.line(format!("Ambiguity score: {score}/10")));
+    for (id, question) in &open {
+        let text = |json: &Value, key| scalar(json).or_else(|| field(json, &[key])).unwrap_or_default();
+        let category = field(question, &["category"]).map(|it| format!(" [{it}]")).unwrap_or_default();
+        page.line("").line(format!("  {id}{category}: {}", text(question, "question")));
+        for option in items(&question["options"]) {
+            let label = field(option, &["label"]).map_or("-".to_owned(), |label| label + ")");
+            page.line(format!("    {label} {}", text(option, "description")));
+        }
+        field(question, &["recommendation"]).map(|it| page.line(format!("    Suggested: {it}")));
+    }
+    page.line("").line(match open.first() {
+        Some((id, _)) => format!("To answer: skill-pipeline answer {} {} 'Your answer'", quote(&spec.id), quote(id)),
+        None => format!("It asks no question. Read {}, and set its status to \"ready\".", spec.path()),
+    });
+    page
+}
+
+pub fn run(arguments: &Arguments) -> Result<u8> {
+    let bober = Bober::here();
+    // So that answers given at the same moment are all kept.
+    let _lock = File::open(bober.path("specs")).and_then(|folder| folder.lock().map(|()| folder));
+    let books = Books::open(&bober);
+    let (spec, text) = (books.spec(&arguments.spec)?, arguments.text.trim());
+    let ids: Vec<_> = spec.questions().into_iter().map(|(id, _)| id).collect();
+    let Some(id) = ids.iter().find(|id| id.to_lowercase() == arguments.question.trim().to_lowercase()) else {
+        let help = if ids.is_empty() { "it has none".to_owned() } else { format!("it has {}", ids.join(", ")) };
+        return Err(Error::input(format!("{} has no question {}", spec.path(), arguments.question)).help(help));
+    };
+    if text.is_empty() {
+        return Err(Error::input("the answer is empty").help("give it as the last argument, in quotes"));
+    }
+    let open: Vec<_> = spec.open_questions().into_iter().map(|(open, _)| open).filter(|open| open != id).collect();
+    amend(&bober, &spec.file, &spec.json, |json| {
+        let mut answers = items(&json["resolvedClarifications"]).to_vec();
+        let earlier = answers.iter().position(|answer| answered_question(answer) == Some(id.to_lowercase()));
+        let mut answer = earlier.map_or_else(|| json!({"questionId": id}), |at| answers.remove(at));
+        (answer["answer"], answer["resolvedAt"], answer["resolvedBy"]) =
+            (json!(text), json!(timestamp()), json!("user"));
+        answers.push(answer);
+        json["resolvedClarifications"] = json!(answers);
+        (open.is_empty() && spec.status() == "needs-clarification").then(|| json["status"] = json!("ready"));
+    })?;
+    terminal::say(match open.as_slice() {
+        [] => format!("Every question is answered. To go on: skill-pipeline run --spec {}", quote(&spec.id)),
+        open => format!("{id} is answered. Still open: {}", open.join(", ")),
+    });
+    Ok(0)
+}

@@ -1,0 +1,69 @@
+//! A project's commands, as its manifests suggest them, and the settings that a project starts with.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::bober::read_json;
+use crate::limits::SMALL_FILE_BYTES;
+use crate::repo::disk;
+
+pub type Commands = BTreeMap<String, String>;
+
+const BY_MANIFEST: [(&str, &[(&str, &str)]); 4] = [
+    ("Cargo.toml", &[("build", "cargo build"), ("test", "cargo test")]),
+    ("go.mod", &[("build", "go build ./..."), ("test", "go test ./..."), ("lint", "go vet ./...")]),
+    ("pytest.ini", &[("test", "python3 -m pytest")]),
+    ("foundry.toml", &[("build", "forge build"), ("test", "forge test")]),
+];
+const NAMES: [&str; 4] = ["build", "typecheck", "lint", "test"];
+
+/// A Makefile's targets come first, then a package's scripts, then a language's usual commands.
+pub fn commands(root: &Path) -> Commands {
+    let text = |name: &str| disk::read_text(&root.join(name), SMALL_FILE_BYTES).unwrap_or_default();
+    let (makefile, pyproject, mut found) = (text("Makefile"), text("pyproject.toml"), Commands::new());
+    let mut offer = |name: &str, command: &str| _ = found.entry(name.to_owned()).or_insert_with(|| command.to_owned());
+    for name in NAMES.iter().filter(|name| makefile.lines().any(|line| line.starts_with(&format!("{name}:")))) {
+        offer(name, &format!("make {name}"));
+    }
+    if let Ok(package) = read_json::<Value>(&root.join("package.json")) {
+        let locks = [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun"), ("bun.lockb", "bun")];
+        let manager = locks.iter().find(|(lock, _)| root.join(lock).exists()).map_or("npm", |(_, manager)| manager);
+        let is_real = |script: &str| package["scripts"][script].as_str().is_some_and(|it| !it.contains("no test spec"));
+        for (name, script) in NAMES.map(|name| (name, name)).into_iter().chain([("typecheck", "type-check")]) {
+            is_real(script).then(|| offer(name, &format!("{manager} run {script}")));
+        }
+        root.join("tsconfig.json").exists().then(|| offer("typecheck", "npx --no-install tsc --noEmit"));
+        let has_dependencies = package["dependencies"].is_object() || package["devDependencies"].is_object();
+        has_dependencies.then(|| offer("install", &format!("{manager} install")));
+    }
+    for (_, commands) in BY_MANIFEST.iter().filter(|(manifest, _)| root.join(manifest).exists()) {
+        commands.iter().for_each(|(name, command)| offer(name, command));
+    }
+    let python = [
+        ("pytest", "test", "python3 -m pytest"),
+        ("[tool.ruff", "lint", "ruff check"),
+        ("[tool.mypy", "typecheck", "mypy ."),
+    ];
+    python.iter().filter(|(sign, ..)| pyproject.contains(sign)).for_each(|(_, name, command)| offer(name, command));
+    found
+}
+
+pub fn default_config(root: &Path) -> Value {
+    let commands = commands(root);
+    json!({
+        "project": {
+            "name": root.file_name().unwrap_or_default().to_string_lossy(),
+            "mode": if commands.is_empty() { "greenfield" } else { "brownfield" },
+        },
+        "planner": {"model": "opus", "maxClarifications": 5},
+        "curator": {"enabled": true, "model": "opus", "maxTurns": 25},
+        "generator": {"model": "sonnet", "maxTurnsPerSprint": 100, "branchPattern": "bober/{feature-name}"},
+        "evaluator": {"model": "sonnet", "maxIterations": 3},
+        "documenter": {"enabled": true},
+        "sprint": {"maxSprints": 10},
+        "pipeline": {"maxIterations": 20, "requireApproval": false, "contextReset": "always"},
+        "commands": commands,
+    })
+}

@@ -1,0 +1,114 @@
+//! Bringing the spec, the contracts and `progress.md` into line with a run. Doing it twice changes nothing more.
+
+use serde_json::{Value, json};
+
+use super::books::amend;
+use super::briefs::result_file;
+use super::documents::{Contract, field, items};
+use super::machine::{Phase, Rules, Run};
+use super::plan::Plan;
+use super::workshop::Workshop;
+use crate::bober::{Bober, read_json, stem, timestamp};
+use crate::error::Result;
+use crate::limits::DOCUMENT_BYTES;
+use crate::repo::disk;
+use crate::text::markdown;
+
+const PROGRESS: &str = "progress.md";
+
+pub fn status(contract: &Contract, run: &Run) -> String {
+    let status = match run.sprint(contract).phase {
+        Phase::Passed | Phase::Done if !contract.is_done() => "completed",
+        // An agent wrote that.
+        Phase::Waiting | Phase::Approved | Phase::Claimed if contract.is_done() => "proposed",
+        Phase::Waiting | Phase::Approved | Phase::Claimed | Phase::Passed | Phase::Done => return contract.status(),
+        Phase::Failed => "needs-rework",
+        _ if !run.is_open => "needs-rework",
+        Phase::Evaluating => "evaluating",
+        Phase::Started | Phase::Ready | Phase::Generating => "in-progress",
+    };
+    status.to_owned()
+}
+
+/// With `only`, the other contracts are left as they are.
+pub fn write(shop: &Workshop, plan: &Plan, run: &Run, rules: &Rules, only: Option<&Contract>) -> Result<()> {
+    for contract in only.map_or(plan.sprints.as_slice(), std::slice::from_ref) {
+        amend(&shop.bober, &contract.file, &contract.json, |json| update(&shop.bober, contract, run, json))?;
+    }
+    let is_complete = run.sprints.values().all(|sprint| sprint.phase == Phase::Done);
+    amend(&shop.bober, &plan.spec.file, &plan.spec.json, |json| {
+        json["status"] = json!(if is_complete { "completed" } else { "in-progress" });
+        is_complete.then(|| stamp(json, "completedAt"));
+    })?;
+    progress(shop, plan, &section(plan, run, rules, is_complete))
+}
+
+fn stamp(json: &mut Value, key: &str) {
+    if json[key].is_null() {
+        json[key] = json!(timestamp());
+    }
+}
+
+fn update(bober: &Bober, contract: &Contract, run: &Run, json: &mut Value) {
+    let (sprint, status) = (run.sprint(contract), status(contract, run));
+    if Contract::new(String::new(), json.clone()).status() != status {
+        json["status"] = json!(status);
+    }
+    if sprint.tries == 0 {
+        return;
+    }
+    stamp(json, "startedAt");
+    (status == "completed").then(|| stamp(json, "completedAt"));
+    let is_judged = !matches!(sprint.phase, Phase::Generating | Phase::Evaluating);
+    let result = is_judged.then(|| read_json::<Value>(&bober.path(&result_file(contract, sprint.iteration))).ok());
+    let (id, mut history) = (contract.result_id(sprint.iteration), items(&json["iterationHistory"]).to_vec());
+    if let Some(result) = result.flatten().filter(|_| !history.iter().any(|entry| entry["evalId"] == id)) {
+        history.push(json!({
+            "iteration": sprint.iteration, "evalId": id, "result": result["overallResult"],
+            "timestamp": result["timestamp"],
+        }));
+        (json["iterationHistory"], json["lastEvalId"]) = (json!(history), json!(id));
+    }
+}
+
+fn section(plan: &Plan, run: &Run, rules: &Rules, is_complete: bool) -> String {
+    let (spec, done, total) = (&plan.spec, run.completed(), plan.sprints.len());
+    let state = if is_complete { format!("completed ({done}/{total} sprints)") } else { "in-progress".to_owned() };
+    let row = |(contract, number): (&Contract, usize)| {
+        let note = match run.sprint(contract) {
+            sprint if sprint.iteration == 0 => String::new(),
+            sprint if matches!(sprint.phase, Phase::Passed | Phase::Done) => {
+                format!(" -- Passed on iteration {}", sprint.iteration)
+            }
+            sprint => format!(" -- Iteration {}", sprint.iteration),
+        };
+        format!("{number}. [{}] {}{note}\n", markdown(&status(contract, run)), markdown(&contract.title()))
+    };
+    let (title, id) = (markdown(&spec.title()), markdown(&spec.id));
+    let created = markdown(&field(&spec.json, &["createdAt"]).unwrap_or_else(|| "unknown".to_owned()));
+    let rows: String = plan.sprints.iter().zip(1..).map(row).collect();
+    format!(
+        "## Plan: {title}\n- Spec: {id}\n- Created: {created}\n- Status: {state}\n- Last updated: {}\n\n\
+         ### Sprint Breakdown\n{rows}\n### Pipeline Statistics\n- Total iterations used: {} / {}\n\
+         - Sprints completed: {done} / {total}\n- Agents called: {}\n",
+        timestamp(),
+        run.used,
+        rules.budget,
+        run.agents,
+    )
+}
+
+/// People and other tools write in this file too, so only what lies between this plan's marks is replaced.
+fn progress(shop: &Workshop, plan: &Plan, section: &str) -> Result<()> {
+    let (path, project) = (shop.bober.path(PROGRESS), &shop.config.project);
+    let old = path.exists().then(|| disk::read_text(&path, DOCUMENT_BYTES)).transpose()?.unwrap_or_else(|| {
+        let [name, preset] = [(&project.name, "unnamed"), (&project.preset, "custom")]
+            .map(|(value, default)| markdown(value.as_deref().unwrap_or(default)));
+        let (mode, now) = (shop.config.mode(), timestamp());
+        format!("# Bober Progress\n\nProject: {name}\nMode: {mode}\nPreset: {preset}\nInitialized: {now}\n")
+    });
+    let [start, end] = ["start", "end"].map(|it| format!("<!-- skill-pipeline {it} {} -->", stem(&plan.spec.id)));
+    let around = old.rsplit_once(&start).and_then(|(before, rest)| Some((before.to_owned(), rest.split_once(&end)?.1)));
+    let (before, after) = around.unwrap_or_else(|| (format!("{}\n\n", old.trim_end()), "\n"));
+    shop.bober.write(PROGRESS, &format!("{before}{start}\n{section}{end}{after}"))
+}

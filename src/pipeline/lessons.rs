@@ -1,0 +1,53 @@
+//! Keeping what failed evaluations taught, as lessons that `skill-patch propose` accepts.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::workshop::Workshop;
+use super::workspace::LESSONS;
+use crate::bober::{read_json, stem};
+use crate::error::Result;
+use crate::model::redact;
+use crate::proposal::Digest;
+use crate::repo::{Project, disk, now, real_path};
+use crate::scan::{self, Severity};
+use crate::text::{excerpt, file_name, is_unseen, json_escaping, quote};
+
+fn folder(shop: &Workshop, spec: &str) -> PathBuf {
+    shop.tree.site.root.join(LESSONS).join(stem(spec))
+}
+
+/// An agent's words as one line of plain prose, or else a sentence of ours that points to them.
+pub fn sentence(words: &str, result_id: &str) -> String {
+    let words = redact(words).replace(is_unseen, " ").replace('`', "'");
+    let line = words.split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = excerpt(line.trim_start_matches(|c: char| !c.is_alphanumeric() && !"'\"(".contains(c)), 300);
+    let is_refused = scan::text(&line).iter().any(|found| found.rule.severity() == Severity::Error);
+    if is_refused || line.is_empty() { format!("Avoid the fault that {result_id} describes.") } else { line }
+}
+
+/// A lesson is named after what it says, so one that is learnt twice is kept once.
+pub fn write(shop: &Workshop, spec: &str, result_id: &str, words: &str) -> Result<()> {
+    let sentence = sentence(words, result_id);
+    let id = format!("lesson-{:.8}", Digest::of(sentence.as_bytes()).to_string());
+    let path = folder(shop, spec).join(format!("{id}.json"));
+    if !real_path(&path).starts_with(real_path(&shop.tree.site.root.join(LESSONS))) || read_json::<Value>(&path).is_ok()
+    {
+        return Ok(());
+    }
+    let lesson = json!({"lesson_id": id, "created_at": now(), "eval_id": result_id, "remember_this": sentence});
+    disk::replace(&path, json_escaping(&lesson, |_| false).as_bytes(), 0o666)
+}
+
+/// The command that proposes a plan's lessons, if it has any.
+pub fn command(shop: &Workshop, spec: &str) -> Option<String> {
+    let folder = Some(folder(shop, spec)).filter(|folder| !disk::names_in(folder).is_empty())?;
+    let only_skill = || {
+        let skills = Project::open(shop.tree.site.clone()).ok()??.skills().ok()?;
+        skills.first().filter(|_| skills.len() == 1).map(|folder| file_name(folder).to_owned())
+    };
+    let skill = shop.config.pipeline.lesson_skill.clone().or_else(only_skill).unwrap_or_else(|| "SKILL".to_owned());
+    let path = folder.strip_prefix(real_path(".".as_ref())).unwrap_or(&folder);
+    Some(format!("skill-patch propose --skill {} --lessons {}", quote(&skill), quote(&path.to_string_lossy())))
+}

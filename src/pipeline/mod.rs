@@ -1,0 +1,63 @@
+//! `skill-pipeline`: a program that keeps the books of a long run, and calls agents to plan, build and evaluate.
+
+mod actions;
+mod agents;
+mod books;
+mod briefs;
+mod checks;
+mod clarify;
+mod detect;
+mod documents;
+mod driver;
+mod evaluation;
+mod journal;
+mod ledger;
+mod lessons;
+mod machine;
+mod plan;
+mod planning;
+mod report;
+mod run;
+mod status;
+#[cfg(test)]
+mod tests;
+mod workshop;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::bober::{self, answers};
+
+const EXAMPLES: &str = "\
+Examples:
+  skill-pipeline run 'Export the report as CSV'
+  skill-pipeline run                                     go on with the plan under way
+  skill-pipeline status
+  skill-pipeline answer spec-20260414-csv-export Q1 'Semicolons, for Excel'";
+
+/// Plan a task, then build and evaluate its sprints with agents, under checks that no agent can overrule
+#[derive(Parser)]
+#[command(name = "skill-pipeline", version, after_help = EXAMPLES)]
+enum Command {
+    /// Plan a task or take up a plan, and run its sprints
+    Run(run::Arguments),
+    /// List every spec and its contracts
+    Status(status::Arguments),
+    /// Answer one of the planner's questions
+    Answer(clarify::Arguments),
+    #[command(flatten)]
+    Checkpoint(answers::Command),
+}
+
+pub fn main() -> ExitCode {
+    bober::exit(match Command::parse() {
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Status(arguments) => status::run(&arguments),
+        Command::Answer(arguments) => clarify::run(&arguments),
+        Command::Checkpoint(command) => answers::run(&command, PROGRAM),
+    })
+}
+
+const PROGRAM: &str = "skill-pipeline";

@@ -1,0 +1,118 @@
+//! What a run prints: its banners, and the summary at its end.
+
+use serde_json::Value;
+
+use super::briefs::result_file;
+use super::documents::{Contract, Spec, field, items};
+use super::machine::{Phase, Rules, Run, Stop};
+use super::plan::Plan;
+use super::workshop::Workshop;
+use crate::bober::{FOLDER, read_json};
+use crate::error::Error;
+use crate::terminal::{BOLD, GREEN, PLAIN, Page, RED};
+use crate::text::{count, excerpt};
+
+pub fn banner(title: &str) -> Page {
+    let mut page = Page::default();
+    page.line("").styled(BOLD, format!("=== {title} ==="));
+    page
+}
+
+pub fn plan_created(spec: &Spec, sprints: &[Contract]) -> Page {
+    let mut page = banner("PLAN CREATED");
+    page.line(format!("Spec: {}", spec.id)).line(format!("Title: {}", spec.title()));
+    sprints.iter().zip(1..).for_each(|(contract, number)| _ = page.line(format!("{number}. {}", contract.title())));
+    page
+}
+
+/// A contract, for a person to approve.
+pub fn contract(contract: &Contract) -> Vec<String> {
+    let criteria = contract.criteria().into_iter().map(|criterion| format!("  - {}", criterion.description));
+    let heading = format!("{} ({})", contract.title(), contract.path());
+    [heading].into_iter().chain(field(&contract.json, &["description"])).chain(criteria).collect()
+}
+
+pub fn attempt(contract: &Contract, run: &Run, rules: &Rules) -> Page {
+    let (mut page, sprint) = (Page::default(), run.sprint(contract));
+    let (tries, budget) = (format!("{} of {}", sprint.tries, rules.tries), format!("{}/{}", run.used, rules.budget));
+    page.line(format!("Iteration {} of {}: try {tries}, iteration budget {budget}", sprint.iteration, contract.id));
+    page
+}
+
+pub fn verdict(contract: &Contract, result: &Value, failed_criteria: &[String]) -> Page {
+    let mut page = Page::default();
+    for lens in items(&result["lensVerdicts"]) {
+        let [name, summary] = ["lens", "summary"].map(|key| excerpt(&field(lens, &[key]).unwrap_or_default(), 300));
+        let vote = if lens["passed"] == true { (GREEN, "pass") } else { (RED, "fail") };
+        page.parts(&[(PLAIN, &format!("  Lens {name}: ")), vote, (PLAIN, &format!("  {summary}"))]);
+    }
+    if result["passed"] != true {
+        page.styled(RED, format!("=== {} iteration {} FAILED ===", contract.title(), result["iteration"]));
+        page.quoted(PLAIN, result["summary"].as_str().unwrap_or_default());
+        (!failed_criteria.is_empty()).then(|| page.line(format!("  Failed criteria: {}", failed_criteria.join(", "))));
+    }
+    page
+}
+
+pub fn milestone(plan: &Plan, run: &Run, at: usize) -> Page {
+    let (mut page, done, total) = (Page::default(), run.completed(), plan.sprints.len());
+    page.styled(GREEN, format!("=== Sprint {}/{total} PASSED ===", at + 1));
+    page.line(format!("Progress: [{:20}] {done}/{total} sprints complete", "=".repeat(20 * done / total)));
+    match plan.sprints.iter().find(|contract| run.sprint(contract).phase == Phase::Waiting) {
+        Some(next) => page.line(format!("Next: {}", next.title())),
+        None if done == total => page.styled(GREEN, "=== PLAN COMPLETE ==="),
+        None => &mut page,
+    };
+    page
+}
+
+pub fn reason(stop: &Stop, rules: &Rules) -> Error {
+    let again = "mend the work or narrow the contract, then give it new tries: skill-pipeline run";
+    match stop {
+        Stop::Blocked { failed, dependant } => {
+            Error::refused(format!("{failed} is out of tries, and {dependant} depends on it")).help(again)
+        }
+        Stop::BudgetSpent => {
+            Error::refused(format!("the budget of {} is spent", count(rules.budget as usize, "iteration")))
+                .help("go on with a new budget of pipeline.maxIterations: skill-pipeline run")
+        }
+        Stop::SomeFailed | Stop::Complete => Error::refused("not every sprint passed").help(again),
+    }
+}
+
+/// A line for each sprint, and more for one whose last try failed.
+pub fn results(shop: &Workshop, plan: &Plan, run: &Run) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (contract, number) in plan.sprints.iter().zip(1..) {
+        let (sprint, title) = (run.sprint(contract), contract.title());
+        let is_failing = sprint.tries > 0 && matches!(sprint.phase, Phase::Ready | Phase::Failed);
+        let mark = match sprint.phase {
+            Phase::Passed | Phase::Done => "PASS",
+            _ if is_failing => "FAIL",
+            _ => "PENDING",
+        };
+        let iteration = (sprint.iteration > 0).then(|| format!(", iteration {}", sprint.iteration));
+        lines.push(format!("{number}. [{mark}] {title}{}", iteration.unwrap_or_default()));
+        if is_failing {
+            let file = result_file(contract, sprint.iteration);
+            let summary = read_json(&shop.bober.path(&file)).ok().and_then(|result| field(&result, &["summary"]));
+            lines.extend(summary.into_iter().chain([format!("See {FOLDER}/{file}")]).map(|it| format!("     {it}")));
+        }
+    }
+    lines
+}
+
+pub fn summary(shop: &Workshop, plan: &Plan, run: &Run, stop: Option<&Error>, propose: Option<String>) -> Page {
+    let mut page = banner(if stop.is_some() { "PIPELINE STOPPED" } else { "PIPELINE COMPLETE" });
+    page.line(format!("{}: {} of {} passed", plan.spec.title(), run.completed(), count(plan.sprints.len(), "sprint")));
+    stop.map(|error| page.line(format!("Stopped because {}", error.message)));
+    results(shop, plan, run).iter().fold(page.line(""), Page::line).line("");
+    page.line(format!("Used {} and {}.", count(run.used as usize, "iteration"), count(run.agents as usize, "agent")));
+    page.line(format!("The work is on the branch {}, for you to review and merge.", run.branch));
+    run.is_open.then(|| page.line("To go on from where it stopped: skill-pipeline run"));
+    if let Some(command) = propose {
+        page.line("Failed evaluations left lessons. To put them to the Owner as a change to a skill:");
+        page.line(format!("  {command}"));
+    }
+    page
+}

@@ -1,0 +1,202 @@
+//! `run`: everything up to the first sprint.
+
+use serde_json::json;
+
+use super::agents::Role;
+use super::books::Books;
+use super::checks::Check;
+use super::documents::{Spec, field};
+use super::driver::Driver;
+use super::journal::{self, Journal, line};
+use super::machine::Rules;
+use super::plan::{Choice, Plan};
+use super::planning::{self, Wish};
+use super::workshop::{Workshop, config_bytes};
+use super::workspace::Workspace;
+use super::{PROGRAM, clarify, detect};
+use crate::bober::checkpoint::Desk;
+use crate::bober::config::{self, Config, is};
+use crate::bober::{self, Bober};
+use crate::error::{Error, Result};
+use crate::repo::disk;
+use crate::text::{json_escaping, slug};
+use crate::{limits, process, terminal};
+
+const PREREQUISITES: &str = "scripts/check-prereqs.sh";
+const NEEDS_CLARIFICATION: u8 = 3;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// What to build [default: go on with the plan under way]
+    task: Option<String>,
+    /// Plan the task, although another plan is under way
+    #[arg(long, requires = "task")]
+    new: bool,
+    /// Run this spec
+    #[arg(long, value_name = "ID", conflicts_with = "task")]
+    spec: Option<String>,
+    /// The agent for roles that have no command of their own [default: pipeline.agentCommand, or claude]
+    #[arg(long, value_name = "COMMAND")]
+    agent_command: Option<String>,
+    /// How long to wait at a checkpoint, before the answer is no [default: pipeline.approvalTimeoutMs, or a day]
+    #[arg(long, value_name = "SECONDS")]
+    approval_timeout: Option<u64>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<u8> {
+    let bober = Bober::here();
+    let tree = Workspace::of(&bober)?;
+    let _lock = journal::lock(&tree.site)?;
+    let (mut shop, books) = (open(bober.clone(), tree, arguments)?, Books::open(&bober));
+    books.unreadable.values().for_each(terminal::warn);
+    let task = arguments.task.as_deref().map(str::trim).filter(|task| !task.is_empty());
+    let wish = Wish { task, spec: arguments.spec.as_deref(), is_new: arguments.new };
+    let pending = shop.journal.planning.as_ref().map(|planning| planning.task.clone());
+    let spec = match planning::choose(&shop, &books, &wish, pending.as_deref())? {
+        Choice::Nothing => return nothing_to_do(&books),
+        Choice::Blocked(specs) => return Ok(stop_for_answers(&specs)),
+        Choice::TakeUp(spec) if is_finished(&shop, spec)? => return Ok(0),
+        Choice::TakeUp(spec) if spec.is_blocked() => return Ok(stop_for_answers(&[spec])),
+        Choice::TakeUp(spec) => {
+            terminal::say(format!("Going on with {}: {}", spec.id, spec.title()));
+            if task.is_some() && field(&spec.json, &["task"]).as_deref() != task {
+                terminal::say("To have the task planned by itself instead, add --new.");
+            }
+            shop.journal.planning = None;
+            prepare(&mut shop, task).map(|()| spec.clone())?
+        }
+        Choice::Plan(task) => {
+            prepare(&mut shop, Some(task)).and_then(|()| planning::create(&mut shop, &books, task))?
+        }
+    };
+    let spec = if spec.is_blocked() { spec } else { planning::complete(&mut shop, &spec)? };
+    if spec.is_blocked() {
+        let details = json!({"specId": spec.id, "reason": "needs-clarification"});
+        shop.log(line("human-escalation", "planning", details))?;
+        return Ok(stop_for_answers(&[&spec]));
+    }
+    take_up(shop, &spec, arguments)?.drive()
+}
+
+fn open(bober: Bober, tree: Workspace, arguments: &Arguments) -> Result<Workshop> {
+    let mut config = match Config::path(&bober) {
+        Some(_) => Config::load(&bober)?,
+        None => bober::parse_json(detect::default_config(&bober.root).to_string().as_bytes())?,
+    };
+    config.pipeline.agent_command = arguments.agent_command.clone().or(config.pipeline.agent_command);
+    let principles = Some(bober.path("principles.md")).filter(|path| path.exists());
+    let principles = principles.map(|path| disk::read_text(&path, limits::SMALL_FILE_BYTES)).transpose()?;
+    let principles = principles.map(|text| text.replace("\r\n", "\n"));
+    let journal = Journal::open(&tree.site, &bober)?;
+    Ok(Workshop { saved_config: config_bytes(&bober), bober, config, principles, tree, journal, called: 0 })
+}
+
+fn nothing_to_do(books: &Books) -> Result<u8> {
+    if let Some((_, error)) = books.unreadable.iter().find(|(file, _)| file.starts_with("specs/")) {
+        return Err(error.clone());
+    }
+    let state = if books.specs.is_empty() { "There is no plan yet" } else { "All plans are complete" };
+    terminal::say(format!("{state}. To start one: skill-pipeline run 'What to build'"));
+    Ok(0)
+}
+
+fn stop_for_answers(specs: &[&Spec]) -> u8 {
+    specs.iter().for_each(|spec| clarify::questions(spec).print());
+    NEEDS_CLARIFICATION
+}
+
+fn is_finished(shop: &Workshop, spec: &Spec) -> Result<bool> {
+    if spec.status() == "abandoned" {
+        let help = format!("to take it up again, set its status to \"ready\" in {}", spec.path());
+        return Err(Error::refused(format!("{} is abandoned", spec.id)).help(help));
+    }
+    let is_finished = spec.is_over() && !shop.journal.runs.get(&spec.id).is_some_and(|run| run.is_open);
+    if is_finished {
+        terminal::say(format!("{} is complete. To have a task planned again, add --new.", spec.id));
+    }
+    Ok(is_finished)
+}
+
+fn rules(config: &Config) -> Rules {
+    let is_careful = config.is_brownfield() || is(config.pipeline.mode.as_ref(), "careful");
+    Rules {
+        tries: config.evaluator.max_iterations.unwrap_or(3).max(1),
+        budget: config.pipeline.max_iterations.unwrap_or(20),
+        needs_approval: config.pipeline.require_approval.unwrap_or(is_careful),
+        asks_halfway: !config.uses("halfway", "noop"),
+        curates: config.curator.enabled != Some(false),
+        documents: config.documenter.enabled != Some(false),
+    }
+}
+
+/// Refuses whatever would waste the agents' time, and writes the settings if there are none.
+fn prepare(shop: &mut Workshop, task: Option<&str>) -> Result<()> {
+    let here = shop.tree.position()?;
+    if shop.journal.runs.values().any(|run| run.is_midway() && run.branch == here.branch) {
+        shop.set_aside(&here, "changes left by a run that was cut short")?;
+    }
+    shop.tree.refuse_dirt(&shop.journal.litter)?;
+    shop.refuse_unsigned_skills()?;
+    let Rules { curates, documents, .. } = rules(&shop.config);
+    let roles =
+        [(Role::Generator, true), (Role::Evaluator, true), (Role::Curator, curates), (Role::Documenter, documents)];
+    roles.into_iter().filter(|(_, is_used)| *is_used).try_for_each(|(role, _)| shop.agents().ensure(role))?;
+    let checks = shop.checks();
+    if let Some(check) = checks.iter().find(|it| it.is_required && it.command.is_none() && shop.config.is_brownfield())
+    {
+        let error = Error::input(format!("the required check {} has no command", check.name));
+        return Err(error.help("give its strategy a \"command\", or make it optional").in_file(config::FILE));
+    }
+    if Config::path(&shop.bober).is_none() {
+        let settings = json_escaping(&detect::default_config(&shop.bober.root), |_| false);
+        disk::replace(&shop.bober.root.join(config::FILE), settings.as_bytes(), 0o666)?;
+        shop.saved_config = Some(settings.into_bytes());
+        terminal::say(format!("Wrote {}", config::FILE));
+    }
+    if checks.is_empty() {
+        let warning = Error::input("this project has no checks yet, so the evaluator alone decides");
+        terminal::warn(&warning.help(format!("set commands.test or commands.build in {}", config::FILE)));
+    }
+    for folder in ["specs", "contracts", "handoffs", "eval-results"] {
+        shop.bober.place(&format!("{folder}/any"))?;
+    }
+    process::catch_interrupts();
+    if shop.bober.root.join(PREREQUISITES).exists() {
+        let check = Check::new("prerequisites", &format!("bash {PREREQUISITES}"));
+        shop.require(check, "a prerequisite is missing", "supply what it names, and run it again")?;
+    }
+    shop.log(line("pipeline-started", "init", json!({"task": task})))
+}
+
+fn branch_for(shop: &Workshop, spec: &Spec) -> String {
+    let pattern = shop.config.generator.branch_pattern.as_deref().unwrap_or("bober/{feature-name}");
+    let by_title = pattern.replace("{feature-name}", &slug(&spec.title(), 6, 50));
+    let is_taken = by_title.ends_with("untitled") || shop.journal.runs.values().any(|run| run.branch == by_title);
+    if is_taken { pattern.replace("{feature-name}", &slug(&spec.id, 20, 80)) } else { by_title }
+}
+
+fn take_up(mut shop: Workshop, spec: &Spec, arguments: &Arguments) -> Result<Driver> {
+    let mut run = shop.journal.runs.get(&spec.id).cloned().unwrap_or_default();
+    if run.branch.is_empty() {
+        run.branch = branch_for(&shop, spec);
+    }
+    let read_plan = || {
+        let books = Books::open(&shop.bober);
+        Plan::of(&books, books.spec(&spec.id)?, |contract| run.has_done(contract)).map(|plan| (plan, books))
+    };
+    // A bad plan is refused before the branch is made. Where `.bober` is committed, the branch has its own.
+    read_plan()?;
+    shop.tree.switch(&run.branch)?;
+    let (plan, books) = read_plan()?;
+    run.open(&plan, |contract| books.results_of(contract).last().map_or(0, |result| result.iteration));
+    shop.journal.runs.insert(spec.id.clone(), run.clone());
+    let desk = Desk {
+        bober: shop.bober.clone(),
+        run_id: bober::new_run_id(),
+        program: PROGRAM,
+        timeout: shop.config.approval_timeout(arguments.approval_timeout),
+        uses_terminal: true,
+        asked: 0,
+    };
+    Ok(Driver { rules: rules(&shop.config), shop, plan, run, desk, has_installed: false })
+}

@@ -1,0 +1,81 @@
+//! `status`: every spec and its contracts.
+
+use serde_json::{Value, json};
+
+use super::books::Books;
+use super::documents::{Contract, Evaluation, Spec};
+use crate::bober::Bober;
+use crate::error::Result;
+use crate::terminal::{self, BOLD, DIM, GREEN, PLAIN, Page};
+use crate::text::count;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<u8> {
+    let books = Books::open(&Bober::here());
+    books.unreadable.values().for_each(terminal::warn);
+    let has_spec = |id: &String| books.specs.binary_search_by(|spec| spec.id.cmp(id)).is_ok();
+    let others: Vec<_> = books.contracts.iter().filter(|(id, _)| !has_spec(id)).flat_map(|(_, all)| all).collect();
+    if arguments.json {
+        terminal::json(&as_json(&books, &others))
+    } else {
+        page(&books, &others).print()
+    }
+    Ok(u8::from(!books.unreadable.is_empty()))
+}
+
+fn as_json(books: &Books, others: &[&Contract]) -> Value {
+    let contract = |it: &Contract| {
+        json!({
+            "contractId": it.id, "sprintNumber": it.number(), "title": it.title(), "status": it.status(),
+            "done": it.is_done(), "dependsOn": it.depends_on(),
+        })
+    };
+    let spec = |it: &Spec| {
+        json!({
+            "specId": it.id, "title": it.title(), "status": it.status(),
+            "openQuestions": it.open_questions().into_iter().map(|(id, _)| id).collect::<Vec<_>>(),
+            "contracts": books.contracts_of(&it.id).iter().map(contract).collect::<Vec<_>>(),
+        })
+    };
+    let result = |it: &Evaluation| json!({"contractId": it.contract_id, "iteration": it.iteration, "passed": it.passed(), "summary": it.summary()});
+    json!({
+        "specs": books.specs.iter().map(spec).collect::<Vec<_>>(),
+        "otherContracts": others.iter().copied().map(contract).collect::<Vec<_>>(),
+        "results": books.results.values().flatten().map(result).collect::<Vec<_>>(),
+        "unreadable": books.unreadable.keys().collect::<Vec<_>>(),
+    })
+}
+
+fn page(books: &Books, others: &[&Contract]) -> Page {
+    let mut page = Page::default();
+    let row = |page: &mut Page, contract: &Contract| {
+        let last = books.results_of(contract).last();
+        let last =
+            last.map(|it| format!("  iteration {} {}", it.iteration, if it.passed() { "passed" } else { "failed" }));
+        page.parts(&[
+            (if contract.is_done() { GREEN } else { PLAIN }, &format!("  {:13}", contract.status())),
+            (PLAIN, &format!("{}  {}", contract.id, contract.title())),
+            (DIM, &last.unwrap_or_default()),
+        ]);
+    };
+    for spec in &books.specs {
+        page.parts(&[(BOLD, &spec.id), (PLAIN, &format!("  [{}]  {}", spec.status(), spec.title()))]);
+        let open = if spec.is_over() { 0 } else { spec.open_questions().len() };
+        (open > 0)
+            .then(|| page.line(format!("  It has {}; `skill-pipeline run` shows them.", count(open, "open question"))));
+        books.contracts_of(&spec.id).iter().for_each(|contract| row(&mut page, contract));
+    }
+    if !others.is_empty() {
+        page.styled(BOLD, "Contracts with no spec");
+        others.iter().for_each(|contract| row(&mut page, contract));
+    } else if books.specs.is_empty() {
+        page.line("There is no plan yet. To start one: skill-pipeline run 'What to build'");
+    }
+    page
+}

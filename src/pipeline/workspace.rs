@@ -1,0 +1,158 @@
+//! The work tree and the feature branch. The pipeline's own books are never counted as work.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+
+use crate::bober::{self, Bober, config};
+use crate::error::{Error, Result};
+use crate::repo::{Repo, Site, disk, run_git};
+use crate::text::{count, cut, is_within, join};
+
+pub const LESSONS: &str = ".claude/lessons";
+const TRUNKS: [&str; 2] = ["main", "master"];
+/// How much of a diff goes into a prompt.
+const DIFF_CHARS: usize = 200_000;
+const DIFF_FILES: usize = 500;
+
+pub struct Workspace {
+    pub site: Site,
+    books: [String; 3],
+}
+
+/// Where the work stands.
+#[derive(PartialEq)]
+pub struct Position {
+    pub branch: String,
+    pub head: String,
+}
+
+#[derive(Default)]
+pub struct Dirt {
+    pub tracked: Vec<String>,
+    pub untracked: Vec<String>,
+}
+
+impl Dirt {
+    pub fn all(self) -> Vec<String> {
+        [self.tracked, self.untracked].concat()
+    }
+}
+
+/// The first few, for a message.
+pub fn some_of(paths: &[String]) -> String {
+    let more = paths.len().saturating_sub(5);
+    paths[..paths.len() - more].join(", ") + &if more == 0 { String::new() } else { format!(" and {more} more") }
+}
+
+impl Workspace {
+    pub fn of(bober: &Bober) -> Result<Self> {
+        let site = Site::of(&bober.root).ok_or_else(Repo::not_found)?;
+        if Repo::open(&site.root)?.head()?.is_none() {
+            return Err(Error::refused("this repository has no commit to branch from")
+                .help("make one: git commit --allow-empty -m Start"));
+        }
+        let project = site.relative(&bober.root).unwrap_or_default();
+        Ok(Self { site, books: [join(&project, bober::FOLDER), join(&project, config::FILE), LESSONS.to_owned()] })
+    }
+
+    fn git(&self, arguments: &[&str]) -> Result<String> {
+        run_git(&self.site.root, arguments)
+    }
+
+    /// Paths go through a file, since there may be more than a command line holds.
+    fn git_on(&self, arguments: &[&str], paths: &[String]) -> Result<String> {
+        let failed = |error| disk::failed("write in", &std::env::temp_dir(), &error);
+        let mut list = tempfile::NamedTempFile::new().map_err(failed)?;
+        list.write_all(paths.join("\0").as_bytes()).map_err(failed)?;
+        let from = format!("--pathspec-from-file={}", list.path().display());
+        self.git(&[arguments, &[&from, "--pathspec-file-nul"]].concat())
+    }
+
+    fn is_work(&self, path: &str) -> bool {
+        !self.books.iter().any(|book| is_within(path, book))
+    }
+
+    pub fn position(&self) -> Result<Position> {
+        let line = |arguments: &[&str]| self.git(arguments).map(|printed| printed.trim().to_owned());
+        Ok(Position { branch: line(&["branch", "--show-current"])?, head: line(&["rev-parse", "HEAD"])? })
+    }
+
+    pub fn is_ancestor(&self, ancestor: &str, of: &str) -> bool {
+        self.git(&["merge-base", "--is-ancestor", "--end-of-options", ancestor, of]).is_ok()
+    }
+
+    pub fn dirt(&self, litter: &BTreeSet<String>) -> Result<Dirt> {
+        let status = self.git(&["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uall"])?;
+        let mut dirt = Dirt::default();
+        for (state, path) in status.split('\0').filter_map(|entry| entry.split_at_checked(3)) {
+            match state {
+                _ if !self.is_work(path) => {}
+                "?? " => dirt.untracked.extend((!litter.contains(path)).then(|| path.to_owned())),
+                _ => dirt.tracked.push(path.to_owned()),
+            }
+        }
+        Ok(dirt)
+    }
+
+    pub fn refuse_dirt(&self, litter: &BTreeSet<String>) -> Result<()> {
+        let dirt = self.dirt(litter)?.all();
+        if dirt.is_empty() {
+            return Ok(());
+        }
+        Err(Error::refused(format!(
+            "the work tree has {}: {}",
+            count(dirt.len(), "uncommitted change"),
+            some_of(&dirt)
+        ))
+        .note("they would be mixed with the agents' work")
+        .help("commit them, or put them aside: git stash --include-untracked -- PATH"))
+    }
+
+    pub fn changed_since(&self, commit: &str) -> Result<Vec<String>> {
+        let names =
+            self.git(&["diff", "--name-only", "-z", "--no-renames", "--end-of-options", commit, "HEAD", "--"])?;
+        Ok(names.split_terminator('\0').filter(|path| self.is_work(path)).map(str::to_owned).collect())
+    }
+
+    pub fn diff_since(&self, commit: &str, paths: &[String]) -> Result<String> {
+        if paths.is_empty() {
+            return Ok(String::new());
+        }
+        let mut arguments = vec!["diff", "--no-color", "--no-ext-diff", "--end-of-options", commit, "HEAD", "--"];
+        arguments.extend(paths.iter().take(DIFF_FILES).map(String::as_str));
+        let mark = "\n[The diff is cut here. Read the files for the rest.]";
+        Ok(cut(&self.git(&arguments)?, DIFF_CHARS, mark) + if paths.len() > DIFF_FILES { mark } else { "" })
+    }
+
+    /// Turns the commits after this one, and whatever is staged, into plain changes.
+    pub fn rewind(&self, commit: &str) -> Result<()> {
+        self.git(&["reset", "--quiet", commit]).map(drop)
+    }
+
+    pub fn stash(&self, paths: &[String], why: &str) -> Result<()> {
+        let message = format!("--message=skill-pipeline: {why}");
+        self.git_on(&["stash", "push", "--quiet", "--include-untracked", &message], paths).map(drop)
+    }
+
+    pub fn commit(&self, paths: &[String], message: &str) -> Result<()> {
+        self.git_on(&["add"], paths)?;
+        self.git_on(&["commit", "--quiet", "--message", message], paths).map(drop)
+    }
+
+    /// Makes the branch if it is new, and brings it up to here if all of it has been merged.
+    pub fn switch(&self, branch: &str) -> Result<()> {
+        if TRUNKS.contains(&branch) || !git2::Branch::name_is_valid(branch).unwrap_or(false) {
+            return Err(Error::input(format!("\"{branch}\" cannot be the feature branch"))
+                .help(format!("set generator.branchPattern in {}, like bober/{{feature-name}}", config::FILE)));
+        }
+        let reference = format!("refs/heads/{branch}");
+        let has_own_commits =
+            self.git(&["show-ref", "--verify", &reference]).is_ok() && !self.is_ancestor(&reference, "HEAD");
+        if self.position()?.branch == branch {
+            return Ok(());
+        }
+        let how: &[&str] = if has_own_commits { &["--no-guess"] } else { &["--no-track", "-C"] };
+        let switched = self.git(&[&["switch", "--quiet"], how, &[branch]].concat());
+        switched.map(drop).map_err(|error| error.help(format!("get onto {branch} yourself, and run it again")))
+    }
+}
