@@ -19,10 +19,14 @@ class Home:
         self.folder = folder
         self.env = {"PATH": f"{programs}:{os.environ['PATH']}", "HOME": str(folder), "GIT_CONFIG_NOSYSTEM": "1"}
         (folder / ".gitconfig").write_text("[user]\nname = Owner\nemail = owner@example.com\n[gc]\nauto = 0\n")
-        self.sh(folder, f"gpg -q --batch --passphrase '' {LONG_AGO} --quick-gen-key owner@example.com ed25519 sign never")
+        self.sh(
+            folder, f"gpg -q --batch --passphrase '' {LONG_AGO} --quick-gen-key owner@example.com ed25519 sign never"
+        )
 
     def sh(self, folder: Path, script: str, stdin: str = "") -> str:
-        done = subprocess.run(["sh", "-ec", script], cwd=folder, env=self.env, input=stdin, text=True, capture_output=True)
+        done = subprocess.run(
+            ["sh", "-ec", script], cwd=folder, env=self.env, input=stdin, text=True, capture_output=True
+        )
         if done.returncode:
             raise SystemExit(f"{script}\n{done.stdout}{done.stderr}")
         return done.stdout
@@ -47,11 +51,17 @@ class Home:
             files[f".claude/skills/s{number}/references/a.md"] = f"{number}\n{BODY}"
         sample = self.signed(1, "old", "A line.")
         for number in range(1, proposals + 1):
-            files |= {path.replace("SP-001", f"SP-{number:03}"): f"{text}{' ' * (number % 50)}" for path, text in sample.items()}
+            files |= {
+                path.replace("SP-001", f"SP-{number:03}"): f"{text}{' ' * (number % 50)}"
+                for path, text in sample.items()
+            }
         for path, text in files.items():
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_text(text)
-        self.sh(root, "git init -q -b main; skill-patch init; git add -A; git commit -qm Root; git gc -q; skill-patch status")
+        self.sh(
+            root,
+            "git init -q -b main; skill-patch init; git add -A; git commit -qm Root; git gc -q; skill-patch status",
+        )
         return root
 
     def grow(self, root: Path, commits: int, proposals: int) -> None:
@@ -63,10 +73,14 @@ class Home:
                 index = number // (commits // proposals)
                 files |= self.signed(index + 1, f"s{index}", "Added.")
                 files[f".claude/skills/s{index}/SKILL.md"] = skill(f"s{index}", "Added.\n")
-            stream.append(f"commit refs/heads/main\ncommitter O <owner@example.com> {2_000_000_000 + number} +0000\ndata 4\nWork\n")
+            stream.append(
+                f"commit refs/heads/main\ncommitter O <owner@example.com> {2_000_000_000 + number} +0000\ndata 4\nWork\n"
+            )
             stream.append("from refs/heads/main^0\n" if number == 0 else "")
             stream.extend(f"M 100644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in files.items())
-        self.sh(root, "git fast-import --quiet; git reset -q --hard; git repack -adfq; skill-patch status", "".join(stream))
+        self.sh(
+            root, "git fast-import --quiet; git reset -q --hard; git repack -adfq; skill-patch status", "".join(stream)
+        )
 
 
 def skill(slug: str, added: str = "") -> str:

@@ -39,7 +39,9 @@ class Bench:
 
         def timed() -> float:
             with open(source) as given, open(output, "w") as printed:
-                actions = [(os.POSIX_SPAWN_DUP2, file.fileno(), to) for to, file in enumerate([given, printed, printed])]
+                actions = [
+                    (os.POSIX_SPAWN_DUP2, file.fileno(), to) for to, file in enumerate([given, printed, printed])
+                ]
                 start = time.perf_counter()
                 _, status = os.waitpid(os.posix_spawn(program, words, self.home.env, file_actions=actions), 0)
                 elapsed = time.perf_counter() - start
@@ -61,7 +63,9 @@ class Bench:
         self.home.env["CLAUDE_PROJECT_DIR"] = str(root)
 
         def event(tool: str, name: str = "PreToolUse", **fields: str) -> str:
-            return json.dumps({"session_id": "s", "cwd": str(root), "hook_event_name": name, "tool_name": tool, "tool_input": fields})
+            return json.dumps(
+                {"session_id": "s", "cwd": str(root), "hook_event_name": name, "tool_name": tool, "tool_input": fields}
+            )
 
         def sentinel(payload: str, expect: str = "") -> Timed:
             return self.call(["skill-patch-sentinel"], payload, expect)
@@ -71,18 +75,40 @@ class Bench:
         load, cat = event("Skill", skill="s7"), self.call(["cat"], write)
         self.row("a write that is not protected", sentinel(write), "cat", cat, 1.6)
         peak = self.home.sh(root, "env time -f %M skill-patch-sentinel 2>&1", write)
-        self.row("an ordinary shell command", sentinel(event("Bash", command="cargo test 2>&1 | tail -20 && git status")), "cat", cat, 1.8)
+        self.row(
+            "an ordinary shell command",
+            sentinel(event("Bash", command="cargo test 2>&1 | tail -20 && git status")),
+            "cat",
+            cat,
+            1.8,
+        )
         self.row("a denial", sentinel(denied, '"deny"'), "cat", cat, 5)
         self.row("loading an approved skill", sentinel(load), "cat", cat, 5)
-        self.row("the check after a shell command", sentinel(event("Bash", "PostToolUse", command="ls")), "git status", self.call(["git", "status"]), 1, 40)
+        self.row(
+            "the check after a shell command",
+            sentinel(event("Bash", "PostToolUse", command="ls")),
+            "git status",
+            self.call(["git", "status"]),
+            1,
+            40,
+        )
         self.commit(root, cat, "a commit that touches no skill")
         if python_hook:
-            self.row("the Python hook, a write that is not protected", self.call(["python3", str(python_hook)], write), "cat", cat, None, 15)
+            self.row(
+                "the Python hook, a write that is not protected",
+                self.call(["python3", str(python_hook)], write),
+                "cat",
+                cat,
+                None,
+                15,
+            )
 
         self.home.sh(root, "echo more >> .claude/skills/s7/SKILL.md")
         proposal, path = self.home.sh(root, "skill-patch propose --skill s7 --worktree").split()
         phrase = f"--confirm 'I have read {proposal}'"
-        self.home.sh(root, f"faketime -f -8d skill-patch approve {proposal} {phrase}; skill-patch promote {proposal} {phrase}")
+        self.home.sh(
+            root, f"faketime -f -8d skill-patch approve {proposal} {phrase}; skill-patch promote {proposal} {phrase}"
+        )
         verify = self.call(["gpg", "--verify", f"{path}.asc", path])
         self.row("a load that must check a signature", sentinel(load), "gpg --verify", verify, 4, 40)
         print(f"\nPeak memory of an ordinary call: {int(peak) / 1000:.1f} MB (at most 10)")
@@ -92,7 +118,10 @@ class Bench:
         hook = self.call(["skill-patch-git-hook", "commit-msg", ".git/COMMIT_EDITMSG"], expect="")
 
         def timed() -> float:
-            self.home.sh(root, "git commit -qm Work --allow-empty --no-verify; echo x >> src/m0/f0.rs; git add src; git write-tree")
+            self.home.sh(
+                root,
+                "git commit -qm Work --allow-empty --no-verify; echo x >> src/m0/f0.rs; git add src; git write-tree",
+            )
             return hook()
 
         self.row(name, timed, "cat", cat, 5, 30)
@@ -102,11 +131,27 @@ class Bench:
         os.chdir(root)
         self.commit(root, self.call(["cat"]), "a commit that touches no skill, short history")
         self.home.grow(root, 10_000, 100)
-        loop = 'git log --raw >/dev/null; for f in .claude/proposals/*.md; do gpg --verify "$f.asc" "$f" 2>/dev/null; done'
+        loop = (
+            'git log --raw >/dev/null; for f in .claude/proposals/*.md; do gpg --verify "$f.asc" "$f" 2>/dev/null; done'
+        )
         floor = self.call(["sh", "-ec", loop])
-        self.row("the audit", self.call(["skill-patch", "verify"], expect="100 signed"), "git log --raw, 100 gpg --verify", floor, 2, 3)
+        self.row(
+            "the audit",
+            self.call(["skill-patch", "verify"], expect="100 signed"),
+            "git log --raw, 100 gpg --verify",
+            floor,
+            2,
+            3,
+        )
         ten = self.call(["skill-patch", "verify", "HEAD~10..HEAD"], expect="10 commits")
-        self.row("a range of 10 commits", ten, "git log --raw of it", self.call(["git", "log", "--raw", "HEAD~10..HEAD"]), None, 20)
+        self.row(
+            "a range of 10 commits",
+            ten,
+            "git log --raw of it",
+            self.call(["git", "log", "--raw", "HEAD~10..HEAD"]),
+            None,
+            20,
+        )
         self.commit(root, self.call(["cat"]), "a commit that touches no skill, long history")
 
     def scan(self, folders: list[str]) -> None:
@@ -114,8 +159,13 @@ class Bench:
             ours = self.call(["sh", "-c", 'skill-patch scan "$@"; [ $? -lt 2 ]', "-", *folders], expect="scanned")
             floor = self.call(["sh", "-c", r'rg "\p{Default_Ignorable_Code_Point}" "$@"; [ $? -lt 2 ]', "-", *folders])
             self.row("the given folders", ours, "ripgrep", floor, 3, 20)
-        for name, piece, count in [("one 50 MB line", "word ", 10_000_000), ("a million findings", "a\u200bb ", 1_000_000)]:
-            whole, tenth = (self.call(["skill-patch", "scan", "-"], piece * size, code=1) for size in (count, count // 10))
+        for name, piece, count in [
+            ("one 50 MB line", "word ", 10_000_000),
+            ("a million findings", "a\u200bb ", 1_000_000),
+        ]:
+            whole, tenth = (
+                self.call(["skill-patch", "scan", "-"], piece * size, code=1) for size in (count, count // 10)
+            )
             self.row(name, whole, "a tenth of it", tenth, 12, 3)
 
 
@@ -128,14 +178,20 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help="small, large, audit or scan (default: all)")
     parser.add_argument("--runs", type=int, default=300)
     parser.add_argument("--python", action="store_true", help="install the Python hook from npm, and time it too")
-    parser.add_argument("--skills", action="append", default=[], type=os.path.abspath, help="a folder of skills to scan")
+    parser.add_argument(
+        "--skills", action="append", default=[], type=os.path.abspath, help="a folder of skills to scan"
+    )
     options = parser.parse_args()
     parts = options.parts or ["small", "large", "audit", "scan"]
     with tempfile.TemporaryDirectory(prefix="sp-bench") as folder:
         home = Home(Path(folder).resolve(), PROGRAMS)
         bench = Bench(home, options.runs)
         try:
-            if options.python and os.spawnvp(os.P_WAIT, "npm", ["npm", "install", "-s", "--ignore-scripts", "--prefix", folder, "ceo-orchestration@1.4.0"]):
+            if options.python and os.spawnvp(
+                os.P_WAIT,
+                "npm",
+                ["npm", "install", "-s", "--ignore-scripts", "--prefix", folder, "ceo-orchestration@1.4.0"],
+            ):
                 raise SystemExit("npm could not install the Python hook")
             for part, skills in [("small", 200), ("large", 2000)]:
                 if part in parts:

@@ -76,16 +76,15 @@ impl Bullet {
 
 /// The content of the code span that a text starts with, and the rest.
 fn code_span(text: &str) -> Option<(&str, &str)> {
-    let inner = text.trim_start_matches('`');
+    let inner = text.strip_prefix('`')?.trim_start_matches('`');
     let (ticks, mut at) = (text.len() - inner.len(), 0);
-    while ticks > 0 {
+    loop {
         let start = at + inner[at..].find('`')?;
         at = inner.len() - inner[start..].trim_start_matches('`').len();
         if at - start == ticks {
             return Some((inner[..start].trim(), inner[at..].trim()));
         }
     }
-    None
 }
 
 /// What comes before the last `DASH value is`, and the value after it.

@@ -111,9 +111,8 @@ pub fn only_reads(call: &Call) -> bool {
         "env" | "xargs" | "mount" => words.is_empty(),
         // What `-exec` runs is judged as a call of its own.
         "find" => all(words, &|word| {
-            !word.starts_with(UNKNOWN)
-                && !(word.starts_with('-') && word.contains(UNKNOWN))
-                && !["-delete", "-fprint", "-fls"].iter().any(|action| word.starts_with(action))
+            let may_be_any = word.starts_with(UNKNOWN) || (word.starts_with('-') && word.contains(UNKNOWN));
+            !may_be_any && !["-delete", "-fprint", "-fls"].iter().any(|action| word.starts_with(action))
         }),
         "hostname" => holds("", &|it| it.operands.is_empty() && it.has_only("-f -s -i -I")),
         "kill" => match words {
