@@ -73,9 +73,8 @@ class Home:
                 index = number // (commits // proposals)
                 files |= self.signed(index + 1, f"s{index}", "Added.")
                 files[f".claude/skills/s{index}/SKILL.md"] = skill(f"s{index}", "Added.\n")
-            stream.append(
-                f"commit refs/heads/main\ncommitter O <owner@example.com> {2_000_000_000 + number} +0000\ndata 4\nWork\n"
-            )
+            committer = f"O <owner@example.com> {2_000_000_000 + number} +0000"
+            stream.append(f"commit refs/heads/main\ncommitter {committer}\ndata 4\nWork\n")
             stream.append("from refs/heads/main^0\n" if number == 0 else "")
             stream.extend(f"M 100644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in files.items())
         self.sh(
