@@ -64,7 +64,7 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
     }
     review.require_sound(&project)?;
     if arguments.confirm.is_some() || std::io::stdin().is_terminal() {
-        confirm(review.id(), arguments.confirm.as_deref())?;
+        confirm(&review, arguments.confirm.as_deref())?;
     }
     arguments.key.sign(&project, &mut review)?;
 
@@ -75,7 +75,8 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
     if let Err(short) = review.require_approval() {
         batch.commit()?;
         apply::start_shadow(&project, &mut review)?;
-        terminal::say(format!("{}; another signer runs: skill-patch approve {}", short.message, review.id()));
+        terminal::say(format!("{}; commit and push the proposal's files, but not yet {unit}", short.message));
+        terminal::say(format!("another signer, with the same files there, runs: skill-patch approve {}", review.id()));
         return Ok(true);
     }
     promote::make_live(&project, &mut review, batch)?;

@@ -41,7 +41,7 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
     let name = arguments.which.find(&project)?;
     let _lock = project.lock()?;
     let mut review = Review::open(&project, &name)?;
-    confirm(name.id(), Some(arguments.confirm.as_deref().unwrap_or_default()))?;
+    confirm(&review, Some(arguments.confirm.as_deref().unwrap_or_default()))?;
     if arguments.promote {
         let how = promote::How { commit: arguments.commit, force_recover: arguments.force_recover };
         return promote::promote(&project, review, &arguments.signature, &how).map(|()| true);
@@ -65,7 +65,7 @@ pub fn require_room(project: &Project, review: &Review) -> Result<()> {
     else {
         return Ok(());
     };
-    let other = other.proposal.id();
+    let other = project.handle(&other.proposal.name);
     Err(Error::refused(format!("{other} is already in shadow for {unit}"))
         .help(format!("finish it first: skill-patch promote {other}"))
         .help(format!("or drop it: skill-patch retire {other}")))

@@ -50,7 +50,7 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
     let _ = review.add_signature_files(&project, &[]);
     render::review::page(&project, &review).print();
     apply::require_room(&project, &review)?;
-    confirm(review.id(), arguments.confirm.as_deref())?;
+    confirm(&review, arguments.confirm.as_deref())?;
     arguments.key.sign(&project, &mut review)?;
     let _lock = project.lock()?;
     apply::require_room(&project, &review)?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::lifecycle::Review;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::eval::results::Source;
 use crate::gate::{Class, Door, Snapshot, Unit};
 use crate::proposal::{Mode, ProposalName, SHADOW_SUFFIX};
@@ -14,7 +14,7 @@ use crate::text::{quote, visible};
 
 /// Prints the commit message, and commits if asked. Earlier promotions of the unit that wait are part of it.
 pub fn conclude(project: &Project, review: &Review, commit: bool) -> Result<()> {
-    let (unit, proposal, id) = (&review.stored.unit, &review.stored.proposal, review.id());
+    let (unit, proposal, id) = (&review.stored.unit, &review.stored.proposal, &review.handle);
     let changed = project.changed()?;
     let landed = project.judge(&project.live()?, &changed, Door::WorkTree)?.landed.into_iter();
     let earlier = landed.filter(|it| it.unit == *unit && it.name != proposal.name).map(|it| (it.name, it.sha));
@@ -36,10 +36,15 @@ pub fn conclude(project: &Project, review: &Review, commit: bool) -> Result<()> 
     let git = |command: &[&str]| run_git(&project.site.root, &[command, &["--"], &paths].concat());
     // Unlike `git add`, this takes ignored files, and a removal that an earlier run already staged.
     let staged = git(&["update-index", "--add", "--remove", "--replace"]);
-    let committed = staged.and_then(|_| git(&["commit", "--quiet", "--message", &message]));
-    committed.map_err(|error| {
-        error.help(format!("the change is live; mend that, then: skill-patch promote {id} --commit"))
-    })?;
+    let failed =
+        |error: Error| error.help(format!("the change is live; mend that, then: skill-patch promote {id} --commit"));
+    staged.map_err(failed)?;
+    // Git commits a merge whole or not at all, and the rest of it may not be ready.
+    if project.is_merging() {
+        terminal::tell(format!("{id} is promoted and staged; to finish the merge: git commit"));
+        return Ok(());
+    }
+    git(&["commit", "--quiet", "--message", &message]).map_err(failed)?;
     terminal::tell(format!("{id} is promoted and committed"));
     Ok(())
 }

@@ -26,7 +26,7 @@ pub fn run(json: bool) -> Result<Passed> {
         ("the policy is sound", true, Policy::load_workable(&project.trusted()?).map(drop)),
         ("the policy is committed", false, committed(&project)),
         ("each signer's key is published and usable", true, keys(&project, TimeDelta::zero())),
-        ("no key expires within 30 days", false, keys(&project, NOTICE)),
+        ("no usable key expires within 30 days", false, keys(&project, NOTICE)),
         ("Claude Code's settings hold the hooks", true, registered(&project)),
         ("the sentinel denies an unsigned write", true, probe_sentinel(&project)),
         ("commit-msg refuses an unsigned commit", true, probe_commit(&project)),

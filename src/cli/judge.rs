@@ -90,7 +90,9 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
     let mut page = Page::default();
     page.styled(BOLD, format!("{} of 10, by {}", judgement.forward.score, judgement.judge_adapter))
         .line(&judgement.forward.reasoning);
-    if judgement.recommend_human_review {
+    if judgement.forward.refused || judgement.reverse.refused {
+        page.styled(YELLOW, "a person should look: a pass gave no grade, which counts as 0");
+    } else if judgement.recommend_human_review {
         page.styled(YELLOW, format!("a person should look: the second pass gave {}", judgement.reverse.score));
     }
     page.print();

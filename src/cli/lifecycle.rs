@@ -12,7 +12,7 @@ use crate::limits;
 use crate::proposal::{Change, Content, ProposalId, ProposalName, Record, Status};
 use crate::repo::disk::{self, Batch};
 use crate::repo::store::{self, Stored};
-use crate::repo::{Project, audit, gpg};
+use crate::repo::{Project, adopt_command, audit, gpg};
 use crate::terminal;
 use crate::text::{count, moment, quote};
 
@@ -37,6 +37,8 @@ impl Which {
 /// A proposal from one read of its file, and everything that is known of it.
 pub struct Review {
     pub stored: Stored,
+    /// What commands call it.
+    pub handle: String,
     pub policy: Policy,
     /// Those of the record, and the `.asc` once it has been added.
     pub signatures: Signatures,
@@ -52,12 +54,13 @@ impl Review {
 
     pub fn of(project: &Project, stored: Stored) -> Result<Self> {
         let (policy, signatures) = (project.policy()?, project.signatures(&stored.proposal, &stored.record)?);
-        let contents = contents(project, &stored);
+        let handle = project.handle(&stored.proposal.name);
+        let contents = contents(project, &stored, &handle);
         let spotted = match &contents {
             Ok((before, after)) => screen(&stored.proposal, before, after, &policy.settings),
             Err(_) => Vec::new(),
         };
-        Ok(Self { stored, policy, signatures, contents, spotted })
+        Ok(Self { stored, handle, policy, signatures, contents, spotted })
     }
 
     pub fn id(&self) -> ProposalId {
@@ -90,10 +93,9 @@ impl Review {
 
     /// Refuses a proposal whose life is over.
     pub fn require_open(&self) -> Result<()> {
-        let id = self.id();
+        let id = &self.handle;
         match self.stored.status() {
-            Status::Promoted => Err(Error::new(Kind::AlreadyPromoted, format!("{id} is already promoted"))
-                .help(format!("to undo it: skill-patch propose --revert {id}"))),
+            Status::Promoted => Err(already_promoted(id)),
             Status::Retired => {
                 Err(Error::refused(format!("{id} was retired, and stays so")).help(redraft(&self.stored)))
             }
@@ -103,7 +105,7 @@ impl Review {
 
     pub fn require_shadow(&self) -> Result<()> {
         self.require_open()?;
-        let id = self.id();
+        let id = &self.handle;
         let none =
             || Error::new(Kind::NoShadow, format!("{id} is not in shadow")).help(format!("skill-patch approve {id}"));
         (self.stored.record.status == Status::Shadow).then_some(()).ok_or_else(none)
@@ -121,7 +123,7 @@ impl Review {
 
     pub fn require_approval(&self) -> Result<Approval> {
         self.approval().ok_or_else(|| {
-            let (id, has) = (self.id(), count(self.signatures.signers().len(), "valid signature"));
+            let (id, has) = (&self.handle, count(self.signatures.signers().len(), "valid signature"));
             let error =
                 Error::new(Kind::Signature, format!("{id} has {has} and needs {}", self.policy.settings.threshold));
             Error { notes: self.signatures.refused.clone(), ..error }
@@ -136,7 +138,7 @@ impl Review {
         if found.signers().is_empty() {
             let error = Error::new(Kind::Signature, format!("{source} is not a signer's signature of {}", self.id()));
             return Err(
-                Error { notes: found.refused, ..error }.help(format!("sign it: skill-patch approve {}", self.id()))
+                Error { notes: found.refused, ..error }.help(format!("sign it: skill-patch approve {}", self.handle))
             );
         }
         let known = self.signatures.signers();
@@ -179,7 +181,7 @@ impl Review {
         let on_disk = project.live()?.read(&proposal.name.text_path(), limits::PROPOSAL_BYTES)?;
         let is_behind = project.record(&proposal.name)?.is_some_and(|current| !record.continues(&current));
         if is_behind || on_disk.is_some_and(|bytes| bytes != proposal.bytes) {
-            let id = self.id();
+            let id = &self.handle;
             return Err(
                 Error::refused(format!("{id} changed on the disk meanwhile")).help(format!("skill-patch show {id}"))
             );
@@ -209,13 +211,20 @@ pub fn log(project: &Project, id: ProposalId, slug: &str, action: &str, mut fiel
     audit::record(Some(&project.site), action, fields)
 }
 
-fn contents(project: &Project, stored: &Stored) -> Result<(Content, Content)> {
+pub fn already_promoted(handle: &str) -> Error {
+    Error::new(Kind::AlreadyPromoted, format!("{handle} is already promoted"))
+        .help(format!("to undo it: skill-patch propose --revert {handle}"))
+}
+
+fn contents(project: &Project, stored: &Stored, handle: &str) -> Result<(Content, Content)> {
     let Stored { proposal, unit, .. } = stored;
     let stale = |error: Error| {
-        Error::refused(format!("{} is stale: it no longer applies to {unit}", proposal.id()))
-            .note(error.message)
-            .help(redraft(stored))
-            .help(format!("and drop this one: skill-patch retire {}", proposal.id()))
+        let mut stale =
+            Error::refused(format!("{handle} is stale: it no longer applies to {unit}")).note(error.message);
+        if matches!(proposal.change, Change::Adoption(_)) {
+            stale = stale.help(format!("if another signer adopted it, put the same files at {unit}, and try again"));
+        }
+        stale.help(redraft(stored)).help(format!("and drop this one: skill-patch retire {handle}"))
     };
     let (before, after) = match &proposal.change {
         Change::Adoption(_) => {
@@ -241,9 +250,7 @@ fn contents(project: &Project, stored: &Stored) -> Result<(Content, Content)> {
 
 fn redraft(Stored { proposal, unit, .. }: &Stored) -> String {
     match proposal.change {
-        Change::Adoption(_) => {
-            format!("adopt it again: skill-patch adopt {} --reason \"...\"", quote(&unit.to_string()))
-        }
+        Change::Adoption(_) => format!("adopt it again: {}", adopt_command(unit)),
         Change::Diff(_) => {
             format!("redraft it: skill-patch propose {} --patch {}", unit.selector(), quote(&proposal.name.text_path()))
         }
@@ -257,13 +264,13 @@ fn if_altered(project: &Project, name: &ProposalName) -> Option<Error> {
     let results = project.gpg.verify(&project.policy().ok()?.keyring, &text, signature.as_bytes()).ok()?;
     results.contains(&Signature::Bad).then(|| {
         Error::new(Kind::Signature, format!("{} was changed after it was signed", name.text_path()))
-            .help(format!("drop it: skill-patch retire {}", name.id()))
+            .help(format!("drop it: skill-patch retire {}", project.handle(name)))
     })
 }
 
 /// Checks the phrase, and asks for it if it was not given.
-pub fn confirm(id: ProposalId, given: Option<&str>) -> Result<()> {
-    let phrase = id.phrase();
+pub fn confirm(review: &Review, given: Option<&str>) -> Result<()> {
+    let (id, phrase) = (&review.handle, review.id().phrase());
     let typed = given.map(str::to_owned).or_else(|| terminal::ask(format!("To go on, type \"{phrase}\":")));
     let wrong = || {
         Error::new(Kind::Phrase, format!("the phrase must be exactly \"{phrase}\""))

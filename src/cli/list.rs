@@ -7,7 +7,7 @@ use super::Passed;
 use crate::error::Result;
 use crate::gate::Snapshot;
 use crate::limits;
-use crate::proposal::{Header, ProposalName, Status};
+use crate::proposal::{Content, Header, ProposalName, Status};
 use crate::repo::{Project, store};
 use crate::terminal::{self, BOLD, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::text::{count, moment};
@@ -24,6 +24,8 @@ pub struct Row {
     verified: Option<bool>,
     /// Why it cannot be verified.
     problem: Option<String>,
+    /// It is open, and its unit has changed since it was drafted.
+    stale: bool,
     promotable_at: Option<DateTime<Utc>>,
     #[serde(skip)]
     pub remark: String,
@@ -46,11 +48,16 @@ impl Row {
             proposed_at: header.proposed_at,
             verified: Some(false),
             problem: None,
+            stale: false,
             promotable_at: None,
             remark: String::new(),
         };
+        row.stale = stored.as_ref().is_ok_and(|stored| !row.status.is_final() && is_stale(project, stored));
         if let Err(error) = stored.and_then(|stored| row.check(project, stored)) {
             row.problem = Some(error.message.trim_start_matches(&format!("{}: ", row.path)).to_owned());
+        }
+        if row.stale {
+            (row.remark, row.promotable_at) = ("stale: it no longer applies".to_owned(), None);
         }
         row.remark = row.problem.as_ref().map_or(row.remark, |problem| format!("unverified: {problem}"));
         row
@@ -83,6 +90,12 @@ impl Row {
         };
         Ok(())
     }
+}
+
+/// The live files count too, since a promotion may wait there for its commit.
+fn is_stale(project: &Project, store::Stored { proposal, unit, .. }: &store::Stored) -> bool {
+    let fits = |content: Result<Content>| content.and_then(|content| proposal.apply(&content)).is_ok();
+    !fits(project.trusted().and_then(|it| project.layout().content(unit, &it))) && !fits(project.live_content(unit))
 }
 
 pub fn run(json: bool) -> Result<Passed> {

@@ -44,7 +44,7 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
         render::review::page(&project, &review).tell();
     }
     if !review.stored.status().is_final() {
-        confirm(review.id(), arguments.confirm.as_deref())?;
+        confirm(&review, arguments.confirm.as_deref())?;
     }
     let _lock = project.lock()?;
     promote(&project, review, &[], &How { commit: arguments.commit, force_recover: false }).map(|()| true)
@@ -60,13 +60,13 @@ pub fn promote(project: &Project, mut review: Review, signatures: &[PathBuf], ho
     review.require_shadow()?;
     review.require_approval()?;
     review.require_sound(project)?;
-    let (id, live) = (review.id(), project.live()?);
+    let (id, live) = (&review.handle, project.live()?);
     for (path, bytes) in review.shadows().into_iter().filter(|_| !how.force_recover) {
         match live.read(&path, crate::limits::FILE_BYTES) {
             Ok(None) => {
                 return Err(Error::new(Kind::NoShadow, format!("{path} is gone")).help(format!(
                     "rebuild it: skill-patch apply {id} --force-recover --confirm \"{}\"",
-                    id.phrase()
+                    review.id().phrase()
                 )));
             }
             Ok(Some(found)) if found == bytes => {}
@@ -85,7 +85,7 @@ pub fn promote(project: &Project, mut review: Review, signatures: &[PathBuf], ho
 
 fn require_soaked(project: &Project, review: &Review, forced: bool) -> Result<()> {
     let Some(until) = review.waits_until(project.now) else { return Ok(()) };
-    let (id, days) = (review.id(), review.policy.settings.soak_days);
+    let (id, days) = (&review.handle, review.policy.settings.soak_days);
     let passed = (project.now - (until - chrono::TimeDelta::days(days.into()))).num_days();
     let passed = count(usize::try_from(passed).unwrap_or(0), "day");
     let error = Error::new(Kind::TooEarly, format!("{id} has been in shadow for {passed} of {days}"))
@@ -96,7 +96,7 @@ fn require_soaked(project: &Project, review: &Review, forced: bool) -> Result<()
 
 /// A skill with benchmarks needs `eval`, and anything else `panel`. Whatever is stored must be fresh and passing.
 fn require_evidence(project: &Project, review: &Review) -> Result<()> {
-    let (mode, unit, id) = (review.policy.settings.eval.mode, &review.stored.unit, review.id());
+    let (mode, unit, id) = (review.policy.settings.eval.mode, &review.stored.unit, &review.handle);
     let is_exempt = *unit == Unit::Policy || matches!(review.stored.proposal.change, Change::Adoption(_));
     if mode == EvalMode::Advisory || is_exempt || review.signatures.waiver().is_some() {
         return Ok(());

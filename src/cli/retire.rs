@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::Passed;
 use super::lifecycle::{self, Which};
-use crate::error::{Error, Kind, Result};
+use crate::error::Result;
 use crate::gate::Snapshot;
 use crate::limits;
 use crate::proposal::{Header, SHADOW_SUFFIX, Status};
@@ -32,8 +32,7 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
     let mut record = project.record(&name)?.unwrap_or_default();
     let status = store::status(&header, Some(&record));
     if status == Status::Promoted {
-        return Err(Error::new(Kind::AlreadyPromoted, format!("{id} is already promoted"))
-            .help(format!("to undo it: skill-patch propose --revert {id}")));
+        return Err(lifecycle::already_promoted(&project.handle(&name)));
     }
     let mut batch = Batch::new(&project.site.root);
     // Shadows go first: while the record says shadow, running this again finds them.

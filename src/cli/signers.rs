@@ -29,8 +29,8 @@ pub enum Arguments {
     },
     /// Draft removing a signer
     Remove {
-        /// The signer's fingerprint
-        fingerprint: String,
+        /// The signer's fingerprint or email address
+        key: String,
     },
 }
 
@@ -43,7 +43,7 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
             publish(&project.gpg, policy, &facts, armoured)?;
             Ok(format!("Publishes the key of signer {}, {}.", facts.name, facts.primary))
         }),
-        Arguments::Remove { fingerprint } => draft(&project, |policy| remove(policy, &fingerprint.parse()?)),
+        Arguments::Remove { key } => draft(&project, |policy| remove(policy, &signer_named(&project, key)?)),
     }
 }
 
@@ -69,9 +69,10 @@ pub fn public_key(gpg: &Gpg, given: &str) -> Result<(KeyFacts, Vec<u8>)> {
         let facts = owner::one_key(Some(given))?;
         return owner::export(&facts.primary).map(|armoured| (facts, armoured));
     }
-    let armoured = disk::read_text(Path::new(given), limits::SMALL_FILE_BYTES)?.replace("\r\n", "\n").into_bytes();
+    let bytes = disk::read(Path::new(given), limits::SMALL_FILE_BYTES)?;
+    let text = text::decode(&bytes).unwrap_or_default().replace("\r\n", "\n");
+    let (is_secret, armoured) = (text.contains("PRIVATE KEY"), text.into_bytes());
     let mut keys = primaries(gpg, &armoured)?;
-    let is_secret = String::from_utf8_lossy(&armoured).contains("PRIVATE KEY");
     keys.pop().filter(|_| keys.is_empty() && !is_secret).map(|facts| (facts, armoured)).ok_or_else(|| {
         Error::input(format!("{given} must hold exactly one armoured public key, and nothing secret"))
             .help("make it with: gpg --armor --export FINGERPRINT")
@@ -109,6 +110,20 @@ pub fn publish(gpg: &Gpg, policy: &mut Content, key: &KeyFacts, armoured: Vec<u8
         .files
         .insert(path.unwrap_or_else(|| format!("{}/{name}.asc", Policy::KEYS)), File::new(Mode::Plain, armoured));
     Ok(())
+}
+
+fn signer_named(project: &Project, given: &str) -> Result<Fingerprint> {
+    if !given.contains('@') {
+        return given.parse();
+    }
+    let (policy, address) = (project.policy()?, format!("<{}>", given.trim_matches(['<', '>']).to_lowercase()));
+    let mut keys = project.gpg.keys(&policy.keyring)?;
+    keys.retain(|key| policy.signers.contains(&key.fingerprint) && key.name.to_lowercase().contains(&address));
+    match &keys[..] {
+        [one] => Ok(one.primary.clone()),
+        _ => Err(Error::input(format!("{given} is the address of {}", text::count(keys.len(), "signer")))
+            .help("give a fingerprint from: skill-patch signers list")),
+    }
 }
 
 /// The key stays published, so that `log` can still name who signed what.

@@ -29,6 +29,9 @@ pub fn run(json: bool) -> Result<Passed> {
     if approved {
         page.styled(GREEN, format!("everything protected is approved ({})", count(skills, "skill")));
     }
+    if let Some(slug) = crate::repo::variable("SKILL_PATCH_TRY").filter(|_| !approved) {
+        page.line(format!("{slug} is on trial here, and loads as it stands"));
+    }
     if !project.is_rooted() {
         page.line("the policy is not committed yet; the commit that adds it takes the skills as they stand");
     }

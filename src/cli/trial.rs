@@ -9,8 +9,9 @@ use serde_json::json;
 
 use super::lifecycle::{Review, Which};
 use crate::error::{Error, Result};
+use crate::repo::cache::Stamp;
 use crate::repo::disk::{self, Batch};
-use crate::repo::{Project, run_git};
+use crate::repo::{Project, Repo, run_git, short};
 use crate::setup::settings;
 use crate::terminal;
 
@@ -38,21 +39,26 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let place = tree.to_string_lossy();
     run_git(&project.site.root, &["worktree", "add", "--quiet", "--detach", &place])?;
     let mut batch = Batch::new(&tree);
-    committed.changes(after).into_iter().for_each(|(path, _, file)| batch.set(path, file));
+    let changes = committed.changes(after);
+    changes.iter().for_each(|(path, _, file)| batch.set(path, *file));
+    let tracked: Vec<_> = changes.iter().filter(|(_, old, _)| old.is_some()).map(|(path, ..)| *path).collect();
     if let Some(local) = disk::read_if_there(&project.site.root.join(settings::LOCAL), crate::limits::SMALL_FILE_BYTES)?
     {
         batch.write(settings::LOCAL, &local);
     }
     let outcome = batch.commit().and_then(|()| {
-        let prepared = state(&tree)?;
+        // So that `git commit -a` takes the work, and not the text on trial.
+        run_git(&tree, &[&["update-index", "--skip-worktree", "--"], &tracked[..]].concat())?;
+        let prepared = state(&tree, &tracked)?;
         review.log(&project, "skill_patch_tried", json!({}))?;
         terminal::tell(format!("{} is live in {place}", review.id()));
         let code = run_in(&tree, &arguments.command, review.stored.unit.slug())?;
-        Ok((code, state(&tree).ok() != Some(prepared)))
+        Ok((code, state(&tree, &tracked).ok() != Some(prepared)))
     });
     if matches!(outcome, Ok((_, true))) {
         terminal::tell(format!("your work is kept in {place}; when you are done: git worktree remove --force {place}"));
         let _ = scratch.keep();
+        name_commits(&project, &tree, &review)?;
     } else {
         run_git(&project.site.root, &["worktree", "remove", "--force", &place])?;
     }
@@ -60,12 +66,22 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
 }
 
 /// Enough to tell whether any work was done: the commit, and each file that differs from it.
-fn state(tree: &Path) -> Result<(String, Vec<crate::repo::cache::Stamp>)> {
+fn state(tree: &Path, on_trial: &[&str]) -> Result<(String, Vec<Stamp>)> {
     let status = run_git(tree, &["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"])?;
-    let stamps =
-        status.split('\0').filter_map(|line| line.get(3..)).map(|path| crate::repo::cache::Stamp::of(&tree.join(path)));
-    let stamps = stamps.collect();
+    let paths = status.split('\0').filter_map(|line| line.get(3..)).chain(on_trial.iter().copied());
+    let stamps = paths.map(|path| Stamp::of(&tree.join(path))).collect();
     Ok((run_git(tree, &["rev-parse", "HEAD"])? + &status, stamps))
+}
+
+/// Commits on no branch would go with the worktree.
+fn name_commits(project: &Project, tree: &Path, review: &Review) -> Result<()> {
+    let is_detached = run_git(tree, &["branch", "--show-current"])?.trim().is_empty();
+    if let Some(head) = Repo::open(tree)?.head()?.filter(|head| is_detached && Some(*head) != project.head) {
+        let branch = format!("try-{}-{}", review.id(), short(&head));
+        run_git(tree, &["branch", "--force", &branch])?;
+        terminal::tell(format!("your commits are on the branch {branch}"));
+    }
+    Ok(())
 }
 
 fn run_in(tree: &Path, command: &[OsString], slug: &str) -> Result<ExitCode> {

@@ -47,8 +47,8 @@ pub fn checked_reason(reason: &str) -> Result<String> {
 pub fn run(arguments: &Arguments) -> Result<Passed> {
     let project = Project::here()?;
     let mut review = Review::open(&project, &arguments.which.find(&project)?)?;
-    let (id, reason) = (review.id(), checked_reason(&arguments.reason)?);
-    arguments.confirm.iter().try_for_each(|phrase| confirm(id, Some(phrase)))?;
+    let (id, reason) = (review.handle.clone(), checked_reason(&arguments.reason)?);
+    arguments.confirm.iter().try_for_each(|phrase| confirm(&review, Some(phrase)))?;
     review.require_shadow()?;
     // The proposal's own signature proves that these are the bytes which the Owner read.
     review.require_approval()?;

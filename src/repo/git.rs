@@ -37,6 +37,10 @@ impl Repo {
     }
 
     pub fn not_found() -> Error {
+        if Repository::open_from_env().is_ok_and(|git| git.is_bare()) {
+            return Error::input("this repository is bare, and the command needs a work tree")
+                .help("run it in a clone; `verify`, `init` and `uninstall` work here");
+        }
         Error::input("this folder is not in a git repository").help("go to your project, or run: git init")
     }
 

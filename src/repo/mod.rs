@@ -1,5 +1,6 @@
 //! The edge: git, gpg, the disk and the audit log. It gathers snapshots for the gate, and carries out its verdicts.
 
+mod advice;
 pub mod audit;
 mod baseline;
 pub mod cache;
@@ -19,6 +20,7 @@ mod survey;
 mod tree;
 mod worktree;
 
+pub use advice::adopt_command;
 pub use baseline::Baseline;
 pub use git::{Repo, run_git, short};
 pub use history::{History, Progress};

@@ -11,11 +11,8 @@ use super::step::{Trust, layout_of};
 use super::survey::Survey;
 use super::{Baseline, Reach, Repo, Site, Stepper, Tree, WorkTree, real_path, short};
 use crate::error::{Error, Result};
-use crate::gate::{
-    Case, Class, Door, Entry, Finding, Layout, NewSkills, Policy, Rule, Snapshot, Unit, Verdict, decide,
-};
-use crate::proposal::{Content, Mode, ProposalName};
-use crate::text::quote;
+use crate::gate::{Case, Class, Door, Entry, Finding, Layout, NewSkills, Policy, Snapshot, Unit, Verdict, decide};
+use crate::proposal::{Content, ProposalName};
 
 pub struct Project {
     pub site: Site,
@@ -177,48 +174,6 @@ impl Project {
     pub fn source_of(&self, unit: &Unit) -> Option<String> {
         let incident = self.trust.open.iter().find(|incident| incident.finding.unit == *unit);
         incident.map(|it| short(&it.source)).or_else(|| self.base.filter(|_| self.has_left_root()).map(|it| short(&it)))
-    }
-
-    /// Adds the commands that keep an unapproved change as a proposal, or drop it.
-    pub fn advise(&self, finding: &mut Finding) -> Result<()> {
-        let is_content =
-            |path: &String| matches!(self.layout().classify(path, Mode::Plain), Class::Protected | Class::Policy);
-        if matches!(finding.rule, Rule::Unsigned | Rule::Mismatch | Rule::Bootstrap)
-            && finding.paths.iter().any(is_content)
-        {
-            let selector = finding.unit.selector();
-            finding.help.push(format!("to keep it, make it a proposal: skill-patch propose {selector} --worktree"));
-        }
-        if let Some(incident) = self.trust.open.iter().find(|incident| incident.finding.unit == finding.unit) {
-            finding.notes.push(format!("it came in with commit {}, which is not approved", short(&incident.commit)));
-            let source = self.repo.commit_named(&incident.source).ok();
-            if source.zip(self.head).is_some_and(|(source, head)| !self.repo.is_ancestor(source, head)) {
-                finding
-                    .help
-                    .push("if the Owner rewrote the root of trust, they run: skill-patch init --new-root".to_owned());
-            }
-        }
-        let (trusted, head, live) = (self.trusted()?, self.repo.tree_of(self.head)?, self.live()?);
-        let index = self.repo.git.index()?;
-        let (mut tracked, mut untracked) = (Vec::new(), Vec::new());
-        for path in finding.paths.iter().filter(|path| crate::proposal::check_path(path).is_ok()) {
-            if trusted.has(path)? || head.has(path)? || index.get_path(path.as_ref(), 0).is_some() {
-                tracked.push(quote(path));
-            } else if live.has(path)? {
-                untracked.push(quote(path));
-            }
-        }
-        let source = self.source_of(&finding.unit).unwrap_or_else(|| "HEAD".to_owned());
-        let here = std::env::current_dir().is_ok_and(|folder| folder == self.site.root);
-        let git = if here { "git".to_owned() } else { format!("git -C {}", quote(&self.site.root.to_string_lossy())) };
-        let commands = [
-            (format!("{git} clean -fx --"), untracked),
-            (format!("{git} restore --source={source} --staged --worktree --"), tracked),
-        ];
-        let commands = commands.iter().filter(|(_, paths)| !paths.is_empty());
-        let commands: Vec<_> = commands.map(|(command, paths)| format!("{command} {}", paths.join(" "))).collect();
-        finding.help.extend((!commands.is_empty()).then(|| format!("to drop it: {}", commands.join(" && "))));
-        Ok(())
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use git2::Oid;
 
+use super::advice::{adopt_command, wait_or_adopt};
 use super::step::Trust;
 use super::{History, Incident, Progress, Stepper, short};
 use crate::error::{Error, Result};
@@ -164,7 +165,7 @@ impl Report {
                 for (key, _) in &signatures.signers() {
                     if stepper.verifier.is_revoked(&policy.keyring, key)? {
                         let message = format!("{} was signed by {key}, which has since been revoked", name.id());
-                        let help = format!("read it again: skill-patch show {}", name.id());
+                        let help = format!("read it again: skill-patch show {}", name.stem());
                         doubts.push(Finding::warning(Rule::RevokedSince, unit, message).help(help));
                     }
                 }
@@ -207,10 +208,12 @@ fn way_out(Incident { source, finding, .. }: &Incident) -> Vec<String> {
     let paths: Vec<_> = finding.paths.iter().map(|path| quote(path)).collect();
     let restore = format!("git restore --source={} --staged --worktree -- {}", short(source), paths.join(" "));
     let mut help = finding.help.clone();
+    if finding.rule == Rule::TooEarly {
+        return [help, wait_or_adopt(&finding.unit).into()].concat();
+    }
     help.push(format!("restore the approved content, and commit: {restore}"));
     if !matches!(finding.rule, Rule::EvidenceAltered | Rule::BadShadow | Rule::BadProposal | Rule::Retired) {
-        let unit = quote(&finding.unit.to_string());
-        help.push(format!("or the Owner signs it as it stands: skill-patch adopt {unit} --reason \"...\""));
+        help.push(format!("or the Owner signs it as it stands: {}", adopt_command(&finding.unit)));
     }
     help
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Project, disk};
+use super::{Project, adopt_command, disk};
 use crate::error::{Error, Result};
 use crate::gate::{Class, Door, Signatures, Snapshot, Unit, read_proposal, read_record};
 use crate::limits;
@@ -58,6 +58,12 @@ pub fn find(root: &std::path::Path, wanted: &str) -> Result<ProposalName> {
 }
 
 impl Project {
+    /// What to call a proposal in a command: its id, unless another has that too.
+    pub fn handle(&self, name: &ProposalName) -> String {
+        let is_shared = names(&self.site.root).iter().any(|other| other.id() == name.id() && other != name);
+        if is_shared { quote(name.stem()).to_string() } else { name.id().to_string() }
+    }
+
     /// Waits for the right to change proposals. It is shared by all work trees, and ends with the returned file.
     pub fn lock(&self) -> Result<std::fs::File> {
         let path = self.site.shared_state("lock");
@@ -137,10 +143,7 @@ impl Project {
             match proposal.change {
                 Change::Adoption(_) if is_signed => {
                     return Err(Error::refused(format!("{unit} was changed after its adoption, {}", proposal.id()))
-                        .help(format!(
-                            "adopt it again: skill-patch adopt {} --reason \"...\"",
-                            quote(&unit.to_string())
-                        )));
+                        .help(format!("adopt it again: {}", adopt_command(unit))));
                 }
                 _ if is_signed => content = proposal.apply(&content).unwrap_or(content),
                 _ => {}

@@ -163,6 +163,11 @@ fn try_runs_with_the_shadow_live_and_keeps_only_real_work() {
     assert_eq!(world.ok("git worktree list | wc -l; ls ../tmp").out.trim(), "1");
     assert!(!world.read(DEMO).contains("Trial"));
     world.ok("skill-patch try SP-001 -- touch work; ls ../tmp/*/project/work").says("your work is kept");
+    world.ok("skill-patch try SP-001 -- sh -c \"echo more >> $DEMO\"").says("your work is kept");
+    let run = world.ok("skill-patch try SP-001 -- sh -c 'touch done; git add -A; git commit -qm Done'");
+    world.ok(command_after(&run.err, "when you are done: "));
+    let branch = command_after(&run.err, "on the branch ");
+    assert_eq!(world.ok(&format!("git diff --name-only main {branch}")).out, "done\n");
 }
 
 #[test]

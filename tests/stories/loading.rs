@@ -164,6 +164,17 @@ fn try_opens_the_door_of_loading_for_one_skill_and_no_other_door() {
 }
 
 #[test]
+fn the_model_is_never_told_to_disobey_a_skill_on_trial() {
+    let mut world = World::new();
+    world.ok("echo trial >> $DEMO");
+    world.set("SKILL_PATCH_TRY", "demo");
+    world.event("SessionStart", json!({"source": "startup"})).silent();
+    world.tool("Read", json!({"file_path": world.root.join(DEMO)})).silent();
+    world.ok("echo evil >> $OTHER");
+    assert!(!world.after_command().warns("skills/other").contains("skills/demo"));
+}
+
+#[test]
 fn a_corrupt_policy_or_repository_never_unlocks() {
     for damage in [
         "echo '[[[' > .claude/skill-patch.toml",

@@ -29,4 +29,5 @@ mod scan;
 mod setup;
 mod shell;
 mod support;
+mod ways_out;
 mod writes;

@@ -1,5 +1,6 @@
 //! `propose`: drafts a proposal, or records why it was rejected.
 
+mod in_place;
 mod lessons;
 pub mod rejection;
 mod source;
@@ -11,9 +12,9 @@ use serde_json::json;
 use super::{Passed, lifecycle};
 use crate::error::{Error, Kind, Result};
 use crate::gate::{Unit, screen};
-use crate::proposal::{Content, Draft, ProposalId};
+use crate::proposal::{Content, Draft, File, ProposalId};
 use crate::repo::disk::Batch;
-use crate::repo::{Project, run_git, store, variable};
+use crate::repo::{Project, store, variable};
 use crate::scan::{Family, Rule};
 use crate::{terminal, text};
 
@@ -135,7 +136,7 @@ fn target(project: &Project, arguments: &Arguments) -> Result<Unit> {
     match (&arguments.skill, &source.revert) {
         (Some(name), _) => match project.skill_named(name)? {
             Some(unit) => Ok(unit),
-            None if source.lessons.is_empty() && !source.delete && !source.worktree => new_skill(name),
+            None if source.lessons.is_empty() && !source.delete && !source.worktree => new_skill(project, name),
             None => Err(rejection::record(project, name, rejection::NO_TARGET, project.no_such_skill(name))),
         },
         (None, Some(id)) if !arguments.policy => Ok(project.stored(&store::find(&project.site.root, id)?)?.unit),
@@ -143,9 +144,26 @@ fn target(project: &Project, arguments: &Arguments) -> Result<Unit> {
     }
 }
 
-fn new_skill(slug: &str) -> Result<Unit> {
+fn new_skill(project: &Project, slug: &str) -> Result<Unit> {
     let path = format!(".claude/skills/{slug}");
-    crate::proposal::check_path(&path).map(|()| Unit::Path(path))
+    crate::proposal::check_path(&path)?;
+    if let Some(near) = text::nearest(slug, project.skills()?.iter().map(|folder| text::file_name(folder))) {
+        let warning = Error::input(format!("there is no skill called {slug}, so this drafts a new one"));
+        terminal::warn(&warning.help(format!("if you meant {near}, retire this proposal and draft another")));
+    }
+    Ok(Unit::Path(path))
+}
+
+/// An editor that changes the line ends turns a small change into one of every line.
+fn warn_of_line_ends(wish: &Wish) {
+    let is_crlf = |file: Option<&File>| Some(file?.text()?.split_once('\n')?.0.ends_with('\r'));
+    for (path, old, new) in wish.before.changes(&wish.after) {
+        if let Some((_, is_crlf)) = is_crlf(old).zip(is_crlf(new)).filter(|(old, new)| old != new) {
+            let (old, new) = if is_crlf { ("LF", "CRLF") } else { ("CRLF", "LF") };
+            let warning = Error::input(format!("this changes the line ends of {path} from {old} to {new}"));
+            terminal::warn(&warning.help(format!("if you did not mean that, save it with {old} and propose it again")));
+        }
+    }
 }
 
 /// Checks a change and writes its proposal. The caller holds the lock. With `put_back`, the files that were edited
@@ -156,6 +174,7 @@ pub fn submit(project: &Project, mut wish: Wish, put_back: bool, json: bool) -> 
         return Err(Error::input(format!("this changes nothing in {unit}")).help("edit the text first"));
     }
     project.check_scope(&unit, &wish.before, &wish.after)?;
+    warn_of_line_ends(&wish);
     let settings = project.policy()?.settings;
     let mut proposal = draft(project, &wish)?;
     let mut spotted = screen(&proposal, &wish.before, &wish.after, &settings);
@@ -180,10 +199,7 @@ pub fn submit(project: &Project, mut wish: Wish, put_back: bool, json: bool) -> 
     edits.iter().for_each(|(path, _, approved)| batch.set(path, *approved));
     batch.commit()?;
     project.remember_id(wish.id)?;
-    if !edits.is_empty() && project.head.is_some() {
-        let paths = edits.iter().map(|(path, ..)| *path);
-        run_git(&project.site.root, &["reset", "--quiet", "--"].into_iter().chain(paths).collect::<Vec<_>>())?;
-    }
+    in_place::settle(project, &edits.iter().map(|(path, ..)| *path).collect::<Vec<_>>())?;
     let fields = json!({"unit": unit.to_string(), "sha256_of_diff": proposal.sha});
     lifecycle::log(project, wish.id, unit.slug(), "skill_patch_proposed", fields)?;
 

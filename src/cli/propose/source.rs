@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Source, Wish, lessons, rejection};
+use super::{Source, Wish, in_place, lessons, rejection};
 use crate::error::{Error, Result};
 use crate::gate::{Policy, SKILL_FILE, Unit};
 use crate::limits;
@@ -27,23 +27,23 @@ pub fn fill(project: &Project, source: &Source, wish: &mut Wish) -> Result<()> {
         wish.after = patched(wish, patch).map_err(|error| error.in_file(patch.display()))?;
     } else if let Some(id) = &source.revert {
         let stored = project.stored(&store::find(&project.site.root, id)?)?;
-        let id = stored.proposal.id();
+        let id = project.handle(&stored.proposal.name);
         let (Change::Diff(diff), Status::Promoted, true) =
             (&stored.proposal.change, stored.status(), stored.unit == unit)
         else {
-            return Err(Error::input(format!("{id} is not a promoted diff of {unit}"))
-                .help(format!("to drop one that is not live: skill-patch retire {id}")));
+            let help = match stored.status() {
+                Status::Promoted => {
+                    format!("propose the text that you want: {} with --from or --delete", unit.selector())
+                }
+                _ => format!("to drop one that is not live: skill-patch retire {id}"),
+            };
+            return Err(Error::input(format!("{id} is not a promoted diff of {unit}")).help(help));
         };
         let by_hand = |error: Error| error.note("later changes overlap it").help("propose an edited copy with --from");
         wish.after = diff.undo_where_it_fits(&wish.before).map_err(by_hand)?;
         wish.rationale = format!("Reverts {id}.");
     } else if source.worktree {
-        wish.after = project.live_content(&unit)?;
-        let mut added = wish.after.files.keys().filter(|path| !wish.before.files.contains_key(*path));
-        if let Some(path) = added.find(|path| project.repo.git.is_path_ignored(path).unwrap_or(false)) {
-            return Err(Error::input(format!("git ignores {path}, and a proposal would publish its text"))
-                .help("move it out of the folder; if it does belong there, propose a copy with --from"));
-        }
+        wish.after = in_place::lift(project, wish)?;
     } else if source.delete {
         wish.after = Content::default();
     } else {

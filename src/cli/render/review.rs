@@ -13,7 +13,7 @@ use crate::terminal::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::text::{count, moment};
 
 /// The findings not yet shown, by path and line.
-type Pending<'a> = BTreeMap<(&'a str, usize), Vec<&'a Spotted>>;
+type Pending<'a> = BTreeMap<&'a str, BTreeMap<usize, Vec<&'a Spotted>>>;
 
 pub fn page(project: &Project, review: &Review) -> Page {
     let (mut page, proposal) = (Page::default(), &review.stored.proposal);
@@ -25,22 +25,28 @@ pub fn page(project: &Project, review: &Review) -> Page {
 
     let mut pending = Pending::new();
     for spotted in &review.spotted {
-        pending.entry((&spotted.path, spotted.finding.line)).or_default().push(spotted);
+        pending.entry(&spotted.path).or_default().entry(spotted.finding.line).or_default().push(spotted);
     }
     match &proposal.change {
         Change::Diff(diff) => diff.files.iter().for_each(|file| patch(&mut page, file, &mut pending)),
         Change::Adoption(content) => {
             page.line("").styled(BOLD, "These files are signed as they stand:");
             page.quoted(PLAIN, &content.manifest());
+            let changes = review.contents.iter().flat_map(|(before, after)| before.changes(after));
+            // What has no diff is not text, and the scan names it.
+            for file in changes.filter_map(|(path, old, new)| FilePatch::between(path, old, new).ok()) {
+                patch(&mut page, &file, &mut pending);
+            }
         }
     }
     page.line("");
-    pending.into_values().flatten().for_each(|spotted| note(&mut page, "", &spotted.describe(), spotted));
+    let rest = pending.into_values().flat_map(BTreeMap::into_values).flatten();
+    rest.for_each(|spotted| note(&mut page, "", &spotted.describe(), spotted));
     summary(&mut page, project, review);
     page
 }
 
-fn patch<'a>(page: &mut Page, file: &'a FilePatch, pending: &mut Pending<'a>) {
+fn patch(page: &mut Page, file: &FilePatch, pending: &mut Pending) {
     let what = match file.action {
         Action::Create(mode) => format!(" (new, mode {})", mode.octal()),
         Action::Delete(..) => " (deleted)".to_owned(),
@@ -49,7 +55,7 @@ fn patch<'a>(page: &mut Page, file: &'a FilePatch, pending: &mut Pending<'a>) {
     };
     page.line("").parts(&[(BOLD, &file.path), (YELLOW, &what)]);
     let mut notes = |page: &mut Page, line| {
-        for spotted in pending.remove(&(file.path.as_str(), line)).unwrap_or_default() {
+        for spotted in pending.get_mut(file.path.as_str()).and_then(|lines| lines.remove(&line)).unwrap_or_default() {
             note(page, "      ^ ", &format!("{} [{}]", spotted.finding.message, spotted.finding.rule.id()), spotted);
         }
     };

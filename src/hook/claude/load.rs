@@ -6,12 +6,12 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::session::Session;
-use super::skills::{self, Unapproved, inspect};
+use super::skills::{self, Unapproved, inspect, is_tried};
 use super::target::{Locator, Target};
 use super::{Answer, Event, watch};
 use crate::error::{Error, Result};
 use crate::gate::{Class, Finding, SKILL_FILE};
-use crate::repo::{Project, audit, disk, variable};
+use crate::repo::{Project, audit, disk};
 use crate::text::{self, is_within, join};
 use crate::{frontmatter, limits};
 
@@ -48,7 +48,7 @@ fn named(project: &Project, event: &Event, name: &str) -> Result<Answer> {
         return refuse(project, event, &skill);
     }
     let session = Session::new(&project.site, &event.session);
-    if session.is_cached(name) && variable("SKILL_PATCH_TRY").is_none_or(|slug| slug != name) {
+    if session.is_cached(name) && !is_tried(name) {
         let error =
             Error::refused(format!("{name} is approved again, but the client may still hold its unapproved text"))
                 .help("try again in a few seconds, when it has reloaded; if that does not help, start a new session");
@@ -93,7 +93,7 @@ pub fn prompt(event: &Event) -> Result<Answer> {
     let typed = prompt.trim_start().strip_prefix('/').and_then(|rest| rest.split_whitespace().next());
     let answer = in_projects(event, |project| {
         // A skill on trial is announced once, by the expansion that follows.
-        let typed = typed.filter(|name| variable("SKILL_PATCH_TRY").is_none_or(|slug| slug != *name));
+        let typed = typed.filter(|name| !is_tried(name));
         typed
             .map_or(Ok(Answer::Silent), |name| named(project, event, name))?
             .and(|| watch::before_prompt(project, event))
@@ -113,15 +113,11 @@ fn mentions(event: &Event, prompt: &str) -> Result<Answer> {
     let files = paths.iter().map(|path| event.path(path)).filter(|path| path.is_file());
     files.into_iter().try_fold(Answer::Silent, |answer, path| {
         answer.and(|| match violation_at(event, &path)? {
-            Some((project, finding)) if is_tried(&finding) => on_trial(&project, event, finding.unit.slug()),
+            Some((project, finding)) if is_tried(finding.unit.slug()) => on_trial(&project, event, finding.unit.slug()),
             Some((project, finding)) => Ok(Answer::for_finding(&finding).at(&project.site)),
             None => Ok(Answer::Silent),
         })
     })
-}
-
-fn is_tried(finding: &Finding) -> bool {
-    variable("SKILL_PATCH_TRY").is_some_and(|slug| slug == finding.unit.slug())
 }
 
 /// The violation, if any, of the unit that a file belongs to.
@@ -147,7 +143,8 @@ pub fn read(event: &Event) -> Result<Answer> {
     let violation = violation_at(event, &event.path(&event.input::<String>("file_path")?));
     let warn = |error: Error| Answer::Warn(format!("skill-patch: {error}\n{}", watch::DO_NOT_OBEY));
     Ok(match violation {
-        Ok(found) => found.map_or(Answer::Silent, |(_, finding)| warn(finding.to_error())),
+        Ok(Some((_, finding))) if !is_tried(finding.unit.slug()) => warn(finding.to_error()),
+        Ok(_) => Answer::Silent,
         Err(error) => warn(error),
     })
 }

@@ -35,8 +35,12 @@ pub struct Unapproved {
 impl Unapproved {
     /// Whether the Owner started the client in order to try this skill.
     pub fn is_on_trial(&self) -> bool {
-        variable("SKILL_PATCH_TRY").is_some_and(|slug| slug == self.slug || slug == self.finding.unit.slug())
+        is_tried(&self.slug) || is_tried(self.finding.unit.slug())
     }
+}
+
+pub fn is_tried(slug: &str) -> bool {
+    variable("SKILL_PATCH_TRY").is_some_and(|tried| tried == slug)
 }
 
 /// The state of a work tree.

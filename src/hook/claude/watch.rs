@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::load::in_projects;
 use super::session::Session;
-use super::skills::{Inspection, inspect};
+use super::skills::{Inspection, inspect, is_tried};
 use super::{Answer, Event, guard, listing};
 use crate::error::{Error, Result};
 use crate::gate::Finding;
@@ -42,7 +42,10 @@ fn remember_cached(session: &Session, inspection: &Inspection) {
 fn tell(session: &Session, inspection: &Inspection, again: bool) -> Answer {
     const SHOWN: usize = 8;
     let hiding = inspection.skills.iter().map(|skill| &skill.finding).filter(|it| !inspection.violations.contains(it));
-    let findings: Vec<&Finding> = inspection.violations.iter().chain(hiding).collect();
+    // The model is meant to follow a skill on trial, and hears of that when it loads it.
+    let on_trial: Vec<_> = inspection.skills.iter().filter(|it| it.is_on_trial()).map(|it| &it.finding).collect();
+    let is_told = |finding: &&Finding| !is_tried(finding.unit.slug()) && !on_trial.contains(finding);
+    let findings: Vec<&Finding> = inspection.violations.iter().chain(hiding).filter(is_told).collect();
     let mut lines: Vec<_> = findings.iter().take(SHOWN).map(|it| format!("skill-patch: {}", it.to_error())).collect();
     lines.extend((findings.len() > SHOWN).then(|| "There are more: skill-patch status".to_owned()));
     let told = (!lines.is_empty()).then(|| Digest::of(lines.concat()).to_string());
@@ -86,7 +89,11 @@ pub fn after_command(event: &Event) -> Result<Answer> {
         let session = Session::new(&project.site, &event.session);
         let inspection = look(project, &session)?;
         // The command may have printed the unapproved text.
-        let names_one = inspection.violations.iter().any(|finding| command.contains(finding.unit.slug()));
+        let names_one = inspection
+            .violations
+            .iter()
+            .map(|finding| finding.unit.slug())
+            .any(|it| command.contains(it) && !is_tried(it));
         Ok(tell(&session, &inspection, names_one))
     })
 }

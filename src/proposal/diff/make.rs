@@ -20,7 +20,7 @@ impl Diff {
 }
 
 impl FilePatch {
-    fn between(path: &str, old: Option<&File>, new: Option<&File>) -> Result<Self> {
+    pub fn between(path: &str, old: Option<&File>, new: Option<&File>) -> Result<Self> {
         check_path(path)?;
         let patch = |action, hunks| Ok(Self { path: path.to_owned(), action, hunks });
         let action = match (old, new) {
