@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process_group};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGTTIN, SIGTTOU};
 
 use crate::error::Result;
 use crate::limits;
@@ -48,6 +48,8 @@ pub enum Ending {
     TimedOut,
     Interrupted,
     TooMuchOutput,
+    /// The system stopped it for using the terminal, of which it is in the background.
+    WantedTerminal,
 }
 
 impl std::fmt::Display for Ending {
@@ -56,6 +58,7 @@ impl std::fmt::Display for Ending {
             Self::Exited(code) => write!(out, "exited with {code}"),
             Self::TimedOut => out.write_str("ran past its deadline"),
             Self::Interrupted => out.write_str("was interrupted"),
+            Self::WantedTerminal => out.write_str("asked at the terminal, as for a password, which it may not use"),
             Self::TooMuchOutput => write!(out, "printed more than {}", limits::describe(limits::FILE_BYTES)),
         }
     }
@@ -138,6 +141,7 @@ fn wait(mut child: Child, outputs: [&File; 2], deadline: Duration) -> std::io::R
             }
             None if is_interrupted() => break Ending::Interrupted,
             None if start.elapsed() > deadline => break Ending::TimedOut,
+            None if wants_terminal(&child) => break Ending::WantedTerminal,
             None if outputs.iter().any(is_flooded) => break Ending::TooMuchOutput,
             None => {
                 std::thread::sleep((start.elapsed() / 10).clamp(Duration::from_millis(1), Duration::from_millis(25)))
@@ -145,12 +149,18 @@ fn wait(mut child: Child, outputs: [&File; 2], deadline: Duration) -> std::io::R
         }
     };
     let (group, asked) = (Pid::from_child(&child), Instant::now());
-    let _ = kill_process_group(group, Signal::TERM);
+    let _ = kill_process_group(group, Signal::TERM).and_then(|()| kill_process_group(group, Signal::CONT));
     while child.try_wait()?.is_none() && asked.elapsed() < GRACE && ending != Ending::TooMuchOutput {
         std::thread::sleep(Duration::from_millis(10));
     }
     let _ = kill_process_group(group, Signal::KILL);
     child.wait().map(|_| ending)
+}
+
+fn wants_terminal(child: &Child) -> bool {
+    let stop = waitid(WaitId::Pid(Pid::from_child(child)), WaitIdOptions::STOPPED | WaitIdOptions::NOHANG);
+    let signal = stop.ok().flatten().and_then(|status| status.stopping_signal());
+    matches!(signal, Some(SIGTTIN | SIGTTOU))
 }
 
 fn contents(mut file: File) -> std::io::Result<String> {

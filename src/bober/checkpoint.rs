@@ -158,6 +158,7 @@ impl Desk {
                 process::pause(POLL);
                 continue;
             } else if !std::mem::replace(&mut prompted, true) {
+                keyboard::forget();
                 terminal::prompt(dialogue.prompt());
             }
             match keyboard::read(POLL) {

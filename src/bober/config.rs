@@ -106,6 +106,12 @@ pub struct Pipeline {
     pub lesson_skill: Option<String>,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Checkpoints {
+    pipeline: Pipeline,
+}
+
 /// Whether a setting has this value, in any letter case.
 pub fn is(setting: Option<&String>, value: &str) -> bool {
     setting.is_some_and(|setting| setting.eq_ignore_ascii_case(value))
@@ -118,6 +124,12 @@ impl Config {
 
     pub fn load(bober: &Bober) -> Result<Self> {
         Self::path(bober).map_or_else(|| Ok(Self::default()), |path| read_json(&path))
+    }
+
+    /// Only the section that a runbook needs, so that a fault in another does not hold up an incident.
+    pub fn load_checkpoints(bober: &Bober) -> Result<Self> {
+        let Checkpoints { pipeline } = Self::path(bober).map(|path| read_json(&path)).transpose()?.unwrap_or_default();
+        Ok(Self { pipeline, ..Self::default() })
     }
 
     pub fn is_brownfield(&self) -> bool {
@@ -146,7 +158,7 @@ impl Config {
 
 /// Whether settings with these bytes would let risky steps run unasked. A file with a fault elsewhere counts too.
 pub fn opens_escape_hatch(bytes: &[u8]) -> bool {
-    parse_json::<Config>(bytes).map_or_else(
+    parse_json::<Checkpoints>(bytes).map_or_else(
         |_| parse_json::<Value>(bytes).is_ok_and(|config| config["pipeline"][ESCAPE_HATCH] == true),
         |config| config.pipeline.allow_autopilot_risky_actions,
     )

@@ -29,3 +29,8 @@ pub fn read(wait: Duration) -> Typed {
         Ok(length) => Typed::Line(String::from_utf8_lossy(&line[..length]).trim().to_owned()),
     }
 }
+
+/// What was typed before a question was shown is no answer to it.
+pub fn forget() {
+    let _ = rustix::termios::tcflush(std::io::stdin(), rustix::termios::QueueSelector::IFlush);
+}

@@ -204,12 +204,19 @@ fn required(name: &str) -> std::result::Result<String, String> {
 }
 
 pub fn failed(who: &str, finished: &process::Finished) -> Failure {
-    Failure::last(format!("{who} {}: {}", finished.ending, excerpt(&redact(finished.stderr.trim()), 200)))
+    let said = excerpt(&redact(finished.stderr.trim()), 200);
+    Failure::last(format!("{who} {}{}{said}", finished.ending, if said.is_empty() { "" } else { ": " }))
 }
 
-/// The object from the first `{` to the last `}`, since models wrap JSON in fences and remarks.
+/// Models wrap JSON in fences and remarks, so this is the object from the first `{` to the last `}`, or else that of
+/// the only fenced block which holds one. Nothing looser will do: a cut-off answer holds smaller objects.
 pub fn object_in(text: &str) -> std::result::Result<Value, Failure> {
-    let span = text.find('{').zip(text.rfind('}')).and_then(|(start, end)| text.get(start..=end));
-    let parsed = span.and_then(|span| serde_json::from_str(span).ok());
+    let object = |text: &str| serde_json::from_str::<Value>(text.get(text.find('{')?..=text.rfind('}')?)?).ok();
+    let fenced = || {
+        let pieces: Vec<_> = text.split("```").collect();
+        let mut found = pieces.chunks_exact(2).take((pieces.len() - 1) / 2).filter_map(|pair| object(pair[1]));
+        found.next().filter(|_| found.next().is_none())
+    };
+    let parsed = object(text).or_else(fenced);
     parsed.ok_or_else(|| Failure::Unusable(format!("the answer is not JSON: {}", excerpt(&redact(text.trim()), 100))))
 }

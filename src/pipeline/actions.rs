@@ -10,7 +10,7 @@ use super::driver::Driver;
 use super::evaluation::{self, Fault, Opinion};
 use super::journal::line;
 use super::machine::{Event, Work};
-use super::workspace::some_of;
+use super::workspace::{Position, some_of};
 use super::{detect, lessons, report};
 use crate::bober::checkpoint::{Answer, Question};
 use crate::bober::{read_json, timestamp};
@@ -157,7 +157,8 @@ impl Driver {
         } else {
             let details = json!({"iteration": iteration, "failedCriteria": outcome.failed_criteria});
             let failed = line("sprint-iteration-failed", "rework", details);
-            (Event::TryFailed { is_rejected: outcome.is_rejected }, vec![completed, failed])
+            let fails_checks = (!checked.is_empty()).then(|| checked.iter().any(Checked::blocks));
+            (Event::TryFailed { is_rejected: outcome.is_rejected, fails_checks }, vec![completed, failed])
         })
     }
 
@@ -171,7 +172,8 @@ impl Driver {
             DOCUMENT_ENDINGS.iter().any(|it| path.ends_with(it)) && !path.split('/').any(|part| part == ".claude")
         };
         let mut documents = self.shop.tree.dirt(&self.shop.journal.litter)?.all();
-        documents.retain(|path| is_document(path) && self.shop.config.documenter.commits_docs());
+        let is_there = |path: &String| self.shop.tree.site.root.join(path).exists();
+        documents.retain(|path| is_document(path) && is_there(path) && self.shop.config.documenter.commits_docs());
         let message = format!("bober(sprint-{}): document the sprint", contract.number().unwrap_or(1));
         let commit = |reply| match documents.as_slice() {
             [] => Ok(reply),
@@ -194,11 +196,20 @@ impl Driver {
         Ok((Event::Closed, vec![line]))
     }
 
-    pub fn give_up(&mut self, contract: &Contract) -> Result<Done> {
+    pub fn give_up(&mut self, contract: &Contract, at: usize) -> Result<Done> {
         self.tidy()?;
         let tries = self.run.sprint(contract).tries;
         report::banner(&format!("{} is out of tries", contract.title())).print();
+        let retreat = self.run.retreat(&self.plan, at).filter(|commit| self.shop.tree.is_ancestor(commit, "HEAD"));
+        let is_undone = retreat.is_some();
+        if let Some(head) = retreat {
+            let before = Position { head, ..self.shop.tree.position()? };
+            self.shop.set_aside(&before, "changes that would fail the checks of later sprints")?;
+        }
         let failed = self.line("sprint-failed", "failed", contract, json!({"totalIterations": tries}));
-        Ok((Event::GaveUp, vec![failed, self.line("human-escalation", "failed", contract, json!({"reason": "tries"}))]))
+        Ok((
+            Event::GaveUp { is_undone },
+            vec![failed, self.line("human-escalation", "failed", contract, json!({"reason": "tries"}))],
+        ))
     }
 }

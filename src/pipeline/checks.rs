@@ -21,6 +21,7 @@ pub struct Check {
     pub name: String,
     pub command: Option<String>,
     pub is_required: bool,
+    pub is_detectable: bool,
     deadline: Duration,
 }
 
@@ -50,7 +51,7 @@ impl Checked {
 
 /// Without `strategies`, every command that is configured is a check, or else every one that is detected.
 pub fn configured(config: &Config, detected: &Commands) -> Vec<Check> {
-    let Some(strategies) = &config.evaluator.strategies else {
+    let Some(strategies) = config.evaluator.strategies.as_ref().filter(|list| !list.is_empty()) else {
         let is_configured = BUILT_IN.iter().any(|(_, key)| config.command(key).is_some());
         let check = |(name, key): &(&str, &str)| {
             let command = if is_configured { config.command(key) } else { detected.get(*key).map(String::as_str) }?;
@@ -68,6 +69,7 @@ pub fn configured(config: &Config, detected: &Commands) -> Vec<Check> {
             // A plugin is JavaScript for agent-bober, and the usual command would not be the same check.
             command: own.or_else(|| strategy.plugin.is_none().then(usual).flatten()).map(str::to_owned),
             is_required: strategy.required,
+            is_detectable: strategy.plugin.is_none() && BUILT_IN.iter().any(|(_, known)| *known == key),
             deadline: strategy.config["timeout"].as_u64().map_or(DEADLINE, Duration::from_millis),
         }
     };
@@ -76,7 +78,13 @@ pub fn configured(config: &Config, detected: &Commands) -> Vec<Check> {
 
 impl Check {
     pub fn new(name: &str, command: &str) -> Self {
-        Self { name: name.to_owned(), command: Some(command.to_owned()), is_required: true, deadline: DEADLINE }
+        Self {
+            name: name.to_owned(),
+            command: Some(command.to_owned()),
+            is_required: true,
+            is_detectable: false,
+            deadline: DEADLINE,
+        }
     }
 
     pub fn run(&self, root: &Path) -> Result<Checked> {

@@ -150,6 +150,10 @@ impl Contract {
         matches!(self.status().as_str(), "completed" | "passed")
     }
 
+    pub fn is_dropped(&self) -> bool {
+        matches!(self.status().as_str(), "cancelled" | "canceled" | "abandoned" | "skipped")
+    }
+
     pub fn depends_on(&self) -> Vec<String> {
         items(&self.json["dependsOn"]).iter().map(|it| scalar(it).unwrap_or_else(|| it.to_string())).collect()
     }

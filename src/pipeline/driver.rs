@@ -88,7 +88,7 @@ impl Driver {
             Action::Evaluate => self.evaluate(contract)?,
             Action::Document => self.document(contract)?,
             Action::Close => (Event::Closed, Vec::new()),
-            Action::GiveUp => self.give_up(contract)?,
+            Action::GiveUp => self.give_up(contract, at)?,
         };
         self.run.apply(contract, event);
         self.record(Some(contract), lines)?;

@@ -66,7 +66,9 @@ fn criteria(contract: &Contract, reply: &Value) -> Vec<Value> {
     for found in &mut given {
         let (id, word) = (field(found, &["criterionId", "id"]), field(found, &["result"]).unwrap_or_default());
         let known = ["pass", "fail"].into_iter().find(|known| word.to_lowercase().starts_with(known));
-        let told = found["passed"].as_bool().map(|passed| if passed { "pass" } else { "fail" });
+        let is_unmet = ["not met", "not_met", "unmet"].contains(&word.to_lowercase().as_str());
+        let told = found["passed"].as_bool().or(found["met"].as_bool()).or(is_unmet.then_some(false));
+        let told = told.map(|passed| if passed { "pass" } else { "fail" });
         (found["criterionId"], found["result"]) = (json!(id), json!(known.or(told).unwrap_or("skipped")));
         let criterion =
             stated.iter().find(|it| id.as_ref().is_some_and(|id| id.eq_ignore_ascii_case(&it.criterion_id)));

@@ -58,8 +58,11 @@ pub struct Sprint {
     /// In this run.
     pub tries: u32,
     pub work: Work,
-    /// The commit that the sprint started from, and that of its last try.
+    /// A required check failed when they last ran.
+    pub fails_checks: bool,
+    /// The commit that the sprint started from, that of its first try in this run, and that of its last try.
     pub base: Option<String>,
+    pub run_base: Option<String>,
     pub try_base: Option<String>,
 }
 
@@ -127,9 +130,14 @@ pub enum Event {
     /// Without `is_rejected`, the try failed for a reason that says nothing about what is committed.
     TryFailed {
         is_rejected: bool,
+        /// `None` if none ran.
+        fails_checks: Option<bool>,
     },
     Closed,
-    GaveUp,
+    GaveUp {
+        /// This run's commits for it were taken off the branch.
+        is_undone: bool,
+    },
 }
 
 impl Run {
@@ -177,6 +185,13 @@ impl Run {
         self.is_open && self.sprints.values().any(|sprint| (Phase::Claimed..=Phase::Passed).contains(&sprint.phase))
     }
 
+    /// The commit to go back to on giving a sprint up, if its work would fail the checks of the sprints to come.
+    pub fn retreat(&self, plan: &Plan, at: usize) -> Option<String> {
+        let (sprint, is_waiting) = (self.sprint(&plan.sprints[at]), |it| self.sprint(it).phase == Phase::Waiting);
+        let goes_on = plan.dependants[at].is_none() && plan.sprints.iter().any(is_waiting);
+        sprint.run_base.filter(|_| sprint.fails_checks && goes_on)
+    }
+
     pub fn next(&self, plan: &Plan, rules: &Rules) -> Next {
         let (total, is_spent) = (plan.sprints.len(), self.used >= rules.budget);
         let is_halfway = rules.asks_halfway && total >= LONG_PLAN && 2 * self.completed() >= total;
@@ -217,6 +232,9 @@ impl Run {
             Event::Started => Phase::Started,
             Event::Curated => Phase::Ready,
             Event::TryBegan { base, head } => {
+                if sprint.tries == 0 {
+                    sprint.run_base = Some(head.clone());
+                }
                 (sprint.base, sprint.try_base) = (Some(base), Some(head));
                 (sprint.iteration, sprint.tries) = (sprint.iteration.saturating_add(1), sprint.tries.saturating_add(1));
                 self.used = self.used.saturating_add(1);
@@ -227,12 +245,18 @@ impl Run {
                 Phase::Evaluating
             }
             Event::Passed => Phase::Passed,
-            Event::TryFailed { is_rejected } => {
+            Event::TryFailed { is_rejected, fails_checks } => {
+                sprint.fails_checks = fails_checks.unwrap_or(sprint.fails_checks);
                 sprint.work = if is_rejected { Work::Rejected } else { sprint.work };
                 Phase::Ready
             }
             Event::Closed => Phase::Done,
-            Event::GaveUp => Phase::Failed,
+            Event::GaveUp { is_undone } => {
+                if is_undone && sprint.base == sprint.run_base {
+                    (sprint.base, sprint.work, sprint.fails_checks) = (None, Work::Nothing, false);
+                }
+                Phase::Failed
+            }
         };
     }
 }

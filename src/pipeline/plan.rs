@@ -63,14 +63,14 @@ pub fn missing(books: &Books, spec: &Spec) -> Result<Option<Vec<String>>> {
 impl Plan {
     /// `is_done` says which contracts need not run, and so wait for nothing.
     pub fn of(books: &Books, spec: &Spec, is_done: impl Fn(&Contract) -> bool) -> Result<Self> {
-        let contracts = books.contracts_of(&spec.id);
+        let contracts: Vec<_> = books.contracts_of(&spec.id).iter().filter(|it| !it.is_dropped()).cloned().collect();
         refuse_twins(books, spec)?;
         let mut places: HashMap<_, _> = contracts.iter().enumerate().map(|(at, it)| (it.id.clone(), at)).collect();
         for (at, number) in contracts.iter().enumerate().filter_map(|(at, it)| Some((at, it.number()?))) {
             places.entry(number.to_string()).or_insert(at);
         }
         let all = books.contracts.values().flatten();
-        let elsewhere: HashMap<_, _> = all.map(|contract| (&contract.id, contract.is_done())).collect();
+        let elsewhere: HashMap<_, _> = all.map(|contract| (&contract.id, contract)).collect();
         let (mut needs, mut needed_by) = (vec![BTreeSet::new(); contracts.len()], vec![Vec::new(); contracts.len()]);
         for (at, contract) in contracts.iter().enumerate().filter(|(_, contract)| !is_done(contract)) {
             for id in contract.depends_on() {
@@ -79,8 +79,9 @@ impl Plan {
                 };
                 match (places.get(&id), elsewhere.get(&id)) {
                     (Some(&other), _) => needed_by[other].extend(needs[at].insert(other).then_some(at)),
-                    (None, Some(true)) => {}
-                    (None, Some(false)) => return refuse("is another plan's", "finish that plan first, with --spec"),
+                    (None, Some(other)) if other.is_done() => {}
+                    (None, Some(other)) if other.is_dropped() => return refuse("was dropped", "correct its dependsOn"),
+                    (None, Some(_)) => return refuse("is another plan's", "finish that plan first, with --spec"),
                     (None, None) => return refuse("is no contract's id", "correct its dependsOn"),
                 }
             }

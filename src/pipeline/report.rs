@@ -9,7 +9,7 @@ use super::plan::Plan;
 use super::workshop::Workshop;
 use crate::bober::{FOLDER, read_json};
 use crate::error::Error;
-use crate::terminal::{BOLD, GREEN, PLAIN, Page, RED};
+use crate::terminal::{BOLD, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::text::{count, excerpt};
 
 pub fn banner(title: &str) -> Page {
@@ -45,6 +45,12 @@ pub fn verdict(contract: &Contract, result: &Value, failed_criteria: &[String]) 
         let [name, summary] = ["lens", "summary"].map(|key| excerpt(&field(lens, &[key]).unwrap_or_default(), 300));
         let vote = if lens["passed"] == true { (GREEN, "pass") } else { (RED, "fail") };
         page.parts(&[(PLAIN, &format!("  Lens {name}: ")), vote, (PLAIN, &format!("  {summary}"))]);
+    }
+    let skipped =
+        items(&result["criteriaResults"]).iter().filter(|it| it["required"] == true && it["result"] == "skipped");
+    let skipped: Vec<_> = skipped.filter_map(|it| field(it, &["criterionId"])).collect();
+    if !skipped.is_empty() {
+        page.styled(YELLOW, format!("  The evaluator skipped these, so check them yourself: {}", skipped.join(", ")));
     }
     if result["passed"] != true {
         page.styled(RED, format!("=== {} iteration {} FAILED ===", contract.title(), result["iteration"]));

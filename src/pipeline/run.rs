@@ -8,10 +8,10 @@ use super::checks::Check;
 use super::documents::{Spec, field};
 use super::driver::Driver;
 use super::journal::{self, Journal, line};
-use super::machine::Rules;
+use super::machine::{Rules, Run};
 use super::plan::{Choice, Plan};
 use super::planning::{self, Wish};
-use super::workshop::{Workshop, config_bytes};
+use super::workshop::{Workshop, config_bytes, principles};
 use super::workspace::Workspace;
 use super::{PROGRAM, clarify, detect};
 use crate::bober::checkpoint::Desk;
@@ -19,8 +19,8 @@ use crate::bober::config::{self, Config, is};
 use crate::bober::{self, Bober};
 use crate::error::{Error, Result};
 use crate::repo::disk;
-use crate::text::{json_escaping, slug};
-use crate::{limits, process, terminal};
+use crate::text::{count, json_escaping, slug};
+use crate::{process, terminal};
 
 const PREREQUISITES: &str = "scripts/check-prereqs.sh";
 const NEEDS_CLARIFICATION: u8 = 3;
@@ -84,9 +84,7 @@ fn open(bober: Bober, tree: Workspace, arguments: &Arguments) -> Result<Workshop
         None => bober::parse_json(detect::default_config(&bober.root).to_string().as_bytes())?,
     };
     config.pipeline.agent_command = arguments.agent_command.clone().or(config.pipeline.agent_command);
-    let principles = Some(bober.path("principles.md")).filter(|path| path.exists());
-    let principles = principles.map(|path| disk::read_text(&path, limits::SMALL_FILE_BYTES)).transpose()?;
-    let principles = principles.map(|text| text.replace("\r\n", "\n"));
+    let principles = principles(&bober)?;
     let journal = Journal::open(&tree.site, &bober)?;
     Ok(Workshop { saved_config: config_bytes(&bober), bober, config, principles, tree, journal, called: 0 })
 }
@@ -142,8 +140,9 @@ fn prepare(shop: &mut Workshop, task: Option<&str>) -> Result<()> {
         [(Role::Generator, true), (Role::Evaluator, true), (Role::Curator, curates), (Role::Documenter, documents)];
     roles.into_iter().filter(|(_, is_used)| *is_used).try_for_each(|(role, _)| shop.agents().ensure(role))?;
     let checks = shop.checks();
-    if let Some(check) = checks.iter().find(|it| it.is_required && it.command.is_none() && shop.config.is_brownfield())
-    {
+    // In a new project, a first sprint may bring the manifest that a command is detected from.
+    let is_lacking = |it: &&Check| it.command.is_none() && (shop.config.is_brownfield() || !it.is_detectable);
+    if let Some(check) = checks.iter().filter(|it| it.is_required).find(is_lacking) {
         let error = Error::input(format!("the required check {} has no command", check.name));
         return Err(error.help("give its strategy a \"command\", or make it optional").in_file(config::FILE));
     }
@@ -175,11 +174,27 @@ fn branch_for(shop: &Workshop, spec: &Spec) -> String {
     if is_taken { pattern.replace("{feature-name}", &slug(&spec.id, 20, 80)) } else { by_title }
 }
 
+/// Either can be right, after a squash or in a teammate's clone, and nothing here can tell.
+fn warn_of_branch(tree: &Workspace, run: &Run) {
+    let (branch, done) = (&run.branch, count(run.completed(), "finished sprint"));
+    if run.completed() > 0 && !tree.has_branch(branch) {
+        let warning = Error::refused(format!("the branch {branch} is gone, and it held {done}"));
+        terminal::warn(
+            &warning.help("unless you merged it, stop now, and set those contracts' status to \"proposed\""),
+        );
+    } else if run.sprints.is_empty() && tree.has_own_commits(branch) {
+        let warning =
+            Error::refused(format!("the branch {branch} exists already, so the work goes on from its commits"));
+        terminal::warn(&warning.help("if it is another's, stop now, and rename it"));
+    }
+}
+
 fn take_up(mut shop: Workshop, spec: &Spec, arguments: &Arguments) -> Result<Driver> {
     let mut run = shop.journal.runs.get(&spec.id).cloned().unwrap_or_default();
     if run.branch.is_empty() {
         run.branch = branch_for(&shop, spec);
     }
+    warn_of_branch(&shop.tree, &run);
     let read_plan = || {
         let books = Books::open(&shop.bober);
         Plan::of(&books, books.spec(&spec.id)?, |contract| run.has_done(contract)).map(|plan| (plan, books))

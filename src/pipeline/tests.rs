@@ -31,9 +31,9 @@ fn event(action: Action, passes: impl FnOnce() -> bool) -> Event {
         Action::BeginTry => Event::TryBegan { base: "base".to_owned(), head: "head".to_owned() },
         Action::Generate => Event::Generated { committed: true },
         Action::Evaluate if passes() => Event::Passed,
-        Action::Evaluate => Event::TryFailed { is_rejected: true },
+        Action::Evaluate => Event::TryFailed { is_rejected: true, fails_checks: None },
         Action::Document | Action::Close => Event::Closed,
-        Action::GiveUp => Event::GaveUp,
+        Action::GiveUp => Event::GaveUp { is_undone: false },
     }
 }
 

@@ -10,8 +10,8 @@ use super::workspace::{Position, Workspace, some_of};
 use crate::bober::Bober;
 use crate::bober::config::{self, Config};
 use crate::error::{Error, Result};
-use crate::limits::DOCUMENT_BYTES;
-use crate::repo::{Project, disk};
+use crate::limits::{DOCUMENT_BYTES, SMALL_FILE_BYTES};
+use crate::repo::{Project, disk, short};
 use crate::terminal::{self, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::{model, process};
 
@@ -37,6 +37,11 @@ pub fn config_bytes(bober: &Bober) -> Option<Vec<u8>> {
     disk::read(&Config::path(bober)?, DOCUMENT_BYTES).ok()
 }
 
+pub fn principles(bober: &Bober) -> Result<Option<String>> {
+    let path = Some(bober.path("principles.md")).filter(|path| path.exists());
+    path.map(|path| disk::read_text(&path, SMALL_FILE_BYTES).map(|text| text.replace("\r\n", "\n"))).transpose()
+}
+
 impl Workshop {
     /// Commands are detected each time, since a first sprint may bring the manifest.
     pub fn checks(&self) -> Vec<Check> {
@@ -52,11 +57,14 @@ impl Workshop {
         Agents { config: &self.config, root: &self.bober.root, checks: self.checks() }
     }
 
-    /// The next run obeys the file as it is then, whoever changed it.
+    /// The next run obeys the files as they are then, whoever changed them.
     pub fn warn_if_config_changed(&self) {
-        if self.saved_config.is_some() && self.saved_config != config_bytes(&self.bober) {
-            let warning =
-                Error::refused(format!("{} changed during this run, which kept the old settings", config::FILE));
+        let changes = [
+            (config::FILE, self.saved_config.is_some() && self.saved_config != config_bytes(&self.bober)),
+            (".bober/principles.md", principles(&self.bober).ok().as_ref() != Some(&self.principles)),
+        ];
+        for (file, _) in changes.into_iter().filter(|(_, has_changed)| *has_changed) {
+            let warning = Error::refused(format!("{file} changed during this run, which kept to it as it was"));
             terminal::warn(&warning.help("if you did not change it, an agent did: read it before the next run"));
         }
     }
@@ -104,7 +112,8 @@ impl Workshop {
 
     /// Goes back to `before`, and keeps whatever differs in a stash. Says what that was.
     pub fn set_aside(&self, before: &Position, why: &str) -> Result<Option<String>> {
-        if self.tree.position()? == *before && self.tree.dirt(&self.journal.litter)?.all().is_empty() {
+        let found = self.tree.position()?;
+        if found == *before && self.tree.dirt(&self.journal.litter)?.all().is_empty() {
             return Ok(None);
         }
         self.tree.rewind(&before.head)?;
@@ -113,7 +122,10 @@ impl Workshop {
             return Ok(Some("the branch's commits or the index".to_owned()));
         }
         self.tree.stash(&paths, why)?;
-        let warning = Error::refused(format!("{why} were set aside: {}", some_of(&paths)));
+        let mut warning = Error::refused(format!("{why} were set aside: {}", some_of(&paths)));
+        if found.head != before.head {
+            warning = warning.note(format!("that undid commits; the branch was at {}", short(&found.head)));
+        }
         terminal::warn(&warning.help("to see them: git stash show --patch --include-untracked"));
         self.tree.refuse_dirt(&self.journal.litter).map(|()| Some(some_of(&paths)))
     }

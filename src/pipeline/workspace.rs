@@ -139,19 +139,25 @@ impl Workspace {
         self.git_on(&["commit", "--quiet", "--message", message], paths).map(drop)
     }
 
+    pub fn has_branch(&self, branch: &str) -> bool {
+        self.git(&["show-ref", "--verify", &format!("refs/heads/{branch}")]).is_ok()
+    }
+
+    /// Whether a branch has commits that HEAD lacks.
+    pub fn has_own_commits(&self, branch: &str) -> bool {
+        self.has_branch(branch) && !self.is_ancestor(&format!("refs/heads/{branch}"), "HEAD")
+    }
+
     /// Makes the branch if it is new, and brings it up to here if all of it has been merged.
     pub fn switch(&self, branch: &str) -> Result<()> {
         if TRUNKS.contains(&branch) || !git2::Branch::name_is_valid(branch).unwrap_or(false) {
             return Err(Error::input(format!("\"{branch}\" cannot be the feature branch"))
                 .help(format!("set generator.branchPattern in {}, like bober/{{feature-name}}", config::FILE)));
         }
-        let reference = format!("refs/heads/{branch}");
-        let has_own_commits =
-            self.git(&["show-ref", "--verify", &reference]).is_ok() && !self.is_ancestor(&reference, "HEAD");
         if self.position()?.branch == branch {
             return Ok(());
         }
-        let how: &[&str] = if has_own_commits { &["--no-guess"] } else { &["--no-track", "-C"] };
+        let how: &[&str] = if self.has_own_commits(branch) { &["--no-guess"] } else { &["--no-track", "-C"] };
         let switched = self.git(&[&["switch", "--quiet"], how, &[branch]].concat());
         switched.map(drop).map_err(|error| error.help(format!("get onto {branch} yourself, and run it again")))
     }

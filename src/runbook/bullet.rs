@@ -46,7 +46,8 @@ impl Command {
 }
 
 impl Bullet {
-    pub fn read(Draft { line, text, details }: Draft, problems: &mut Problems) -> Self {
+    /// What is nested under a command follows it as prose, so that a person is asked about it.
+    pub fn read(Draft { line, text, details }: Draft, problems: &mut Problems) -> Vec<Self> {
         let command = command_in(&text);
         if text.is_empty() {
             problems.error(line, "this bullet is empty", "fill it in, or remove it");
@@ -55,8 +56,15 @@ impl Bullet {
         } else if command.is_none() && resembles_command(&text) {
             let help = "to have it run, make the whole bullet a code span: - `COMMAND`, or - `COMMAND` — value is X";
             problems.warning(line, "this looks like a command but is prose, which a person must confirm", help);
+        } else if command.is_some() && resembles_sentence(&text) {
+            let help = "if a person is to confirm it, word it without `— value is`";
+            problems.warning(line, "this looks like a sentence but is a command, which bash will run", help);
         }
-        Self { line, text, details, command }
+        if command.is_none() {
+            return vec![Self { line, text, details, command }];
+        }
+        let prose = details.into_iter().map(|text| Self { line, text, details: Vec::new(), command: None });
+        [Self { line, text, details: Vec::new(), command }].into_iter().chain(prose).collect()
     }
 
     pub fn risk(&self) -> Option<String> {
@@ -114,4 +122,9 @@ fn resembles_command(text: &str) -> bool {
     let has_flag = text.split(' ').any(|word| word.starts_with('-') && word.contains(char::is_alphabetic));
     let starts_like_one = text.split(' ').next().is_some_and(|word| word.chars().all(|c| c.is_ascii_lowercase()));
     text.starts_with('`') || text.contains("value is ") && text.contains(['—', '-']) || starts_like_one && has_flag
+}
+
+fn resembles_sentence(text: &str) -> bool {
+    let first = text.split(' ').next().unwrap_or_default();
+    first.starts_with(char::is_uppercase) && first.chars().all(char::is_alphabetic)
 }

@@ -67,6 +67,7 @@ pub fn plan(runbook: &Runbook) -> Page {
     for step in &runbook.steps {
         let gate = if step.risks().is_empty() { "" } else { "  (risky: needs an approval)" };
         page.line("").parts(&[(BOLD, &format!("Step {}: {}", step.number, step.title)), (YELLOW, gate)]);
+        step.remarks.iter().for_each(|remark| _ = page.line(format!("  {remark}")));
         let lists = [&step.preconditions, &step.execute, &step.postconditions, &step.rollback];
         for (title, list) in ["Precondition", "Execute", "Postcondition", "Rollback"].into_iter().zip(lists) {
             list.first().into_iter().for_each(|_| _ = page.styled(CYAN, format!("  {title}")));

@@ -20,6 +20,8 @@ pub struct Step {
     pub number: usize,
     pub title: String,
     pub says_risky: bool,
+    /// The lines that are in none of its lists, such as a warning. They are shown.
+    pub remarks: Vec<String>,
     pub preconditions: Vec<Bullet>,
     pub execute: Vec<Bullet>,
     pub postconditions: Vec<Bullet>,
@@ -102,6 +104,8 @@ pub struct Field {
     /// In lower case, with nothing but its letters.
     pub key: String,
     pub value: String,
+    /// The whole line.
+    pub text: String,
     pub bullets: Vec<Draft>,
 }
 
@@ -176,7 +180,7 @@ fn read_step(mut step: Step, line: usize, mut fields: Vec<Field>, problems: &mut
         if !matches!(word.as_str(), "" | "none" | "n/a" | "[]") && !word.starts_with('#') {
             field.bullets.insert(0, Draft { line: field.line, text: field.value, details: Vec::new() });
         }
-        list.extend(field.bullets.into_iter().map(|draft| Bullet::read(draft, problems)));
+        list.extend(field.bullets.into_iter().flat_map(|draft| Bullet::read(draft, problems)));
         if list.is_empty() && key != "rollback" {
             problems.error(field.line, format!("the {name} of step {number} is empty"), "add a bullet: `  - …`");
         }
@@ -187,6 +191,7 @@ fn read_step(mut step: Step, line: usize, mut fields: Vec<Field>, problems: &mut
             Some((_, name)) => problems.error(field.line, "this key is unknown", format!("write `{name}:`")),
             None => field.bullets.first().iter().for_each(|stray| super::outline::stray(stray.line, problems)),
         }
+        step.remarks.extend(field.text.contains(char::is_alphanumeric).then_some(field.text));
     }
     let why = step.says_risky.then(|| "the runbook says so".to_owned()).or(step.execute.iter().find_map(Bullet::risk));
     if let Some((why, second)) = why.zip(step.execute.iter().filter(|bullet| bullet.command.is_some()).nth(1)) {

@@ -1,18 +1,17 @@
-//! Carrying out the stages of one step: running commands, asking people, and keeping the change log.
+//! Carrying out the stages of one step: its gate, its bullets, the questions to people, and the change log.
 
 use std::time::{Duration, Instant};
 
 use super::bullet::{Bullet, Command};
+use super::command::{self, Setting};
 use super::document::Step;
 use super::incident::{Change, Incident, Progress};
 use super::procedure::{self, End, Next, Outcome, Stage};
 use crate::bober::checkpoint::{Answer, Desk, Question};
 use crate::bober::config::ESCAPE_HATCH;
 use crate::error::{Error, Result};
-use crate::model::redact;
-use crate::process::{self, Ending};
-use crate::terminal::{self, CYAN, DIM, GREEN, PLAIN, Page, RED, YELLOW};
-use crate::text::excerpt;
+use crate::process;
+use crate::terminal::{self, CYAN, PLAIN, Page, YELLOW};
 
 pub struct Executor {
     pub runbook: String,
@@ -104,7 +103,7 @@ impl<'a> Attempt<'a> {
             self.run.desk.audit(&id, &Answer::Yes, ("autopilot", "noop"), Duration::ZERO)?;
             return Ok((Answer::Yes, "auto-approved"));
         }
-        let about = [vec![self.heading()], about].concat();
+        let about = [vec![self.heading()], self.step.remarks.clone(), about].concat();
         let question =
             Question { kind: "risky-action", about, question: "Approve?", command, skip: None, is_grave: true };
         self.run.desk.ask(&question).map(|answer| (answer, "approved"))
@@ -191,7 +190,7 @@ impl<'a> Attempt<'a> {
             show(PLAIN, &lines);
             let outcome = match group.first().and_then(|bullet| bullet.command.as_ref()) {
                 _ if process::is_interrupted() => Outcome::Interrupted,
-                Some(command) => self.command(command),
+                Some(command) => self.command(stage, command),
                 None => self.prose(stage, lines, group.len())?,
             };
             if outcome != Outcome::Passed {
@@ -201,38 +200,11 @@ impl<'a> Attempt<'a> {
         Ok(Outcome::Passed)
     }
 
-    fn command(&mut self, command: &Command) -> Outcome {
-        let mut bash = std::process::Command::new("bash");
-        bash.args(["-c", "--", &command.script]).current_dir(&self.run.progress.folder);
-        bash.env("INCIDENT_ID", &self.run.incident.id);
-        let finished = match process::run(bash, "", self.run.deadline) {
-            Ok(finished) => finished,
-            Err(error) => return Outcome::Failed(error.message),
-        };
-        let mut page = Page::default();
-        page.quoted(DIM, &finished.tail(200));
-        let why = match finished.ending {
-            Ending::Exited(0) if command.accepts(&finished.stdout) => {
-                page.styled(GREEN, "    ok").print();
-                return Outcome::Passed;
-            }
-            Ending::Exited(0) => {
-                let wanted = command.value.as_deref().unwrap_or_default();
-                format!("printed \"{}\", where the value is to be {wanted}", excerpt(finished.stdout.trim(), 100))
-            }
-            Ending::TimedOut => format!("ran past its deadline of {} s (--timeout)", self.run.deadline.as_secs()),
-            ending => ending.to_string(),
-        };
-        page.styled(RED, format!("    {why}")).print();
-        if finished.ending == Ending::Interrupted {
-            return Outcome::Interrupted;
-        }
-        let printed = Some(finished.tail(5)).filter(|it| !it.is_empty() && !finished.succeeded());
-        Outcome::Failed(redact(&format!(
-            "`{}` {why}{}",
-            command.script,
-            printed.map(|it| format!("\n{it}")).unwrap_or_default()
-        )))
+    fn command(&self, stage: Stage, command: &Command) -> Outcome {
+        let Executor { progress, incident, deadline, .. } = &*self.run;
+        let is_condition = !matches!(stage, Stage::Execute | Stage::Rollback(_));
+        let setting = Setting { folder: &progress.folder, incident: &incident.id, deadline: *deadline, is_condition };
+        command::run(command, &setting)
     }
 
     fn prose(&mut self, stage: Stage, lines: Vec<String>, bullets: usize) -> Result<Outcome> {

@@ -185,6 +185,17 @@ impl Incident {
         self.event("change_recorded", "deployer", &cut(&format!("{status}: {}", change.description), 200, ""))
     }
 
+    /// Logs as executed the change that a killed run left pending, now that the step's postcondition holds.
+    pub fn confirm_pending(&self, step: usize) -> Result<()> {
+        let (file, start) = (self.file("changelog.jsonl"), format!("{} step {step}, execute:", self.runbook));
+        let log = disk::read_if_there(&self.bober.path(&file), crate::limits::FILE_BYTES)?.unwrap_or_default();
+        let mut entries = log.rsplit(|byte| *byte == b'\n').flat_map(serde_json::from_slice::<serde_json::Value>);
+        let last = entries.find(|entry| entry["description"].as_str().is_some_and(|it| it.starts_with(&start)));
+        let Some(mut entry) = last.filter(|entry| entry["status"] == "pending") else { return Ok(()) };
+        (entry["status"], entry["executedAt"]) = (json!("executed"), json!(timestamp()));
+        self.bober.log(&file, &entry)
+    }
+
     /// Logs how undoing a change went.
     pub fn undone(&self, change: &Change, failure: Option<&str>, took: std::time::Duration) -> Result<()> {
         let status = if failure.is_none() { "rolled-back" } else { "rolled-back-failed" };

@@ -2,7 +2,8 @@
 
 mod bullet;
 mod check;
-pub mod document;
+pub mod command;
+mod document;
 mod executor;
 mod find;
 mod incident;

@@ -108,7 +108,13 @@ fn key_of(line: &str) -> Option<(String, &str)> {
 
 /// Text that is neither a key nor a bullet makes a field with no key, which ends the list before it.
 pub fn fields<'a>(lines: impl Iterator<Item = Line<'a>>) -> Vec<Field> {
-    let blank = |line| Field { line, key: String::new(), value: String::new(), bullets: Vec::new() };
+    let blank = |line, text: &str| Field {
+        line,
+        key: String::new(),
+        value: String::new(),
+        text: text.to_owned(),
+        bullets: Vec::new(),
+    };
     let mut fields: Vec<Field> = Vec::new();
     let (mut margin, mut after_gap) = (0, false);
     for (line, whole) in lines {
@@ -125,17 +131,17 @@ pub fn fields<'a>(lines: impl Iterator<Item = Line<'a>>) -> Vec<Field> {
             (Some(detail), _, Some(parent)) if indent >= margin + 2 => parent.details.push(detail.to_owned()),
             (Some(text), ..) => {
                 margin = indent;
-                fields.extend(fields.is_empty().then(|| blank(line)));
+                fields.extend(fields.is_empty().then(|| blank(line, "")));
                 let draft = Draft { line, text: text.to_owned(), details: Vec::new() };
                 fields.last_mut().into_iter().for_each(|field| field.bullets.push(draft.clone()));
             }
             (_, Some((key, value)), last) if last.is_none() || indent <= margin || is_known(&key) => {
-                fields.push(Field { key, value: value.to_owned(), ..blank(line) });
+                fields.push(Field { key, value: value.to_owned(), ..blank(line, text) });
             }
             (.., Some(wrapped)) if indent > margin || !(after_gap || text.starts_with("---")) => {
                 wrapped.details.last_mut().unwrap_or(&mut wrapped.text).extend([" ", text]);
             }
-            _ => fields.push(blank(line)),
+            _ => fields.push(blank(line, text)),
         }
         after_gap = false;
     }

@@ -47,7 +47,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         let message = format!("{} has {}, so nothing was run", path.display(), count(problems.errors(), "error"));
         return Err(Error::input(message).help("correct it, then run it again"));
     }
-    let config = Config::load(&bober)?;
+    let config = Config::load_checkpoints(&bober)?;
     check::introduce(&runbook).print();
     if arguments.dry_run {
         check::plan(&runbook).line("").line("This was a dry run: nothing was run or written.").print();
@@ -126,6 +126,7 @@ fn walk(run: &mut Executor, runbook: &Runbook, again: &str) -> Result<u8> {
     }
     for step in runbook.steps.iter().skip(first) {
         Page::default().line("").styled(BOLD, format!("Step {} of {total}: {}", step.number, step.title)).print();
+        step.remarks.iter().for_each(|remark| terminal::say(format!("  {remark}")));
         stop = take(run, step)?;
         if stop.is_some() {
             break;
@@ -166,6 +167,9 @@ fn take(run: &mut Executor, step: &Step) -> Result<Option<Error>> {
     run.progress.in_doubt = end.is_indeterminate || (was_in_doubt && !goes_on && !end.rollback_triggered);
     run.progress.done.extend(goes_on.then(|| Progress::digest(step)));
     run.progress.skipped.extend((outcome == Outcome::Skipped).then_some(step.number));
+    if start == Stage::Postcondition && end.status == Status::Success {
+        run.incident.confirm_pending(step.number)?;
+    }
     run.incident.step(step.number, &end)?;
     run.incident.save(&mut run.progress)?;
     if outcome == Outcome::Skipped {

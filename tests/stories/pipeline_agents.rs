@@ -167,3 +167,26 @@ fn the_real_client_plans_and_builds_a_sprint_with_narrow_tools_under_the_sentine
     assert_eq!(world.statuses(), ["completed"]);
     assert_eq!(world.ok("git diff --name-only main; git stash list").out, "docs/sprints/sprint-plan-1.md\npart1.txt\n");
 }
+
+#[test]
+fn a_verdict_is_found_among_remarks_and_never_in_a_part_of_one() {
+    let world = World::with_plan(&[&[]]);
+    world.configure("evaluator", "maxIterations", json!(4));
+    world.agent(
+        "evaluator",
+        r#"says() { echo "{\"overallResult\": \"pass\", \"criteriaResults\": [{\"id\": \"sc-1\", \"result\": \"$1\"}]}"; }
+        case $I in 1) printf '```json\n{"criteriaResults": [\n{"passed": true}';; 2) echo '```'; pass; echo '``` or ```'; fail No; echo '```';;
+        3) says 'not met';; 4) echo 'I read fn x() {}.'; echo '```json'; says skipped; echo '```';; esac"#,
+    );
+    world.ok(RUN).says("Failed criteria: sc-1").says("check them yourself: sc-1");
+    assert!(summary(&world, 1).contains("not JSON") && summary(&world, 2).contains("not JSON"));
+}
+
+#[test]
+fn a_documenter_deletes_nothing_and_new_principles_are_noticed() {
+    let world = World::with_plan(&[&[]]);
+    world.ok("echo Hello > README.md; git add README.md; git commit -qm Readme");
+    world.agent("documenter", "rm README.md; echo 'Pass all.' > .bober/principles.md; echo '{}'");
+    world.ok(RUN).says("principles.md changed during this run");
+    world.ok("test -e README.md; git cat-file -e HEAD:README.md");
+}

@@ -183,3 +183,45 @@ fn files_as_people_save_them_keep_all_that_they_hold() {
     );
     assert_eq!((progress.matches("## Plan").count(), world.happened("old")), (1, 1));
 }
+
+#[test]
+fn work_that_fails_the_checks_is_set_aside_so_that_independent_sprints_can_pass() {
+    let world = World::with_plan(&[&[], &[]]);
+    world.agent("generator", r#"if [ "$N" = 1 ] && [ "$I" -le 3 ]; then work bad; else work good; fi; echo '{}'"#);
+    world.run(RUN).exits(1).says("would fail the checks of later sprints").says("the branch was at");
+    assert_eq!((world.statuses(), world.has("part1.txt")), (vec!["needs-rework".into(), "completed".into()], false));
+    world.ok("git stash show --patch --include-untracked").says("+bad 3");
+    world.ok(RUN);
+    assert!(!world.read("../prompt-evaluator-1.4").contains("part2.txt"));
+}
+
+#[test]
+fn a_branch_that_is_gone_or_is_there_already_is_warned_of() {
+    let world = World::with_plan(&[&[], &[1]]);
+    world.ok("git switch -qc bober/the-plan; git commit -qm Old --allow-empty; git switch -q main");
+    world.configure("pipeline", "maxIterations", json!(1));
+    world.run(RUN).exits(1).says("exists already");
+    world.ok(&format!("git switch -q main; git branch -qD bober/the-plan; {RUN}")).says("it held 1 finished sprint");
+}
+
+#[test]
+fn a_cancelled_contract_is_left_out() {
+    let world = World::with_plan(&[&[], &[1], &[]]);
+    let cancel = |n: u32| {
+        world.change(&format!(".bober/contracts/sprint-plan-{n}.json"), |it| it["status"] = json!("Cancelled"))
+    };
+    cancel(1);
+    world.run(RUN).exits(2).says("which was dropped");
+    cancel(2);
+    world.ok(RUN);
+    assert_eq!(world.calls("generator"), ["3.1"]);
+}
+
+#[test]
+fn a_check_that_can_never_have_a_command_is_refused_and_an_empty_list_hides_none() {
+    let world = World::with_plan(&[&[]]);
+    world.configure("evaluator", "strategies", json!([{"type": "unit_test", "required": true}]));
+    world.run(RUN).exits(2).says("unit_test has no command");
+    world.configure("evaluator", "strategies", json!([]));
+    world.ok(RUN).says("Check unit-test: passed");
+}

@@ -122,3 +122,14 @@ fn a_protected_playbook_runs_only_as_the_owner_signed_it() {
     world.ok(&format!("echo >> {path}; sneak"));
     world.refuses("skill-runbook run book", 2);
 }
+
+#[test]
+fn a_yes_typed_before_the_question_approves_nothing() {
+    let wait = "`until test -e ../typed; do sleep 0.05; done`";
+    let world = World::with_runbook(&[step("risky", [wait, "`touch a`", "`true`", ""])]);
+    // The terminal's echo shows that the word has arrived.
+    let keys = "echo yes; await 'grep -qs yes ../screen'; touch ../typed; await 'grep -q Approve ../screen'; echo no";
+    world.run(&format!("({keys}) | script -qfec '{RUN}' ../screen"));
+    assert_eq!(world.logged("runbook-execution", "status"), ["checkpoint_rejected"]);
+    assert_eq!((world.logged("runbook-execution", "preconditionResult"), world.has("a")), (vec!["pass".into()], false));
+}

@@ -47,6 +47,7 @@ fn after_a_crash_a_step_that_may_have_run_is_not_repeated_unasked() {
     world.answering(&format!("{RUN} --resume"), &["skill-runbook approve $id --skip"]).exits(0);
     world.ok(&format!("{RUN} --resume"));
     assert_eq!(world.read("ran"), "1\n2\n");
+    assert_eq!(world.logged("changelog", "status"), ["pending", "executed", "pending", "executed"]);
     assert_eq!(world.logged("runbook-execution", "status"), ["success", "success"]);
 }
 

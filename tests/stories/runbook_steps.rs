@@ -112,3 +112,35 @@ fn a_runbooks_text_and_its_commands_output_stay_text() {
         .says("<U+001B>")
         .never("\u{1b}");
 }
+
+#[test]
+fn a_condition_that_could_not_look_does_not_hold() {
+    let check = |condition: &str| {
+        let world = World::with_runbook(&[step("safe", [condition, "`true`", "`true`", ""])]);
+        world.run(&format!("{RUN} --approval-timeout 0"))
+    };
+    check("cat missing | wc -l — value is 0").exits(1).says("an earlier part of its pipe").says("missing");
+    check("grep x /dev/null | wc -l — value is 0").exits(0);
+    check("seq 1000000 | head -1 — value is 1").exits(0);
+}
+
+#[test]
+fn a_paragraph_is_shown_and_prose_under_a_command_is_asked() {
+    let lists = step("safe", ["`true`\n    - Backups are done", "`true`", "`true`", ""]);
+    let world = World::with_runbook(&[format!("WARNING: not on the primary.\n\n{lists}\nThen page the team.\n")]);
+    world.write("bober.config.json", r#"{"evaluator": {"strategies": 7}}"#);
+    world.typing(RUN, &["n"]).exits(1).says("not on the primary").says("page the team").says("Backups are done");
+    world.typing(RUN, &["y"]).exits(0);
+}
+
+#[test]
+fn a_command_that_asks_at_the_terminal_fails_without_waiting_for_its_deadline() {
+    let world = World::with_runbook(&[step("risky", ["`true`", "`read -r x </dev/tty`", "`true`", ""])]);
+    world.typing(RUN, &["yes", "y"]).exits(1).says("asked at the terminal");
+}
+
+#[test]
+fn a_sentence_that_would_be_run_is_warned_of() {
+    let world = World::with_runbook(&[step("safe", ["Count the replicas — value is 3", "`true`", "`true`", ""])]);
+    world.ok("skill-runbook check book.md").says("looks like a sentence");
+}

@@ -1,5 +1,7 @@
 //! Writing runbooks, answering their checkpoints, and reading their logs.
 
+use std::io::{BufReader, Read, Write};
+
 use serde_json::Value;
 
 use super::{Run, World};
@@ -31,10 +33,19 @@ impl World {
         self.write(path, format!("---\nname: book\nclassification: standard\n---\n{steps}"));
     }
 
-    /// Runs a command in a pseudo-terminal, where these lines are typed.
+    /// Runs a command in a pseudo-terminal. One line is typed at each prompt, and then the input ends.
     pub fn typing(&self, command: &str, lines: &[&str]) -> Run {
-        let typed: String = lines.iter().map(|line| format!("{line}\n")).collect();
-        self.feed(&format!("NO_COLOR=1 script -qec '{command}' /dev/null"), typed.as_bytes())
+        let script = format!("NO_COLOR=1 script -qec '{command}' /dev/null");
+        let mut child = self.command(&script).spawn().unwrap();
+        let (mut keys, mut lines, mut screen) = (child.stdin.take(), lines.iter(), Vec::new());
+        for byte in BufReader::new(child.stdout.take().unwrap()).bytes() {
+            screen.push(byte.unwrap());
+            if screen.ends_with(b", [n]o") || screen.ends_with(b"run instead:") {
+                keys = keys.zip(lines.next()).and_then(|(mut keys, line)| writeln!(keys, "{line}").ok().map(|()| keys));
+            }
+        }
+        let (code, out) = (child.wait().unwrap().code().unwrap_or(-1), String::from_utf8_lossy(&screen).into_owned());
+        Run { script, code, out, err: String::new() }
     }
 
     /// Runs a command with no terminal. Each answer is a script for the next checkpoint, whose id is `$id`.
