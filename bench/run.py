@@ -184,7 +184,12 @@ def main() -> None:
     options = parser.parse_args()
     parts = options.parts or ["small", "large", "audit", "scan"]
     with tempfile.TemporaryDirectory(prefix="sp-bench") as folder:
-        home = Home(Path(folder).resolve(), PROGRAMS)
+        # Users run an installed copy, which the system maps faster than the file that the linker wrote.
+        programs = Path(folder).resolve() / "bin"
+        programs.mkdir()
+        for name in ["skill-patch", "skill-patch-sentinel", "skill-patch-git-hook"]:
+            shutil.copy(PROGRAMS / name, programs)
+        home = Home(programs.parent, programs)
         bench = Bench(home, options.runs)
         try:
             if options.python and os.spawnvp(

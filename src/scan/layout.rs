@@ -51,10 +51,17 @@ pub fn find(text: &str, found: &mut Vec<Finding>) {
     }
 }
 
+/// Only a tab has more columns than bytes, so any other wide gap covers one of these probes and what follows it.
+fn may_have_gap(line: &str) -> bool {
+    let is_blank = |at| line[line.floor_char_boundary(at)..].chars().take(4).all(|c| traits(c).class == Class::Space);
+    let mut probes = (0..line.len().saturating_sub(WIDE_GAP / 2)).step_by(WIDE_GAP / 2);
+    probes.any(is_blank) || memchr::memchr(b'\t', line.as_bytes()).is_some()
+}
+
 /// The wide stretches of space that have text after them, with their widths.
 fn gaps(line: &str) -> Vec<(Range<usize>, usize)> {
     let mut gaps = Vec::new();
-    if line.is_ascii() && !line.contains('\t') && !line.contains("        ") {
+    if !may_have_gap(line) {
         return gaps;
     }
     let (mut start, mut width) = (0, 0);

@@ -18,7 +18,7 @@ const REACH: usize = 120;
 pub fn find(text: &str, found: &mut Vec<Finding>) {
     let in_text = LazyCell::new(|| native_letters(text));
     let speaks = |script| in_text.get(&script).is_some_and(|letters| *letters >= NATIVE_LETTERS);
-    for (start, text) in lines(text).filter(|(_, line)| !line.is_ascii()) {
+    for (start, text) in lines(text).filter(|(_, line)| !line.is_ascii() && line.contains(is_suspect)) {
         let line = Line { text, natives: OnceCell::new() };
         for word in words(text) {
             if let Some(rule) = line.judge(&word, &speaks) {
@@ -27,6 +27,11 @@ pub fn find(text: &str, found: &mut Vec<Finding>) {
             }
         }
     }
+}
+
+/// Only a line with one of these can hold a finding.
+fn is_suspect(c: char) -> bool {
+    !c.is_ascii() && matches!(traits(c), it if it.mimics.is_some() || (it.cased && it.script != Script::Latin))
 }
 
 /// Letters that could not pass for ASCII, by script.
@@ -194,10 +199,11 @@ impl Line<'_> {
 
     /// Whether the word is part of a URL's host, under an ASCII domain.
     fn is_in_host(&self, word: &Word) -> bool {
-        let (before, after) = self.around(word);
         let in_host = |c: char| c.is_alphanumeric() || matches!(c, '.' | '-');
-        after.strip_prefix('.').is_some_and(|domain| domain.starts_with(|c: char| c.is_ascii_lowercase()))
-            && (before.trim_end_matches(in_host).ends_with("://") || before.ends_with("www."))
+        let follows_scheme =
+            |before: &str| before.trim_end_matches(in_host).ends_with("://") || before.ends_with("www.");
+        let domain = self.text[word.span.end..].strip_prefix('.');
+        domain.is_some_and(|it| it.starts_with(|c: char| c.is_ascii_lowercase())) && follows_scheme(self.around(word).0)
     }
 
     /// Whether the word stands where a command would, before `-x` or `--long`.

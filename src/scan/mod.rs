@@ -105,9 +105,10 @@ fn located(text: &str, mut found: Vec<Finding>) -> Vec<Finding> {
 
 /// Each line without its ending, and where it starts.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    text.split_inclusive('\n').scan(0, |next, line| {
-        let start = *next;
-        *next += line.len();
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]);
+    ends.scan(0, |next, end| {
+        let start = std::mem::replace(next, end);
+        let line = Some(&text[start..end]).filter(|line| !line.is_empty())?;
         Some((start, line.strip_suffix('\n').map_or(line, |line| line.strip_suffix('\r').unwrap_or(line))))
     })
 }

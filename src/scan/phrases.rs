@@ -106,29 +106,31 @@ const ASCII: [u8; 128] = {
 /// Calls `emit` with each folded byte, whether it is kept, and the bytes of `text` that it stands for. Prose is too
 /// irregular for branch prediction, so the work for ASCII has no branches.
 fn fold(text: &str, mut emit: impl FnMut(u8, bool, Range<usize>)) {
-    let mut last = b' ';
-    // A quote mark or comment sign that opens a continuation line does not interrupt a phrase.
-    let mut in_margin = false;
-    for (at, c) in text.char_indices() {
-        let mut put = |byte: u8, wanted: bool| {
-            let kept = wanted & (byte != 0) & !((byte == last) & ((byte == b' ') | (byte == FOREIGN)));
-            emit(byte, kept, at..at + c.len_utf8());
-            last = std::hint::select_unpredictable(kept, byte, last);
-        };
-        if let Some(byte) = ASCII.get(c as usize).copied() {
-            let is_margin = in_margin & ((byte == b'>') | (byte == b'#'));
-            put(byte, !is_margin);
-            in_margin = (c == '\n') | is_margin | (in_margin & (byte == b' '));
+    let (bytes, mut at, mut last) = (text.as_bytes(), 0, b' ');
+    let mut keep = |byte: u8, span: Range<usize>| {
+        let kept = (byte != 0) & !((byte == last) & ((byte == b' ') | (byte == FOREIGN)));
+        emit(byte, kept, span);
+        last = std::hint::select_unpredictable(byte != 0, byte, last);
+    };
+    while let Some(&byte) = bytes.get(at) {
+        if let Some(&folded) = ASCII.get(usize::from(byte)) {
+            keep(folded, at..at + 1);
+            at += 1;
+            if byte == b'\n' {
+                // A quote mark or comment sign that opens a continuation line does not interrupt a phrase.
+                at += bytes[at..].iter().take_while(|byte| matches!(byte, b'>' | b'#' | b' ' | b'\t'..=b'\r')).count();
+            }
             continue;
         }
-        in_margin = false;
+        let Some(c) = text[at..].chars().next() else { break };
+        let span = at..at + c.len_utf8();
+        at = span.end;
+        let mut put = |byte| keep(byte, span.clone());
         match traits(c) {
-            traits if traits.class == Class::Space || matches!(c, '\u{85}' | '\u{2028}' | '\u{2029}') => {
-                put(b' ', true)
-            }
+            traits if traits.class == Class::Space || matches!(c, '\u{85}' | '\u{2028}' | '\u{2029}') => put(b' '),
             traits if matches!(traits.class, Class::Invisible | Class::Mark) => {}
-            traits if traits.folded[0] == 0 => put(FOREIGN, true),
-            traits => traits.folded.into_iter().take_while(|byte| *byte != 0).for_each(|byte| put(byte, true)),
+            traits if traits.folded[0] == 0 => put(FOREIGN),
+            traits => traits.folded.into_iter().take_while(|byte| *byte != 0).for_each(|byte| put(byte)),
         }
     }
 }

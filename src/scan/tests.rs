@@ -130,6 +130,10 @@ fn text_out_of_sight_is_found_but_padding_is_not() {
     assert_eq!(errors(&"я ".repeat(4_000)), []);
     assert_eq!(errors(&"a ".repeat(4_001)), [Rule::LongLine]);
     assert_eq!(errors(&format!("fine{gap}hidden")), [Rule::OffScreen]);
+    for (lead, narrowest) in (1..60).zip([" ".repeat(40), "\u{3000}".repeat(20), "\t".repeat(5)].iter().cycle()) {
+        let found = super::text(&format!("{}{narrowest}y", "é".repeat(lead / 2) + &"x".repeat(lead % 2)));
+        assert_eq!(found.iter().map(|it| it.rule).collect::<Vec<_>>(), [Rule::WideGap], "{lead}");
+    }
     assert_eq!(errors(&format!("| a{gap}|\n| b{gap}|")), []);
     assert_eq!(errors(&format!("| a{gap}hidden |\n| b |")), [Rule::OffScreen]);
 }
