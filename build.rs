@@ -1,4 +1,4 @@
-//! Links the two hook programs so that they start fast on Linux. `docs/performance.md` has the figures.
+//! Links the two hook programs so that they start fast on Linux.
 
 use std::path::Path;
 use std::process::Command;
