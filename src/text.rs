@@ -6,6 +6,8 @@ use std::fmt::Write;
 use chrono::{DateTime, Utc};
 use icu_properties::props::{DefaultIgnorableCodePoint, GeneralCategory};
 use icu_properties::{CodePointMapData, CodePointSetData};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 use crate::error::{Error, Result};
 
@@ -115,6 +117,7 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
 
 /// The first few words in lower case, with hyphens between: a name for a folder or a branch.
 pub fn slug(text: &str, words: usize, chars: usize) -> String {
+    let text: String = text.nfkd().filter(|c| !is_combining_mark(*c)).collect();
     let parts = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let slug = cut(&parts.take(words).collect::<Vec<_>>().join("-").to_lowercase(), chars, "");
     if slug.is_empty() { "untitled".to_owned() } else { slug.trim_end_matches('-').to_owned() }

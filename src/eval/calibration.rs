@@ -41,7 +41,7 @@ impl Grades {
             }
         }
         for (number, row) in rows.into_values() {
-            let grade = |key: &str| row[key].as_u64().and_then(|it| usize::try_from(it).ok()).filter(|it| *it < GRADES);
+            let grade = |key: &str| (0..GRADES).find(|grade| row[key].as_f64() == Some(*grade as f64));
             match (row["refused_human"] == true, row["refused_judge"] == true, grade("human").zip(grade("judge_fwd"))) {
                 (false, false, Some(pair)) => grades.pairs.push(pair),
                 (false, false, None) => {

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Fingerprint, Keyring, Patterns, Snapshot};
 use crate::error::{Error, Result};
@@ -37,10 +38,15 @@ impl EvalMode {
     }
 }
 
+fn in_any_case<'de, D: Deserializer<'de>, T: Deserialize<'de>>(word: D) -> std::result::Result<T, D::Error> {
+    T::deserialize(String::deserialize(word)?.to_lowercase().into_deserializer())
+}
+
 /// `[eval]`. The judgement itself never reads it, since results are unsigned.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct EvalSettings {
+    #[serde(deserialize_with = "in_any_case")]
     pub mode: EvalMode,
     pub lenses: Vec<String>,
     /// Custom lenses, by name.
@@ -55,6 +61,7 @@ pub struct Settings {
     pub threshold: usize,
     pub max_diff_lines: usize,
     pub bootstrap: bool,
+    #[serde(deserialize_with = "in_any_case")]
     pub on_error: OnError,
     pub protect: Patterns,
     pub ignore: Patterns,

@@ -54,12 +54,16 @@ impl Books {
         contracts.extend(specs.iter().flat_map(Spec::embedded).filter(|contract| !filed.contains(&contract.id)));
         let listed: HashMap<_, _> =
             specs.iter().flat_map(|spec| spec.listed().into_iter().map(|id| (id, spec.id.clone()))).collect();
+        let spellings: HashMap<_, _> = specs.iter().map(|spec| (spec.id.to_lowercase(), spec.id.clone())).collect();
         contracts.sort_by_cached_key(|contract| (contract.number().unwrap_or(u32::MAX), contract.id.clone()));
         for contract in contracts {
             let from_id = || Some(contract.id.strip_prefix("sprint-")?.rsplit_once('-')?.0.to_owned());
             let spec =
                 field(&contract.json, &["specId"]).or_else(|| listed.get(&contract.id).cloned()).or_else(from_id);
-            self.contracts.entry(spec.unwrap_or_default()).or_default().push(contract);
+            let spec = spec.unwrap_or_default();
+            let known =
+                spellings.get(&spec.to_lowercase()).filter(|_| specs.binary_search_by(|it| it.id.cmp(&spec)).is_err());
+            self.contracts.entry(known.cloned().unwrap_or(spec)).or_default().push(contract);
         }
         self.specs = specs;
     }

@@ -130,7 +130,7 @@ fn fold(text: &str, mut emit: impl FnMut(u8, bool, Range<usize>)) {
             traits if traits.class == Class::Space || matches!(c, '\u{85}' | '\u{2028}' | '\u{2029}') => put(b' '),
             traits if matches!(traits.class, Class::Invisible | Class::Mark) => {}
             traits if traits.folded[0] == 0 => put(FOREIGN),
-            traits => traits.folded.into_iter().take_while(|byte| *byte != 0).for_each(|byte| put(byte)),
+            traits => traits.folded.into_iter().take_while(|byte| *byte != 0).for_each(put),
         }
     }
 }

@@ -44,3 +44,26 @@ fn paths_may_have_spaces_accents_and_shell_characters() {
     let report = world.run("skill-patch status").exits(1).out;
     world.ok(&format!("{}; skill-patch status", crate::support::command_after(&report, "make it a proposal: ")));
 }
+
+#[test]
+fn a_choice_in_the_policy_may_be_in_any_letter_case() {
+    let world =
+        World::with(r#"printf 'on_error = "Deny"\nsoak_days = 0\neval.mode = "GATED"' > .claude/skill-patch.toml"#);
+    world.raw(b"not JSON").denied("on_error");
+    world.run("draft demo one; sp approve SP-001; sp promote SP-001").exits(1).says("mode = \"gated\"");
+}
+
+#[test]
+fn grades_may_be_written_with_a_point() {
+    let world = World::empty();
+    let row = |id| format!("{{\"id\": {id}, \"human\": {0}.0, \"judge_fwd\": {0}}}\n", id % 11);
+    world.write("grades", (0..21).map(row).collect::<String>() + r#"{"id": "x", "human": 7.5, "judge_fwd": 7}"#);
+    world.ok("skill-patch calibrate --grades grades").says("21 pairs").says("grades:22 is left out");
+}
+
+#[test]
+fn a_plan_may_have_accents_and_ids_in_another_letter_case() {
+    let world = World::with_plan(&[&[]]);
+    world.write(".bober/specs/plan.json", as_on_windows(r#"{"specId": "PLAN", "title": "Résumé café"}"#));
+    assert_eq!(world.ok("skill-pipeline run >&2; git branch --show-current").out, "bober/resume-cafe\n");
+}
