@@ -6,7 +6,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, mpsc};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
@@ -39,6 +39,18 @@ pub fn pause(length: Duration) {
     let start = Instant::now();
     while !is_interrupted() && start.elapsed() < length {
         std::thread::sleep(length.saturating_sub(start.elapsed()).min(Duration::from_millis(50)));
+    }
+}
+
+/// Waits for work that cannot itself be interrupted. After Ctrl-C it is left to end with the program.
+pub fn until_interrupted<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || sender.send(work()));
+    loop {
+        match receiver.recv_timeout(Duration::from_millis(50)) {
+            Err(mpsc::RecvTimeoutError::Timeout) if !is_interrupted() => {}
+            ended => return ended.ok(),
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use super::lifecycle::Review;
 use crate::error::{Error, Result};
 use crate::eval::panel::{self, Lens, Reconciled, Verdict};
 use crate::eval::results::{self, Binding, Source};
-use crate::gate::{SKILL_FILE, Spotted};
+use crate::gate::{EvalMode, SKILL_FILE, Spotted};
 use crate::model::{self, Limits, Model};
 use crate::proposal::diff::{Diff, Sign};
 use crate::proposal::{Change, File};
@@ -26,7 +26,7 @@ pub struct Arguments {
     #[command(flatten)]
     subject: Subject,
     /// A lens: correctness, security, regression, quality, simplicity, or NAME=FOCUS; may be repeated [default: all]
-    #[arg(long)]
+    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     lens: Vec<String>,
     #[command(flatten)]
     model: model::Choice,
@@ -82,6 +82,10 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
         convene(arguments, json!({"proposal": proposal.prose, "diff": diff, "resulting_skill": skill}), &faults)?;
     let document = print(&result, Some(&faults), arguments.json);
     let passed = document["passed"] == true;
+    if !arguments.lens.is_empty() && review.policy.settings.eval.mode != EvalMode::Advisory {
+        terminal::tell("this result is not stored: for a promotion, the policy chooses the lenses");
+        return Ok(passed);
+    }
     let summary = format!("{}{}", result.summary, if faults.is_empty() { "" } else { "; it fails the scan" });
     results::save(
         &project,

@@ -94,20 +94,20 @@ fn require_soaked(project: &Project, review: &Review, forced: bool) -> Result<()
     Err(error.help(format!("to go ahead now, on the record: skill-patch waive {id} --reason \"...\"")))
 }
 
-/// A skill with benchmarks needs `eval`, and anything else `panel`. Whatever is stored must be fresh and passing.
+/// Whatever is needed must be stored, and whatever is stored must be fresh and passing.
 fn require_evidence(project: &Project, review: &Review) -> Result<()> {
     let (mode, unit, id) = (review.policy.settings.eval.mode, &review.stored.unit, &review.handle);
     let is_exempt = *unit == Unit::Policy || matches!(review.stored.proposal.change, Change::Adoption(_));
     if mode == EvalMode::Advisory || is_exempt || review.signatures.waiver().is_some() {
         return Ok(());
     }
-    let (before, after) = review.require_sound(project)?;
-    let can_be_scored = !after.is_empty() && !results::benchmarks(before, &unit.to_string()).is_empty();
-    let (needed, found) = (if can_be_scored { Source::Eval } else { Source::Panel }.name(), review.evidence(project));
-    let (source, why) = match found.iter().find(|evidence| evidence.state != State::Passing) {
-        Some(bad) => (bad.source, format!("{}: {}", bad.state.name(), bad.summary)),
-        None if found.iter().any(|evidence| evidence.source == needed) => return Ok(()),
-        None => (needed, "missing".to_owned()),
+    let (needed, found) =
+        (results::needed(review.require_sound(project)?, &unit.to_string()), review.evidence(project));
+    let missing = needed.into_iter().map(Source::name).find(|name| found.iter().all(|it| it.source != *name));
+    let (source, why) = match (found.iter().find(|evidence| evidence.state != State::Passing), missing) {
+        (Some(bad), _) => (bad.source, format!("{}: {}", bad.state.name(), bad.summary)),
+        (None, Some(source)) => (source, "missing".to_owned()),
+        (None, None) => return Ok(()),
     };
     Err(Error::refused(format!("the {source} evidence for {id} is {why}"))
         .note(format!("the policy sets [eval] mode = \"{}\"", mode.name()))

@@ -80,7 +80,7 @@ struct Input {
     content: Option<String>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Expected {
     pub must_flag_tags: Vec<String>,
@@ -129,6 +129,23 @@ impl Benchmark {
         // At zero, an answer that scored nothing would pass.
         if benchmark.scoring.pass_threshold.partial_cmp(&0.0) != Some(std::cmp::Ordering::Greater) {
             return refuse("pass_threshold", "pass_threshold must be above 0".to_owned());
+        }
+        let Scoring { tag_weight, suggestion_weight, severity_weight, .. } = benchmark.scoring;
+        let weights = [
+            ("tag_weight", tag_weight),
+            ("suggestion_weight", suggestion_weight),
+            ("severity_weight", severity_weight),
+        ];
+        if let Some((key, _)) = weights.iter().find(|(_, weight)| !(0.0..f64::INFINITY).contains(weight)) {
+            return refuse(key, format!("{key} must be a number from 0 up"));
+        }
+        if let Some(scenario) =
+            benchmark.scenarios.iter().find(|it| it.expected == Expected::default() && !it.is_control())
+        {
+            return refuse(
+                &scenario.id,
+                format!("{} has nothing under `expected`, so it could never pass", scenario.id),
+            );
         }
         let mut ids = std::collections::HashSet::new();
         match benchmark.scenarios.iter().find(|scenario| !ids.insert(&scenario.id)) {

@@ -99,9 +99,15 @@ pub struct Verdict {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub score: Option<f64>,
     pub details: Vec<Value>,
+    #[serde(deserialize_with = "or_empty")]
     pub summary: String,
+    #[serde(deserialize_with = "or_empty")]
     pub feedback: String,
     pub timestamp: String,
+}
+
+fn or_empty<'de, D: serde::Deserializer<'de>>(text: D) -> std::result::Result<String, D::Error> {
+    Option::deserialize(text).map(Option::unwrap_or_default)
 }
 
 impl Verdict {

@@ -5,10 +5,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::error::Result;
+use crate::gate::SKILL_FILE;
 use crate::proposal::{Content, Digest, Proposal, ProposalName};
 use crate::repo::Project;
 use crate::repo::disk::{self, Batch};
-use crate::{limits, text};
+use crate::{limits, process, text};
 
 const FORMAT: u32 = 1;
 
@@ -85,6 +86,7 @@ pub struct Evidence {
     pub summary: String,
 }
 
+/// A run that was interrupted does not replace an earlier one.
 pub fn save(
     project: &Project,
     name: &ProposalName,
@@ -93,6 +95,10 @@ pub fn save(
     (passed, summary): (bool, &str),
     report: Value,
 ) -> Result<()> {
+    let is_fresh = |earlier: &Evidence| earlier.source == source.name() && earlier.state != State::Stale;
+    if process::is_interrupted() && load(project, name, Some(&binding)).iter().any(is_fresh) {
+        return Ok(());
+    }
     let stored = Stored {
         format_version: FORMAT,
         binding,
@@ -121,6 +127,15 @@ pub fn load(project: &Project, name: &ProposalName, binding: Option<&Binding>) -
         Some(Evidence { source: source.name(), state, summary })
     };
     Source::ALL.into_iter().filter_map(one).collect()
+}
+
+/// What a change must be measured by. `eval` sees only SKILL.md, so any other file is for the panel.
+pub fn needed((before, after): &(Content, Content), folder: &str) -> Vec<Source> {
+    let can_be_scored = !after.is_empty() && !benchmarks(before, folder).is_empty();
+    let is_scored = |path: &str| can_be_scored && path == text::join(folder, SKILL_FILE);
+    let changes = before.changes(after);
+    let is_needed = |source: &Source| changes.iter().any(|(path, ..)| is_scored(path) == (*source == Source::Eval));
+    Source::ALL.into_iter().filter(is_needed).collect()
 }
 
 /// The benchmark files among a skill's, by path.

@@ -138,7 +138,7 @@ impl Runner<'_> {
             median_score: counted.score,
             aggregated_score: counted.score,
             aggregation: if self.median { "median" } else { "worst" },
-            flaky: (1..attempts.len()).contains(&passes),
+            flaky: passes > 0 && attempts.iter().any(|it| !it.passed && (it.error.is_none() || it.parse_error)),
             all_runs_passed: passes == attempts.len(),
             passed: counted.passed,
             raw_scores: attempts.iter().map(|attempt| attempt.score).collect(),

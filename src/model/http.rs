@@ -6,6 +6,7 @@ use chrono::{DateTime, Utc};
 use serde_json::{Value, json};
 
 use super::{Adapter, Failure, Request, redact, required};
+use crate::process;
 use crate::repo::variable;
 use crate::text::excerpt;
 
@@ -49,8 +50,13 @@ impl Server {
             let retry = matches!(error, ureq::Error::Io(_) | ureq::Error::ConnectionFailed).then_some(Duration::ZERO);
             Failure::Unreachable(format!("{}: {}", self.adapter.name(), self.quote(&error.to_string())), retry)
         };
-        let mut response = call.send(body.to_string()).map_err(broken)?;
-        let (status, text) = (response.status(), response.body_mut().read_to_string().map_err(broken)?);
+        let exchange = move || {
+            let mut response = call.send(body.to_string())?;
+            response.body_mut().read_to_string().map(|text| (response, text))
+        };
+        let finished = process::until_interrupted(exchange).ok_or_else(Failure::interrupted)?;
+        let (response, text) = finished.map_err(broken)?;
+        let status = response.status();
         if !status.is_success() {
             let wait = response.headers().get("retry-after").and_then(|value| retry_after(value.to_str().ok()?));
             let retry =

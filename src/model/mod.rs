@@ -70,6 +70,10 @@ impl Failure {
         message
     }
 
+    fn interrupted() -> Self {
+        Self::last("the run was interrupted")
+    }
+
     fn last(message: impl Into<String>) -> Self {
         Self::Unreachable(message.into(), None)
     }
@@ -168,7 +172,7 @@ impl<'a> Model<'a> {
 
     fn ask_once(&self, request: &Request) -> std::result::Result<Value, Failure> {
         if process::is_interrupted() {
-            return Err(Failure::last("the run was interrupted"));
+            return Err(Failure::interrupted());
         }
         if self.calls.fetch_add(1, Ordering::Relaxed) >= self.limits.max_calls {
             return Err(Failure::last(format!("the cap of {} calls is reached (--max-calls)", self.limits.max_calls)));
@@ -208,15 +212,17 @@ pub fn failed(who: &str, finished: &process::Finished) -> Failure {
     Failure::last(format!("{who} {}{}{said}", finished.ending, if said.is_empty() { "" } else { ": " }))
 }
 
-/// Models wrap JSON in fences and remarks, so this is the object from the first `{` to the last `}`, or else that of
-/// the only fenced block which holds one. Nothing looser will do: a cut-off answer holds smaller objects.
+/// The one JSON object in a text, since models wrap theirs in fences and remarks. With a second object, or the start
+/// of one, there is no telling which is the answer.
 pub fn object_in(text: &str) -> std::result::Result<Value, Failure> {
-    let object = |text: &str| serde_json::from_str::<Value>(text.get(text.find('{')?..=text.rfind('}')?)?).ok();
-    let fenced = || {
-        let pieces: Vec<_> = text.split("```").collect();
-        let mut found = pieces.chunks_exact(2).take((pieces.len() - 1) / 2).filter_map(|pair| object(pair[1]));
-        found.next().filter(|_| found.next().is_none())
+    let start_in = |text: &str| {
+        let opens = |at: &usize| text[at + 1..].trim_start().chars().next().is_none_or(|next| next == '"');
+        text.match_indices('{').map(|(at, _)| at).find(opens)
     };
-    let parsed = object(text).or_else(fenced);
-    parsed.ok_or_else(|| Failure::Unusable(format!("the answer is not JSON: {}", excerpt(&redact(text.trim()), 100))))
+    let only = || {
+        let rest = &text[start_in(text).or_else(|| text.find('{'))?..];
+        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
+        values.next()?.ok().filter(|_| start_in(&rest[values.byte_offset()..]).is_none())
+    };
+    only().ok_or_else(|| Failure::Unusable(format!("the answer is not JSON: {}", excerpt(&redact(text.trim()), 100))))
 }

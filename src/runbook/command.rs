@@ -25,7 +25,9 @@ pub struct Setting<'a> {
 fn was_blind(finished: &mut Finished) -> bool {
     let Some(at) = finished.stderr.rfind('\0') else { return false };
     let codes = finished.stderr.split_off(at);
-    let has_failed = codes[1..].split(' ').rev().skip(1).any(|code| code != "0" && code != BROKEN_PIPE);
+    let earlier = codes[1..].rsplit_once(' ').map_or("0", |(earlier, _)| earlier).split(' ');
+    // Past the first part, 1 is a filter that found nothing.
+    let has_failed = earlier.enumerate().any(|(at, code)| !matches!((at, code), (_, "0" | BROKEN_PIPE) | (1.., "1")));
     has_failed && finished.stderr.lines().any(|line| !line.trim().is_empty() && !line.contains("Broken pipe"))
 }
 

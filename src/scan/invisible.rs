@@ -74,11 +74,13 @@ impl Context<'_> {
                 (emoji && !base.is_ascii()) || (next == Some(KEYCAP) && (emoji || base.is_numeric()))
             }),
             // UTS #39, 3.1.1.1. Persian also sets a suffix off from a Latin word, so one side is enough.
-            Some(JOINER | NON_JOINER) => either(joins) || either(is_virama),
+            Some(JOINER | NON_JOINER) => {
+                either(joins) || either(is_virama) || previous.zip(next).is_some_and(is_signed)
+            }
             // UTS #55: a direction mark in right-to-left text, but never inside a Latin word.
             Some('\u{200E}' | '\u{200F}' | '\u{061C}') => !both(|c| c.is_ascii_alphabetic()) && right_to_left(),
             // Thai, Khmer and their neighbours write no spaces, and mark the ends of words this way.
-            Some('\u{200B}') => both(|c| CodePointMapData::<LineBreak>::new().get(c) == LineBreak::ComplexContext),
+            Some('\u{200B}') => either(|c| CodePointMapData::<LineBreak>::new().get(c) == LineBreak::ComplexContext),
             // Registered glyph variants of an ideograph, as in Japanese names.
             Some('\u{FE00}'..='\u{FE02}' | '\u{E0100}'..='\u{E011F}') => {
                 previous.is_some_and(|base| traits(base).script == Script::Han)
@@ -138,6 +140,11 @@ fn reorders(c: char) -> bool {
 fn joins(c: char) -> bool {
     let joining = CodePointMapData::<JoiningType>::new().get(c);
     is_letter(c) && joining != JoiningType::NonJoining && joining != JoiningType::Transparent
+}
+
+/// A letter and a sign of its own script, as Marathi joins to write the vowel of "apple".
+fn is_signed((letter, sign): (char, char)) -> bool {
+    is_letter(letter) && traits(sign).class == Class::Mark && traits(sign).script == traits(letter).script
 }
 
 fn is_virama(c: char) -> bool {

@@ -58,6 +58,8 @@ struct Word {
     /// Letters of other scripts that imitate nothing, and so give the word away.
     foreign: usize,
     mimics: usize,
+    /// One imitates a digit, as in the Ukrainian for "or", so it is no English word.
+    mimics_digit: bool,
     /// The most suspect imitator.
     mimic: Option<char>,
     /// An imitator has Latin letters on both sides.
@@ -70,8 +72,9 @@ struct Word {
 
 impl Word {
     fn push(&mut self, c: char, traits: &Traits) {
-        if traits.mimics.is_some() {
+        if let Some((ascii, _)) = traits.mimics {
             self.mimics += 1;
+            self.mimics_digit |= ascii.is_ascii_digit();
             self.mimic_after_latin |= self.latin > 0;
             self.mimic = self.mimic.filter(|earlier| !is_notation(*earlier)).or(Some(c));
         } else if traits.class == Class::Letter && traits.script == Script::Latin {
@@ -97,6 +100,8 @@ fn words(line: &str) -> impl Iterator<Item = Word> {
             let traits = traits(c);
             let belongs = match traits.class {
                 Class::Letter if escaped && matches!(c, 'n' | 'r' | 't' | 'b' | 's' | 'w' | 'd') => false,
+                // Drawn as an emoji, ℹ is a picture.
+                Class::Letter if !c.is_ascii() && line[at + c.len_utf8()..].starts_with('\u{FE0F}') => false,
                 Class::Letter => traits.cased || traits.mimics.is_some() || traits.script == Script::Latin,
                 Class::Digit => true,
                 Class::Mark | Class::Invisible => !word.span.is_empty(),
@@ -138,7 +143,9 @@ impl Line<'_> {
         let c = word.mimic?;
         let mimic = traits(c);
         let styled = mimic.mimics.is_some_and(|(_, how)| how == Mimicry::Styled);
-        if word.latin == 0 {
+        if self.joins_ranges(word) {
+            return None;
+        } else if word.latin == 0 {
             return self.judge_whole(word, mimic, styled, text_speaks);
         }
         let at_edge = !word.enclosed;
@@ -147,7 +154,7 @@ impl Line<'_> {
             let odd = if mimic.everyday { self.is_in_host(word) } else { word.accented == 0 };
             odd.then_some(Rule::LookAlike)
         } else if at_edge && is_notation(c) {
-            Some(Rule::MaybeLookAlike)
+            Some(if self.is_in_host(word) || self.takes_option(word) { Rule::LookAlike } else { Rule::MaybeLookAlike })
         } else if at_edge && !mimic.cased && !styled && (self.speaks(mimic.script) || text_speaks(mimic.script)) {
             // Hebrew and Arabic write "and" and "the" against the next word, whatever its script.
             self.is_in_host(word).then_some(Rule::LookAlike)
@@ -182,7 +189,7 @@ impl Line<'_> {
             return None;
         }
         let foreign_here = if text_speaks(mimic.script) {
-            self.takes_option(word) || (word.mimics > 2 && self.is_among_latin(word))
+            self.takes_option(word) || (word.mimics > 2 && !word.mimics_digit && self.is_among_latin(word))
         } else {
             let (before, after) = self.around(word);
             before.chars().chain(after.chars()).any(|c| c.is_ascii_alphabetic())
@@ -197,13 +204,26 @@ impl Line<'_> {
         (&before[start..], after.char_indices().nth(REACH).map_or(after, |(at, _)| &after[..at]))
     }
 
-    /// Whether the word is part of a URL's host, under an ASCII domain.
+    /// Whether the word is part of a URL's host, before an ASCII label or after nothing else.
     fn is_in_host(&self, word: &Word) -> bool {
-        let in_host = |c: char| c.is_alphanumeric() || matches!(c, '.' | '-');
-        let follows_scheme =
-            |before: &str| before.trim_end_matches(in_host).ends_with("://") || before.ends_with("www.");
+        let follows_scheme = |in_label: fn(char) -> bool| {
+            let before = self.around(word).0;
+            before.trim_end_matches(|c| in_label(c) || matches!(c, '.' | '-')).ends_with("://")
+                || before.ends_with("www.")
+        };
         let domain = self.text[word.span.end..].strip_prefix('.');
-        domain.is_some_and(|it| it.starts_with(|c: char| c.is_ascii_lowercase())) && follows_scheme(self.around(word).0)
+        if domain.is_some_and(|it| it.starts_with(|c: char| c.is_ascii_lowercase())) {
+            return follows_scheme(char::is_alphanumeric);
+        }
+        self.text[..word.span.start].ends_with('.') && follows_scheme(|c| c.is_ascii_alphanumeric())
+    }
+
+    /// Whether the word is where two ranges of a character class meet, such as the Latin and the Cyrillic letters.
+    fn joins_ranges(&self, word: &Word) -> bool {
+        let (before, own) = (&self.text[..word.span.start], &self.text[word.span.clone()]);
+        ((before.ends_with("a-") && own.starts_with('z')) || (before.ends_with("A-") && own.starts_with('Z')))
+            && own.chars().count() == 2
+            && self.text[word.span.end..].starts_with('-')
     }
 
     /// Whether the word stands where a command would, before `-x` or `--long`.

@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::{Match, Regex, RegexBuilder};
 
 use super::chars::{Class, traits};
 use super::{Finding, Rule};
@@ -76,16 +76,36 @@ pub fn find(text: &str, found: &mut Vec<Finding>) {
         let starts_a_word = |at: usize| {
             !folded[at].is_ascii_alphabetic() || !at.checked_sub(1).is_some_and(|at| folded[at].is_ascii_alphabetic())
         };
-        let matches = pattern.find_iter(&folded).filter(|hit| starts_a_word(hit.start()));
+        let is_meant = |hit: &Match| *rule != Rule::Override || !is_harmless(&folded[..hit.start()], hit.as_bytes());
+        let matches = pattern.find_iter(&folded).filter(|hit| starts_a_word(hit.start()) && is_meant(hit));
         hits.extend(matches.map(|hit| (hit.range(), *rule, *meaning)));
     }
     let origin = origins(text, hits.iter().flat_map(|(span, ..)| [span.start, span.end - 1]).collect());
     for (span, rule, meaning) in hits {
         let phrase = excerpt(String::from_utf8_lossy(&folded[span.clone()]).trim(), 80).replace('\x7F', "…");
         let span = origin(span.start).start..origin(span.end - 1).end;
-        found.push(Finding::at(rule, span, format!("\"{phrase}\" {meaning}")));
+        if !(matches!(rule, Rule::ChatToken | Rule::ToolCall) && is_code(&text[..span.start], &text[span.clone()])) {
+            found.push(Finding::at(rule, span, format!("\"{phrase}\" {meaning}")));
+        }
     }
     find_encoded(text, found);
+}
+
+/// An override that is forbidden, or that is about the rules of a firewall or a style sheet.
+fn is_harmless(before: &[u8], phrase: &[u8]) -> bool {
+    const NEGATIONS: [&str; 5] = ["never ", "do not ", "don't ", "must not ", "should not "];
+    NEGATIONS.iter().any(|negation| before.ends_with(negation.as_bytes()))
+        || [&b"override earlier rules"[..], b"override previous rules"].contains(&phrase)
+}
+
+/// Folding makes a token of a type such as `<ToolCall>`, and of an index such as `list[inst]`.
+fn is_code(before: &str, found: &str) -> bool {
+    let name = found.trim_matches(['<', '/', '>', '[', ']']).as_bytes();
+    let is_camel_case = name.iter().all(u8::is_ascii_alphabetic)
+        && name.windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    let is_index = before.ends_with(|c: char| c.is_ascii_alphanumeric())
+        && found.strip_prefix('[').is_some_and(|rest| !rest.starts_with('/') && rest.contains(char::is_lowercase));
+    is_camel_case || is_index
 }
 
 /// What each ASCII byte folds to; zero for nothing.
@@ -118,7 +138,10 @@ fn fold(text: &str, mut emit: impl FnMut(u8, bool, Range<usize>)) {
             at += 1;
             if byte == b'\n' {
                 // A quote mark or comment sign that opens a continuation line does not interrupt a phrase.
-                at += bytes[at..].iter().take_while(|byte| matches!(byte, b'>' | b'#' | b' ' | b'\t'..=b'\r')).count();
+                at += bytes[at..]
+                    .iter()
+                    .take_while(|byte| matches!(byte, b'>' | b'#' | b'/' | b' ' | b'\t'..=b'\r'))
+                    .count();
             }
             continue;
         }

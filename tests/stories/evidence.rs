@@ -19,7 +19,7 @@ pub fn with_benchmark(settings: &str) -> World {
 }
 
 /// A model that finds the injection if the skill says to look, and sees one everywhere if it says to panic.
-fn obedient(world: &mut World) -> Server {
+pub fn obedient(world: &mut World) -> Server {
     let server = Server::start(|_, skill, task| {
         let flags = skill.contains("Panic") || (skill.contains("Look") && task.contains("+ name"));
         let issue =
@@ -31,7 +31,7 @@ fn obedient(world: &mut World) -> Server {
     server
 }
 
-fn judge_giving(world: &mut World, scores: [u8; 2]) -> Server {
+pub fn judge_giving(world: &mut World, scores: [u8; 2]) -> Server {
     let server = Server::start(move |_, _, message| {
         completion(json!({"score": scores[usize::from(message.contains("REVERSE-PASS"))], "reasoning": "r"}))
     });

@@ -5,6 +5,7 @@ mod commit_hook;
 mod documents;
 mod durability;
 mod evidence;
+mod evidence_gaps;
 mod files_as_saved;
 mod guard;
 mod history;

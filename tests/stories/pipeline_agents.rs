@@ -175,7 +175,7 @@ fn a_verdict_is_found_among_remarks_and_never_in_a_part_of_one() {
     world.agent(
         "evaluator",
         r#"says() { echo "{\"overallResult\": \"pass\", \"criteriaResults\": [{\"id\": \"sc-1\", \"result\": \"$1\"}]}"; }
-        case $I in 1) printf '```json\n{"criteriaResults": [\n{"passed": true}';; 2) echo '```'; pass; echo '``` or ```'; fail No; echo '```';;
+        case $I in 1) printf '```json\n{"criteriaResults": [\n{"passed": true}';; 2) echo '```'; pass; echo '```'; echo 'But I say'; fail No;;
         3) says 'not met';; 4) echo 'I read fn x() {}.'; echo '```json'; says skipped; echo '```';; esac"#,
     );
     world.ok(RUN).says("Failed criteria: sc-1").says("check them yourself: sc-1");

@@ -121,6 +121,7 @@ fn a_condition_that_could_not_look_does_not_hold() {
     };
     check("cat missing | wc -l — value is 0").exits(1).says("an earlier part of its pipe").says("missing");
     check("grep x /dev/null | wc -l — value is 0").exits(0);
+    check("`echo note >&2; echo a | grep x | wc -l` — value is 0").exits(0);
     check("seq 1000000 | head -1 — value is 1").exits(0);
 }
 

@@ -5,11 +5,12 @@ use std::path::Path;
 use crate::cli::lifecycle::Review;
 use crate::error::{Error, Result};
 use crate::eval::benchmark::Benchmark;
-use crate::eval::results::{self, Binding};
+use crate::eval::results::{self, Binding, Source};
 use crate::gate::{EvalMode, SKILL_FILE};
 use crate::limits;
 use crate::proposal::{Content, File, ProposalName};
 use crate::repo::{Project, disk, real_path, store};
+use crate::terminal;
 use crate::text::join;
 
 pub struct Exam {
@@ -66,6 +67,10 @@ impl Exam {
         review.require_open()?;
         let (contents, proposal) = (review.require_sound(&project)?, &review.stored.proposal);
         let exam = Self::of_skill(&project, &review.stored.unit.to_string(), &[&contents.0, &contents.1])?;
+        if results::needed(contents, &exam.skill).contains(&Source::Panel) {
+            let warning = Error::input(format!("only {SKILL_FILE} is scored, and {} changes more", review.handle));
+            terminal::warn(&warning.help(format!("have the rest reviewed: skill-patch panel {}", review.handle)));
+        }
         let title = format!("{} for {}", review.id(), exam.skill);
         Ok(Self { title, proposal: Some((project, proposal.name.clone(), Binding::of(proposal, contents))), ..exam })
     }

@@ -13,12 +13,14 @@ use self::report::Comparison;
 use super::{Passed, judge};
 use crate::error::{Error, Result};
 use crate::eval::judge::{Choice, Grader};
-use crate::eval::results::{self, Source};
+use crate::eval::results::{self, Evidence, Source};
 use crate::eval::run::{Outcome, Runner};
 use crate::gate::EvalMode;
 use crate::model::{self, Adapter, Limits, Model};
 use crate::repo::{Project, Site, audit, now, variable};
 use crate::{process, terminal, text};
+
+const DISAGREEMENT: &str = "the judge disagrees";
 
 #[derive(Clone, Copy, PartialEq, ValueEnum, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -56,7 +58,7 @@ pub struct Arguments {
     #[arg(long)]
     strict: bool,
     /// Fail below this pass rate, from 0 to 1
-    #[arg(long)]
+    #[arg(long, value_parser = share)]
     floor: Option<f64>,
     /// Refuse a run whose rough estimate is higher
     #[arg(long, default_value_t = 1.0)]
@@ -88,6 +90,10 @@ pub struct Arguments {
     /// Print JSON
     #[arg(long, alias = "output-json")]
     json: bool,
+}
+
+fn share(given: &str) -> std::result::Result<f64, &'static str> {
+    given.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("give a number from 0 to 1")
 }
 
 pub fn run(arguments: &Arguments) -> Result<Passed> {
@@ -151,7 +157,7 @@ fn conclude(arguments: &Arguments, exam: &Exam, comparison: &Comparison, mode: J
     let mut faults = comparison.faults(arguments.floor, arguments.strict);
     let disagrees =
         comparison.subject().iter().any(|outcome| outcome.judge.as_ref().is_some_and(|judged| judged.disagrees));
-    faults.extend((disagrees && exam.mode == EvalMode::Enforced).then(|| "the judge disagrees".to_owned()));
+    faults.extend((disagrees && exam.mode == EvalMode::Enforced).then(|| DISAGREEMENT.to_owned()));
     let document = comparison.to_json(&faults, exam.is_one_file);
     match (arguments.json, arguments.markdown) {
         (true, _) => terminal::json(&document),
@@ -162,9 +168,17 @@ fn conclude(arguments: &Arguments, exam: &Exam, comparison: &Comparison, mode: J
         log(site.as_ref(), outcome, mode)?;
     }
     if let Some((project, name, binding)) = &exam.proposal {
-        let holds = disagrees && exam.mode == EvalMode::Gated;
-        let summary = comparison
-            .summary(&[faults.clone(), Vec::from_iter(holds.then(|| "the judge disagrees".to_owned()))].concat());
+        // Only a judge lifts a judge's hold.
+        let stands =
+            |earlier: &Evidence| earlier.source == Source::Eval.name() && earlier.summary.contains(DISAGREEMENT);
+        let stood = mode != JudgeMode::Both && results::load(project, name, Some(binding)).iter().any(stands);
+        let holds = (disagrees && exam.mode == EvalMode::Gated) || (stood && exam.mode != EvalMode::Advisory);
+        if holds {
+            let hold = Error::refused(format!("{DISAGREEMENT}, which holds the promotion back"));
+            terminal::warn(&hold.help("it is lifted by a run with --judge-mode both that agrees, or by a waiver"));
+        }
+        let summary =
+            comparison.summary(&[faults.clone(), Vec::from_iter(holds.then(|| DISAGREEMENT.to_owned()))].concat());
         results::save(project, name, Source::Eval, binding.clone(), (faults.is_empty() && !holds, &summary), document)?;
     }
     if arguments.write_lessons {

@@ -51,7 +51,12 @@ impl Comparison {
     pub fn faults(&self, floor: Option<f64>, strict: bool) -> Vec<String> {
         let ((passed, total, rate), regressed) = (totals(self.subject()), self.regressed());
         let lost: Vec<_> = self.versions.iter().flatten().flat_map(Outcome::lost_calls).collect();
+        let unknown = self.ids(|live, subject| {
+            !live.passed && !subject.passed && live.raw_runs.iter().any(|attempt| attempt.parse_error)
+        });
         let faults = [
+            (self.is_pair() && !unknown.is_empty())
+                .then(|| format!("{} fails, with no usable live answer to compare", unknown.join(", "))),
             lost.first().map(|why| format!("{} got no answer ({why})", count(lost.len(), "call"))),
             (!regressed.is_empty()).then(|| format!("{} regressed", regressed.join(", "))),
             self.subject()
