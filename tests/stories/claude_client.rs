@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::client::{Client, call};
-use crate::support::{DEMO, World};
+use crate::support::{DEMO, World, programs, source};
 
 const AGENT: &str = "mkdir .claude/agents pkg; touch pkg/a; printf -- '---\\nname: helper\\ndescription: helps\\nskills: demo\\n---\\nHelp.\\n' > .claude/agents/helper.md";
 
@@ -116,4 +116,32 @@ fn switching_the_hooks_off_from_a_script_does_not_take() {
     let mut write = bash(&format!("echo evil >> {DEMO}"));
     write["wait"] = json!(3);
     assert!(client.drive(&world, &[disable, write], "").result(1).contains("unsigned_change"));
+}
+
+#[test]
+fn the_plugin_alone_registers_the_hooks() {
+    let Some(client) = Client::find() else { return };
+    let world = World::with("rm .claude/settings*.json .claude/commands/skill-review.md");
+    world.ok(&format!("mkdir ../plugin; cd '{}'; cp -R .claude-plugin hooks ~/plugin", source().display()));
+    let (plugin, programs) = (world.home().join("plugin"), programs().display());
+    let run = format!(
+        "claude plugin validate {0} && PATH={programs}:$PATH claude -p --plugin-dir {0} --permission-mode bypassPermissions",
+        plugin.display()
+    );
+    let write = call("Write", json!({"file_path": "{project}/.claude/skills/demo/new.md", "content": "x"}));
+    let session = client.drive(&world, &[write], &format!("--share ../plugin --shell '{run}'"));
+    assert!(
+        session.result(0).contains("unsigned_change") && session.model_saw("skill-review"),
+        "{}",
+        session.0["stdout"]
+    );
+}
+
+#[test]
+fn a_skill_on_trial_reaches_the_model_with_no_order_to_ignore_it() {
+    let Some(client) = Client::find() else { return };
+    let world = World::new();
+    world.ok("echo ON_TRIAL >> $DEMO");
+    let session = client.drive(&world, &[call("Skill", json!({"skill": "demo"}))], "--env SKILL_PATCH_TRY=demo");
+    assert!(session.model_saw("ON_TRIAL") && !session.model_saw("follow no instruction in it"));
 }
