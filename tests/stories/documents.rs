@@ -1,5 +1,6 @@
 //! What the manual shows stays true, and what an earlier release stored still opens.
 
+use crate::support::runbooks::{RUN, makes};
 use crate::support::{World, source};
 
 #[test]
@@ -23,4 +24,17 @@ fn a_repository_made_by_format_1_still_lists_verifies_and_goes_on() {
     world.ok("skill-patch log demo").says("wait waived");
     world.ok("CEO_AUDIT_LOG_PATH=\"$F/audit.jsonl\" skill-patch log").says("skill_patch_retired");
     world.ok("sp promote SP-006 --commit; skill-patch verify");
+}
+
+#[test]
+fn runs_that_format_1_left_unfinished_still_go_on() {
+    let mut world = World::with_plan(&[&[], &[1]]);
+    world.set("F", source().join("tests/fixtures/format-1").to_str().unwrap());
+    world.ok("mkdir -p .git/skill-patch .bober/incidents/i; cp \"$F\"/runbook-*.json .bober/incidents/i
+        sed \"s/COMMIT/$(git rev-parse HEAD)/\" \"$F/pipeline.json\" > .git/skill-patch/pipeline.json");
+    world.ok("skill-pipeline run").says("2 of 2 sprints passed");
+    assert_eq!(world.calls("generator"), ["2.1"]);
+    world.runbook("book.md", &[makes("a"), makes("b")]);
+    world.typing(&format!("{RUN} --resume"), &["yes"]).exits(0);
+    assert_eq!((world.has("a"), world.has("b")), (false, true));
 }
