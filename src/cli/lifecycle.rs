@@ -12,7 +12,7 @@ use crate::limits;
 use crate::proposal::{Change, Content, ProposalId, ProposalName, Record, Status};
 use crate::repo::disk::{self, Batch};
 use crate::repo::store::{self, Stored};
-use crate::repo::{Project, adopt_command, audit, gpg};
+use crate::repo::{Project, audit, gpg};
 use crate::terminal;
 use crate::text::{count, moment, quote};
 
@@ -250,7 +250,7 @@ fn contents(project: &Project, stored: &Stored, handle: &str) -> Result<(Content
 
 fn redraft(Stored { proposal, unit, .. }: &Stored) -> String {
     match proposal.change {
-        Change::Adoption(_) => format!("adopt it again: {}", adopt_command(unit)),
+        Change::Adoption(_) => format!("adopt it again: {}", unit.adopt_command()),
         Change::Diff(_) => {
             format!("redraft it: skill-patch propose {} --patch {}", unit.selector(), quote(&proposal.name.text_path()))
         }

@@ -30,8 +30,7 @@ impl Judge<'_> {
         if scan.as_ref().is_some_and(Finding::is_error) {
             return scan.into_iter().collect();
         }
-        let help =
-            format!("the Owner can sign it: skill-patch adopt {} --reason \"...\"", text::quote(&unit.to_string()));
+        let help = format!("the Owner can sign it: {}", unit.adopt_command());
         let allowed = Finding::warning(Rule::Bootstrap, unit, format!("{unit} is an unsigned new skill")).help(help);
         scan.into_iter().chain([allowed]).collect()
     }

@@ -57,6 +57,10 @@ impl Unit {
             Self::Path(path) => format!("--file {}", text::quote(path)),
         }
     }
+
+    pub fn adopt_command(&self) -> String {
+        format!("skill-patch adopt {} --reason \"...\"", text::quote(&self.to_string()))
+    }
 }
 
 impl fmt::Display for Unit {

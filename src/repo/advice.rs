@@ -6,16 +6,12 @@ use crate::gate::{Class, Finding, Rule, Snapshot, Unit};
 use crate::proposal::{Change, Mode, ProposalName, Status, check_path};
 use crate::text::quote;
 
-pub fn adopt_command(unit: &Unit) -> String {
-    format!("skill-patch adopt {} --reason \"...\"", quote(&unit.to_string()))
-}
-
 /// For a promotion that was committed too early. Commit dates are unsigned, so once the wait is over it counts as
 /// sound, and a commit that undid it as a rollback.
 pub(super) fn wait_or_adopt(unit: &Unit) -> [String; 2] {
     [
         "wait until then; do not undo the commit, which would later count as a rollback".to_owned(),
-        format!("or the Owner puts the wanted text in place, old or new, and signs it: {}", adopt_command(unit)),
+        format!("or the Owner puts the wanted text in place, old or new, and signs it: {}", unit.adopt_command()),
     ]
 }
 
@@ -38,7 +34,7 @@ impl Project {
             |path: &String| matches!(self.layout().classify(path, Mode::Plain), Class::Protected | Class::Policy);
         if is_forked {
             finding.notes.push("its proposals were signed apart, and nobody has signed the result".to_owned());
-            finding.help.push(format!("to keep it, the Owner runs: {}", adopt_command(&finding.unit)));
+            finding.help.push(format!("to keep it, the Owner runs: {}", finding.unit.adopt_command()));
         } else if matches!(finding.rule, Rule::Unsigned | Rule::Mismatch | Rule::Bootstrap)
             && finding.paths.iter().any(is_content)
         {

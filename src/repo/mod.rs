@@ -20,7 +20,6 @@ mod survey;
 mod tree;
 mod worktree;
 
-pub use advice::adopt_command;
 pub use baseline::Baseline;
 pub use git::{Repo, run_git, short};
 pub use history::{History, Progress};

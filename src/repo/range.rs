@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use git2::Oid;
 
-use super::advice::{adopt_command, wait_or_adopt};
+use super::advice::wait_or_adopt;
 use super::step::Trust;
 use super::{History, Incident, Progress, Stepper, short};
 use crate::error::{Error, Result};
@@ -213,7 +213,7 @@ fn way_out(Incident { source, finding, .. }: &Incident) -> Vec<String> {
     }
     help.push(format!("restore the approved content, and commit: {restore}"));
     if !matches!(finding.rule, Rule::EvidenceAltered | Rule::BadShadow | Rule::BadProposal | Rule::Retired) {
-        help.push(format!("or the Owner signs it as it stands: {}", adopt_command(&finding.unit)));
+        help.push(format!("or the Owner signs it as it stands: {}", finding.unit.adopt_command()));
     }
     help
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Project, adopt_command, disk};
+use super::{Project, disk};
 use crate::error::{Error, Result};
 use crate::gate::{Class, Door, Signatures, Snapshot, Unit, read_proposal, read_record};
 use crate::limits;
@@ -143,7 +143,7 @@ impl Project {
             match proposal.change {
                 Change::Adoption(_) if is_signed => {
                     return Err(Error::refused(format!("{unit} was changed after its adoption, {}", proposal.id()))
-                        .help(format!("adopt it again: {}", adopt_command(unit))));
+                        .help(format!("adopt it again: {}", unit.adopt_command())));
                 }
                 _ if is_signed => content = proposal.apply(&content).unwrap_or(content),
                 _ => {}

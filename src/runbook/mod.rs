@@ -2,7 +2,7 @@
 
 mod bullet;
 mod check;
-pub mod command;
+mod command;
 mod document;
 mod executor;
 mod find;
