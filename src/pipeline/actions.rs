@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::agents::DOCUMENT_ENDINGS;
 use super::briefs::{self, Scene};
-use super::checks::{Check, Checked};
+use super::checks::{self, Check, Checked};
 use super::documents::{Contract, field, items, scalar};
 use super::driver::Driver;
 use super::evaluation::{self, Fault, Opinion};
@@ -13,7 +13,7 @@ use super::machine::{Event, Work};
 use super::workspace::{Position, some_of};
 use super::{detect, lessons, report};
 use crate::bober::checkpoint::{Answer, Question};
-use crate::bober::{read_json, timestamp};
+use crate::bober::timestamp;
 use crate::error::{Error, Result};
 use crate::eval::panel::{self, Lens};
 use crate::repo::now;
@@ -51,15 +51,15 @@ impl Driver {
             self.shop.require(Check::new("install", install), "installing failed", "mend that, and run it again")?;
             self.has_installed = true;
         }
-        let mut detected = detect::commands(&self.shop.bober.root);
+        let detected = detect::commands(&self.shop.bober.root);
         // A new project has nothing to build until its first sprint brings it.
         let is_empty = !self.shop.config.is_brownfield() && detected.is_empty() && self.run.completed() == 0;
-        let detected = detected.remove("build");
-        let is_checked = |command: &String| self.shop.checks().iter().any(|it| it.command.as_ref() == Some(command));
-        let build = self.shop.config.command("build").map(str::to_owned).or(detected.filter(is_checked));
+        let checks = checks::configured(&self.shop.config, &detected);
+        let is_checked = |command: &&String| checks.iter().any(|it| it.command.as_ref() == Some(command));
+        let build = self.shop.config.command("build").or(detected.get("build").filter(is_checked).map(String::as_str));
         if let Some(build) = build.filter(|_| self.run.sprint(contract).iteration == 0 && !is_empty) {
             let problem = format!("the build is broken before {} starts", contract.id);
-            self.shop.require(Check::new("build", &build), &problem, "mend it, commit, then: skill-pipeline run")?;
+            self.shop.require(Check::new("build", build), &problem, "mend it, commit, then: skill-pipeline run")?;
         }
         Ok((Event::Started, vec![self.line("sprint-started", "init", contract, json!({}))]))
     }
@@ -78,7 +78,7 @@ impl Driver {
     }
 
     pub fn begin_try(&mut self, contract: &Contract) -> Result<Done> {
-        let (sprint, head) = (self.run.sprint(contract), self.shop.tree.position()?.head);
+        let (sprint, head) = (self.run.sprint(contract), self.shop.tree.head()?);
         let base = sprint.base.filter(|base| self.shop.tree.is_ancestor(base, &head)).unwrap_or_else(|| head.clone());
         let details = json!({"iteration": sprint.iteration.saturating_add(1)});
         let lines = vec![self.line("sprint-iteration-started", "generating", contract, details)];
@@ -106,11 +106,11 @@ impl Driver {
 
     fn fault(&self, contract: &Contract) -> Result<Option<Fault>> {
         let (sprint, dirt) = (self.run.sprint(contract), self.shop.tree.dirt(&self.shop.journal.litter)?.all());
-        let report = || read_json::<Value>(&self.shop.bober.path(&briefs::report_file(contract, sprint.iteration)));
+        let report = || self.shop.saved(&briefs::report_file(contract, sprint.iteration));
         Ok(match sprint.work {
             _ if !dirt.is_empty() => Some(Fault::Uncommitted(some_of(&dirt))),
             Work::Unjudged => None,
-            _ => Some(Fault::NoCommit(report().ok().and_then(|report| field(&report, &["failure"])))),
+            _ => Some(Fault::NoCommit(field(&report(), &["failure"]))),
         })
     }
 
@@ -164,9 +164,9 @@ impl Driver {
 
     /// The sprint has passed, so nothing that goes wrong here fails it, and nothing but documents is committed.
     pub fn document(&mut self, contract: &Contract) -> Result<Done> {
-        let before = self.shop.tree.position()?;
+        let before = self.shop.tree.head()?;
         let reply = self.shop.ask(self.scene(contract).documenter()?)?;
-        self.shop.tree.rewind(&before.head)?;
+        self.shop.tree.rewind(&before)?;
         let is_document = |path: &String| {
             let path = path.to_lowercase();
             DOCUMENT_ENDINGS.iter().any(|it| path.ends_with(it)) && !path.split('/').any(|part| part == ".claude")
@@ -203,7 +203,7 @@ impl Driver {
         let retreat = self.run.retreat(&self.plan, at).filter(|commit| self.shop.tree.is_ancestor(commit, "HEAD"));
         let is_undone = retreat.is_some();
         if let Some(head) = retreat {
-            let before = Position { head, ..self.shop.tree.position()? };
+            let before = Position { head, branch: self.shop.tree.branch()? };
             self.shop.set_aside(&before, "changes that would fail the checks of later sprints")?;
         }
         let failed = self.line("sprint-failed", "failed", contract, json!({"totalIterations": tries}));

@@ -9,7 +9,7 @@ use super::machine::{Phase, Run};
 use super::plan::Plan;
 use super::workshop::Workshop;
 use crate::bober::config::is;
-use crate::bober::{FOLDER, read_json, stem, timestamp};
+use crate::bober::{FOLDER, stem, timestamp};
 use crate::error::Result;
 use crate::eval::object_schema;
 use crate::eval::panel::{self, Lens};
@@ -58,10 +58,6 @@ impl Scene<'_> {
         self.run.sprint(self.contract).iteration
     }
 
-    fn saved(&self, file: &str) -> Value {
-        read_json(&self.shop.bober.path(file)).unwrap_or_default()
-    }
-
     fn brief(&self, role: Role, instructions: &str, facts: Value) -> Brief {
         let variables = vec![
             ("SPEC", self.plan.spec.id.clone()),
@@ -78,8 +74,8 @@ impl Scene<'_> {
             let (iteration, summary) = (self.run.sprint(contract).iteration, field(&contract.json, &["description"]));
             let mut sprint = json!({"contractId": contract.id, "title": contract.title(), "summary": summary});
             if carries {
-                sprint["generatorReport"] = self.saved(&report_file(contract, iteration));
-                sprint["evaluation"] = self.saved(&result_file(contract, iteration))["summary"].clone();
+                sprint["generatorReport"] = self.shop.saved(&report_file(contract, iteration));
+                sprint["evaluation"] = self.shop.saved(&result_file(contract, iteration))["summary"].clone();
             }
             sprint
         };
@@ -119,7 +115,7 @@ impl Scene<'_> {
 
     /// The last result. If that try never got to the checks, the last one that did comes with it.
     fn feedback(&self, iteration: u32) -> Value {
-        let earlier = (1..iteration).rev().map(|earlier| self.saved(&result_file(self.contract, earlier)));
+        let earlier = (1..iteration).rev().map(|earlier| self.shop.saved(&result_file(self.contract, earlier)));
         let mut earlier = earlier.take_while(Value::is_object);
         let was_evaluated = |result: &Value| result["evaluator"] != super::evaluation::UNEVALUATED;
         let mut last = earlier.next().unwrap_or_default();
@@ -134,7 +130,7 @@ impl Scene<'_> {
         let changed = self.shop.tree.changed_since(&base)?;
         Ok(json!({
             "contract": self.contract.json, "context": self.context(), "principles": self.shop.principles,
-            "generatorReport": self.saved(&report_file(self.contract, self.iteration())),
+            "generatorReport": self.shop.saved(&report_file(self.contract, self.iteration())),
             "diff": self.shop.tree.diff_since(&base, &changed)?, "changedFiles": changed,
         }))
     }

@@ -5,7 +5,7 @@ use std::fs::File;
 use serde_json::{Value, json};
 
 use super::books::{Books, amend};
-use super::documents::{Spec, answered_question, field, items, scalar};
+use super::documents::{Spec, answered_question, field, items, text_of};
 use super::report;
 use crate::bober::{Bober, timestamp};
 use crate::error::{Error, Result};
@@ -28,7 +28,7 @@ pub fn questions(spec: &Spec) -> Page {
     page.line(format!("Spec: {}", spec.id)).line(format!("Title: {}", spec.title()));
     field(&spec.json, &["ambiguityScore"]).map(|score| page.line(format!("Ambiguity score: {score}/10")));
     for (id, question) in &open {
-        let text = |json: &Value, key| scalar(json).or_else(|| field(json, &[key])).unwrap_or_default();
+        let text = |json: &Value, key| text_of(json, &[key]).unwrap_or_default();
         let category = field(question, &["category"]).map(|it| format!(" [{it}]")).unwrap_or_default();
         page.line("").line(format!("  {id}{category}: {}", text(question, "question")));
         for option in items(&question["options"]) {

@@ -18,6 +18,11 @@ pub fn scalar(json: &Value) -> Option<String> {
     text.or_else(|| json.as_number().map(ToString::to_string))
 }
 
+/// An item that is plain text, or else an object that holds its text under one of these keys.
+pub fn text_of(item: &Value, keys: &[&str]) -> Option<String> {
+    scalar(item).or_else(|| field(item, keys))
+}
+
 /// A list's items. A lone item is a list of one.
 pub fn items(json: &Value) -> &[Value] {
     match json {
@@ -29,6 +34,10 @@ pub fn items(json: &Value) -> &[Value] {
 
 fn status(json: &Value, default: &str) -> String {
     field(json, &["status"]).map_or_else(|| default.to_owned(), |it| it.to_lowercase().replace(['_', ' '], "-"))
+}
+
+pub fn contract_status(json: &Value) -> String {
+    status(json, "proposed")
 }
 
 /// The digits that an id ends with.
@@ -95,7 +104,7 @@ impl Spec {
 
     /// The contracts that the spec names.
     pub fn listed(&self) -> Vec<String> {
-        let id = |sprint| scalar(sprint).or_else(|| field(sprint, &["contractId", "id"]));
+        let id = |sprint| text_of(sprint, &["contractId", "id"]);
         items(&self.json["sprints"]).iter().filter_map(id).collect()
     }
 
@@ -143,7 +152,7 @@ impl Contract {
     }
 
     pub fn status(&self) -> String {
-        status(&self.json, "proposed")
+        contract_status(&self.json)
     }
 
     pub fn is_done(&self) -> bool {
@@ -161,7 +170,7 @@ impl Contract {
     pub fn criteria(&self) -> Vec<Criterion> {
         let criterion = |(json, at): (&Value, u32)| Criterion {
             criterion_id: field(json, &["criterionId", "id"]).unwrap_or_else(|| format!("c{at}")),
-            description: scalar(json).or_else(|| field(json, &["description"])).unwrap_or_default(),
+            description: text_of(json, &["description"]).unwrap_or_default(),
             required: json["required"] != false,
         };
         items(&self.json["successCriteria"]).iter().zip(1..).map(criterion).collect()

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::agents::Reply;
 use super::checks::Checked;
-use super::documents::{Contract, field, items, scalar, verdict};
+use super::documents::{Contract, field, items, text_of, verdict};
 use crate::eval::panel::Reconciled;
 use crate::model::redact;
 use crate::text::excerpt;
@@ -100,7 +100,7 @@ fn weigh(opinion: &Opinion, failed: &[&Value]) -> Finding {
             let Some(passed) = verdict(reply) else { return silent("The evaluator gave no verdict.".to_owned()) };
             let (feedback, summary) = (items(&reply["generatorFeedback"]).to_vec(), field(reply, &["summary"]));
             let of_criterion = || failed.iter().find_map(|it| field(it, &["feedback", "description"]));
-            let first = || feedback.iter().find_map(|it| scalar(it).or_else(|| field(it, &["description"])));
+            let first = || feedback.iter().find_map(|it| text_of(it, &["description"]));
             let lesson = field(reply, &["lesson"]).or_else(first).or_else(of_criterion).or_else(|| summary.clone());
             let summary = summary.unwrap_or_default();
             Finding { passed: Some(passed && failed.is_empty()), summary, feedback, lesson }

@@ -86,6 +86,10 @@ impl Journal {
         Ok(Self { format_version: FORMAT, path, outbox: Vec::new(), ..saved })
     }
 
+    pub fn has_open_run(&self, spec: &str) -> bool {
+        self.runs.get(spec).is_some_and(|run| run.is_open)
+    }
+
     pub fn save(&mut self, bober: &Bober, lines: Vec<Value>) -> Result<()> {
         self.outbox = lines;
         self.write()?;

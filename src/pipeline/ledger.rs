@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::books::amend;
 use super::briefs::result_file;
-use super::documents::{Contract, field, items};
+use super::documents::{Contract, contract_status, field, items};
 use super::machine::{Phase, Rules, Run};
 use super::plan::Plan;
 use super::workshop::Workshop;
@@ -51,7 +51,7 @@ fn stamp(json: &mut Value, key: &str) {
 
 fn update(bober: &Bober, contract: &Contract, run: &Run, json: &mut Value) {
     let (sprint, status) = (run.sprint(contract), status(contract, run));
-    if Contract::new(String::new(), json.clone()).status() != status {
+    if contract_status(json) != status {
         json["status"] = json!(status);
     }
     if sprint.tries == 0 {
@@ -77,7 +77,7 @@ fn section(plan: &Plan, run: &Run, rules: &Rules, is_complete: bool) -> String {
     let row = |(contract, number): (&Contract, usize)| {
         let note = match run.sprint(contract) {
             sprint if sprint.iteration == 0 => String::new(),
-            sprint if matches!(sprint.phase, Phase::Passed | Phase::Done) => {
+            sprint if sprint.phase.has_passed() => {
                 format!(" -- Passed on iteration {}", sprint.iteration)
             }
             sprint => format!(" -- Iteration {}", sprint.iteration),

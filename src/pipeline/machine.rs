@@ -39,6 +39,12 @@ pub enum Phase {
     Failed,
 }
 
+impl Phase {
+    pub fn has_passed(self) -> bool {
+        matches!(self, Self::Passed | Self::Done)
+    }
+}
+
 /// What a sprint's generators have committed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -144,7 +150,7 @@ impl Run {
     /// Whether a contract is done. Agents can write to contracts, so while a run is open its own record counts.
     pub fn has_done(&self, contract: &Contract) -> bool {
         let own = self.sprints.get(&contract.id).filter(|_| self.is_open);
-        own.map_or_else(|| contract.is_done(), |sprint| matches!(sprint.phase, Phase::Passed | Phase::Done))
+        own.map_or_else(|| contract.is_done(), |sprint| sprint.phase.has_passed())
     }
 
     /// Goes on with an open run. After one that stopped, unfinished sprints get new tries and a new budget.
@@ -177,7 +183,7 @@ impl Run {
     }
 
     pub fn completed(&self) -> usize {
-        self.sprints.values().filter(|sprint| matches!(sprint.phase, Phase::Passed | Phase::Done)).count()
+        self.sprints.values().filter(|sprint| sprint.phase.has_passed()).count()
     }
 
     /// Whether an agent or a check may have been cut short.

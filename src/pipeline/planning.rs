@@ -25,7 +25,7 @@ pub struct Wish<'a> {
 
 /// Work that was cut short comes before the usual triage, unless something else is asked for.
 pub fn choose<'a>(shop: &Workshop, books: &'a Books, wish: &Wish<'a>, pending: Option<&'a str>) -> Result<Choice<'a>> {
-    let is_open = |spec: &&Spec| shop.journal.runs.get(&spec.id).is_some_and(|run| run.is_open);
+    let is_open = |spec: &&Spec| shop.journal.has_open_run(&spec.id);
     let open = books.specs.iter().filter(is_open).filter(|it| it.status() != "abandoned").max_by_key(|it| it.created());
     Ok(match (wish.spec, wish.task, pending, open) {
         (Some(id), ..) => Choice::TakeUp(books.spec(id)?),

@@ -7,7 +7,7 @@ use super::documents::{Contract, Spec, field, items};
 use super::machine::{Phase, Rules, Run, Stop};
 use super::plan::Plan;
 use super::workshop::Workshop;
-use crate::bober::{FOLDER, read_json};
+use crate::bober::FOLDER;
 use crate::error::Error;
 use crate::terminal::{BOLD, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::text::{count, excerpt};
@@ -101,7 +101,7 @@ pub fn results(shop: &Workshop, plan: &Plan, run: &Run) -> Vec<String> {
         lines.push(format!("{number}. [{mark}] {title}{}", iteration.unwrap_or_default()));
         if is_failing {
             let file = result_file(contract, sprint.iteration);
-            let summary = read_json(&shop.bober.path(&file)).ok().and_then(|result| field(&result, &["summary"]));
+            let summary = field(&shop.saved(&file), &["summary"]);
             lines.extend(summary.into_iter().chain([format!("See {FOLDER}/{file}")]).map(|it| format!("     {it}")));
         }
     }

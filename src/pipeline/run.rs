@@ -108,7 +108,7 @@ fn is_finished(shop: &Workshop, spec: &Spec) -> Result<bool> {
         let help = format!("to take it up again, set its status to \"ready\" in {}", spec.path());
         return Err(Error::refused(format!("{} is abandoned", spec.id)).help(help));
     }
-    let is_finished = spec.is_over() && !shop.journal.runs.get(&spec.id).is_some_and(|run| run.is_open);
+    let is_finished = spec.is_over() && !shop.journal.has_open_run(&spec.id);
     if is_finished {
         terminal::say(format!("{} is complete. To have a task planned again, add --new.", spec.id));
     }
@@ -138,8 +138,9 @@ fn prepare(shop: &mut Workshop, task: Option<&str>) -> Result<()> {
     let Rules { curates, documents, .. } = rules(&shop.config);
     let roles =
         [(Role::Generator, true), (Role::Evaluator, true), (Role::Curator, curates), (Role::Documenter, documents)];
-    roles.into_iter().filter(|(_, is_used)| *is_used).try_for_each(|(role, _)| shop.agents().ensure(role))?;
-    let checks = shop.checks();
+    let agents = shop.agents();
+    roles.into_iter().filter(|(_, is_used)| *is_used).try_for_each(|(role, _)| agents.ensure(role))?;
+    let checks = agents.checks;
     // In a new project, a first sprint may bring the manifest that a command is detected from.
     let is_lacking = |it: &&Check| it.command.is_none() && (shop.config.is_brownfield() || !it.is_detectable);
     if let Some(check) = checks.iter().filter(|it| it.is_required).find(is_lacking) {

@@ -7,8 +7,8 @@ use super::checks::{self, Check, Checked, Mark};
 use super::detect;
 use super::journal::Journal;
 use super::workspace::{Position, Workspace, some_of};
-use crate::bober::Bober;
 use crate::bober::config::{self, Config};
+use crate::bober::{Bober, read_json};
 use crate::error::{Error, Result};
 use crate::limits::{DOCUMENT_BYTES, SMALL_FILE_BYTES};
 use crate::repo::{Project, disk, short};
@@ -31,6 +31,10 @@ pub struct Workshop {
 /// What was cut short by Ctrl-C has no result, and is done again by the next run.
 fn unless_interrupted<T>(value: T) -> Result<T> {
     if process::is_interrupted() { Err(Error::refused("the run was interrupted")) } else { Ok(value) }
+}
+
+fn role_of(briefs: &[Brief]) -> String {
+    briefs.first().map_or(Role::Evaluator, |brief| brief.role).name()
 }
 
 pub fn config_bytes(bober: &Bober) -> Option<Vec<u8>> {
@@ -69,6 +73,11 @@ impl Workshop {
         }
     }
 
+    /// A file of ours in `.bober`, or null if it is gone or spoilt.
+    pub fn saved(&self, file: &str) -> Value {
+        read_json(&self.bober.path(file)).unwrap_or_default()
+    }
+
     pub fn log(&mut self, line: Value) -> Result<()> {
         self.journal.save(&self.bober, vec![line])
     }
@@ -82,17 +91,16 @@ impl Workshop {
         unapproved.map_or(Ok(()), |finding| Err(finding.to_error().note("no agent is started on unapproved text")))
     }
 
-    pub fn ask_all(&mut self, briefs: &[Brief]) -> Result<Vec<Reply>> {
+    fn ask_all(&mut self, briefs: &[Brief]) -> Result<Vec<Reply>> {
         self.refuse_unsigned_skills().and_then(unless_interrupted)?;
-        let (role, branch) =
-            (briefs.first().map_or(Role::Evaluator, |it| it.role).name(), self.tree.position()?.branch);
+        let (role, branch) = (role_of(briefs), self.tree.branch()?);
         let who = if briefs.len() == 1 { format!("The {role} is") } else { format!("{} {role}s are", briefs.len()) };
         Page::default().styled(DIM, format!("  {who} at work")).print();
         let (agents, at_once) = (self.agents(), self.config.evaluator.panel.max_concurrent.unwrap_or(4));
         let at_once = usize::from(at_once).min(briefs.len()).max(1);
         let replies = unless_interrupted(model::in_parallel(at_once, briefs, |brief| agents.ask(brief))?)?;
         self.called += briefs.len() as u32;
-        if self.tree.position()?.branch != branch {
+        if self.tree.branch()? != branch {
             return Err(Error::refused(format!("the {role} left the branch {branch}"))
                 .help("see what it did, and undo what you do not want: git reflog"));
         }
@@ -105,9 +113,9 @@ impl Workshop {
 
     /// Asks agents that are to change nothing. Also says what they did change, which is set aside.
     pub fn consult(&mut self, briefs: &[Brief]) -> Result<(Vec<Reply>, Option<String>)> {
-        let (before, role) = (self.tree.position()?, briefs.first().map_or(Role::Evaluator, |it| it.role));
+        let before = self.tree.position()?;
         let replies = self.ask_all(briefs)?;
-        Ok((replies, self.set_aside(&before, &format!("changes by the {}", role.name()))?))
+        Ok((replies, self.set_aside(&before, &format!("changes by the {}", role_of(briefs)))?))
     }
 
     /// Goes back to `before`, and keeps whatever differs in a stash. Says what that was.

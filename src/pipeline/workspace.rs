@@ -72,9 +72,16 @@ impl Workspace {
         !self.books.iter().any(|book| is_within(path, book))
     }
 
+    pub fn branch(&self) -> Result<String> {
+        Ok(self.git(&["branch", "--show-current"])?.trim().to_owned())
+    }
+
+    pub fn head(&self) -> Result<String> {
+        Ok(self.git(&["rev-parse", "HEAD"])?.trim().to_owned())
+    }
+
     pub fn position(&self) -> Result<Position> {
-        let line = |arguments: &[&str]| self.git(arguments).map(|printed| printed.trim().to_owned());
-        Ok(Position { branch: line(&["branch", "--show-current"])?, head: line(&["rev-parse", "HEAD"])? })
+        Ok(Position { branch: self.branch()?, head: self.head()? })
     }
 
     pub fn is_ancestor(&self, ancestor: &str, of: &str) -> bool {
@@ -154,7 +161,7 @@ impl Workspace {
             return Err(Error::input(format!("\"{branch}\" cannot be the feature branch"))
                 .help(format!("set generator.branchPattern in {}, like bober/{{feature-name}}", config::FILE)));
         }
-        if self.position()?.branch == branch {
+        if self.branch()? == branch {
             return Ok(());
         }
         let how: &[&str] = if self.has_own_commits(branch) { &["--no-guess"] } else { &["--no-track", "-C"] };
