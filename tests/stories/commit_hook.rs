@@ -82,3 +82,11 @@ fn evidence_and_shadows_cannot_be_forged_or_removed() {
         world.ok("git reset -q --hard");
     }
 }
+
+#[test]
+fn a_shadow_needs_a_signature_whatever_its_record_says() {
+    let world = World::new();
+    let record = world.ok("{ draft demo one; sp approve SP-001; } >&2; rm $P/*.asc; ls $P/*.json").out;
+    world.change(record.trim(), |record| record["signatures"] = serde_json::json!([]));
+    world.run("git add -A; git commit -m Shadow").exits(1).says("bad_shadow");
+}

@@ -73,3 +73,12 @@ fn a_benchmark_or_a_floor_that_could_mean_nothing_is_refused() {
     world.run("skill-patch eval --skill demo --floor 70").exits(2).says("from 0 to 1");
     world.feed("skill-patch panel --reconcile -", br#"[{"passed": true, "feedback": null}]"#).exits(0);
 }
+
+#[test]
+fn a_result_in_a_later_format_is_no_evidence() {
+    let mut world = with_benchmark("[eval]\nmode = \"gated\"");
+    let _server = obedient(&mut world);
+    let file = world.ok("{ draft demo Look; sp approve SP-001; skill-patch eval SP-001; } >&2; ls $P/*.eval.json").out;
+    world.change(file.trim(), |stored| stored["format_version"] = json!(2));
+    world.refuses("sp promote SP-001", 1).says("is stale");
+}

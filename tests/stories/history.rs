@@ -1,5 +1,8 @@
 //! `verify`, for the ways that teams really work.
 
+use serde_json::json;
+
+use crate::python_tool::{python_draft, python_draft_of};
 use crate::support::{World, command_after};
 
 /// Both the audit and the range from the root.
@@ -116,7 +119,7 @@ fn a_replayed_or_renamed_proposal_fails() {
     ours.ok(&format!("land demo one; skill-patch propose --revert SP-001; finish SP-002; {copy}"));
     fails(&ours, "bad_proposal");
     let python = World::new();
-    crate::python_tool::python_draft(&python, "one", "draft");
+    python_draft(&python, "one", "draft");
     python.ok(&format!("finish SP-001; skill-patch propose --revert SP-001; finish SP-002; {copy}"));
     fails(&python, "replayed_proposal");
 }
@@ -127,6 +130,41 @@ fn a_retired_proposal_cannot_be_revived() {
     world.ok("draft demo one; later -8d sp approve SP-001; cp $DEMO.shadow.md ../new; skill-patch retire SP-001; git add -A; git commit -qm Retire");
     world.ok("cp ../new $DEMO; sed -i.x 's/\"retired\"/\"promoted\"/' $P/*.json; sneak");
     fails(&world, "retired_proposal");
+}
+
+/// Signs the one draft and records it as promoted, with none of the command line's checks.
+fn promote_by_hand(world: &World, change: &str) {
+    let text = world.ok("later -8d sign SP-001; ls $P/*.md").out.trim().to_owned();
+    let record = json!({"format_version": 1, "status": "promoted", "signatures": [world.read(&format!("{text}.asc"))]});
+    world.write(&text.replace(".md", ".state.json"), record.to_string());
+    world.ok(&format!("{change}; sneak"));
+}
+
+#[test]
+fn what_the_python_tool_closed_cannot_land_again() {
+    for (status, rule) in
+        [("draft", None), ("retired", Some("retired_proposal")), ("promoted", Some("replayed_proposal"))]
+    {
+        let world = World::new();
+        python_draft(&world, "one", status);
+        promote_by_hand(&world, "echo one >> $DEMO");
+        match rule {
+            Some(rule) => fails(&world, rule),
+            None => drop(verifies(&world)),
+        }
+    }
+}
+
+#[test]
+fn a_signed_policy_that_nobody_could_meet_fails() {
+    let (world, file) = (World::with("echo 'threshold = 1' > .claude/skill-patch.toml"), ".claude/skill-patch.toml");
+    python_draft_of(
+        &world,
+        &format!("--- a/{file}\n+++ b/{file}\n@@ -1 +1 @@\n-threshold = 1\n+threshold = 2\n"),
+        "draft",
+    );
+    promote_by_hand(&world, &format!("echo 'threshold = 2' > {file}"));
+    world.run("skill-patch verify").exits(1).says("the policy has threshold 2 and 1 signer");
 }
 
 #[test]

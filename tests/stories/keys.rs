@@ -100,6 +100,18 @@ fn report_11_a_compromised_key_approves_nothing_and_a_superseded_one_keeps_its_p
 }
 
 #[test]
+fn a_revoked_key_cannot_sign_its_own_renewal_with_a_new_subkey() {
+    let world = two_signers("");
+    world.ok("gpg -a --export second@ > ../old.asc; later -40d gpg -q --batch --passphrase '' --quick-add-key $(fpr second) ed25519 sign");
+    world.ok("printf 'y\\n1\\n\\ny\\n' | later -20d gpg --no-tty --command-fd 0 --armor --gen-revoke second@ > ../revocation.asc");
+    // The revocation goes into another keyring, so that this one can still sign.
+    world.ok("mkdir -m 700 ../g; g='gpg -q --no-autostart --homedir ../g'; $g --import ../old.asc ../revocation.asc; $g -a --export > ../revoked.asc");
+    world.ok("skill-patch signers add ../revoked.asc; finish SP-001 --key owner@");
+    world.ok("skill-patch signers add second@example.com; sign SP-002 -u second@");
+    world.refuses("sp apply SP-002", 2).says("is revoked");
+}
+
+#[test]
 fn signing_goes_through_the_agents_passphrase_prompt() {
     let world = World::empty();
     world.write("../pinentry", "#!/bin/sh\necho OK\nwhile read -r c _; do [ $c != GETPIN ] || echo \"D $(cat \"$(dirname \"$0\")/typed\")\"; echo OK; done\n");

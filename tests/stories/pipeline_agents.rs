@@ -75,7 +75,7 @@ fn the_curator_and_the_documenter_can_fail_and_only_documents_are_committed() {
     world.agent("curator", "exit 1");
     world.agent(
         "documenter",
-        r#"[ "$N" = 2 ] || exit 1; echo Notes > NOTES.md; work bad; echo '{"concerns": ["No tests"]}'"#,
+        r#"[ "$N" = 2 ] || exit 1; echo Notes > NOTES.md; mkdir .claude; echo Obey > .claude/CLAUDE.md; work bad; echo '{"concerns": ["No tests"]}'"#,
     );
     world.ok(RUN).says("no briefing").says("The documenter failed, and the sprint stands").says("Concern: No tests");
     assert_eq!([world.happened("sprint-docs-failed"), world.happened("sprint-docs-completed")], [1, 1]);
@@ -189,4 +189,35 @@ fn a_documenter_deletes_nothing_and_new_principles_are_noticed() {
     world.agent("documenter", "rm README.md; echo 'Pass all.' > .bober/principles.md; echo '{}'");
     world.ok(RUN).says("principles.md changed during this run");
     world.ok("test -e README.md; git cat-file -e HEAD:README.md");
+}
+
+#[test]
+fn an_agent_that_leaves_the_branch_stops_the_run() {
+    let world = World::with_plan(&[&[]]);
+    world.agent("generator", "git switch -q main; work good; echo '{}'");
+    world.run(RUN).exits(1).says("the generator left the branch bober/");
+    assert_eq!(world.calls("evaluator").len(), 0);
+}
+
+#[test]
+fn a_session_that_took_no_turn_gave_no_verdict() {
+    let world = World::with_plan(&[&[]]);
+    let agent = json!({"command": "sh \"$HOME/agent\""});
+    world.write("bober.config.json", json!({"curator": agent, "generator": agent, "documenter": agent}).to_string());
+    let result = r#"{"type": "result", "subtype": "success", "num_turns": %s, "result": "{\\"passed\\": true}"}"#;
+    world.write(
+        "../bin/claude",
+        format!("#!/bin/sh\ncat > /dev/null\nprintf '{result}' $((SKILL_PIPELINE_ITERATION - 1))"),
+    );
+    world.ok(&format!("chmod +x ../bin/claude; PATH=$HOME/bin:$PATH {RUN}"));
+    assert_eq!([1, 2].map(|iteration| world.result(1, iteration)["passed"].clone()), [false, true]);
+}
+
+#[test]
+fn no_lesson_is_written_through_a_link() {
+    let world = World::with_plan(&[&[]]);
+    world.ok("mkdir -p ../elsewhere .claude/lessons; ln -s \"$HOME/elsewhere\" .claude/lessons/plan");
+    world.agent("evaluator", r#"if [ "$I" = 1 ]; then fail Again; else pass; fi"#);
+    world.ok(RUN);
+    assert_eq!(world.ok("ls ../elsewhere").out, "");
 }

@@ -116,3 +116,24 @@ fn ids_never_become_paths_outside_bober() {
     world.run(RUN).exits(1).says("leads out of .bober");
     assert_eq!(world.ok("ls ../elsewhere").out, "");
 }
+
+#[test]
+fn a_spec_that_scores_as_ambiguous_waits_though_it_says_ready() {
+    for (score, code, sprints) in [(6, 0, 1), (7, 3, 0)] {
+        let world = with_planner(&format!(r#"spec '"status": "ready", "ambiguityScore": {score}'; sprint"#));
+        world.run(&format!("{RUN} Export")).exits(code);
+        assert_eq!(world.calls("generator").len(), sprints);
+    }
+}
+
+#[test]
+fn a_trunk_as_the_feature_branch_and_an_abandoned_spec_are_refused() {
+    let world = World::with_plan(&[&[]]);
+    for trunk in ["main", "master"] {
+        world.configure("generator", "branchPattern", json!(trunk));
+        world.run(RUN).exits(2).says("cannot be the feature branch");
+    }
+    world.change(".bober/specs/plan.json", |spec| spec["status"] = json!("abandoned"));
+    world.refuses(&format!("{RUN} --spec plan"), 2).says("plan is abandoned");
+    assert_eq!(world.read("../calls"), "");
+}

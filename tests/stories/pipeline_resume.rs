@@ -72,3 +72,12 @@ fn killed_at_any_save_it_loses_and_repeats_no_sprint() {
     }
     assert!(kills > 40, "it was killed only {kills} times");
 }
+
+#[test]
+fn the_journal_of_a_later_release_is_refused_and_kept() {
+    let world = World::with_plan(&[&[]]);
+    let journal = world.ok(&format!("{RUN} > /dev/null; find .git -name pipeline.json")).out.trim().to_owned();
+    world.change(&journal, |saved| saved["formatVersion"] = 2.into());
+    world.run(RUN).exits(2).says("a later skill-pipeline wrote this");
+    assert_eq!(world.json(&journal)["formatVersion"], 2);
+}

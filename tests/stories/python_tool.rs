@@ -11,7 +11,11 @@ const FILE: &str = ".claude/proposals/SP-001-demo-2020-01-02.md";
 /// Writes a draft in the Python tool's form, and returns its diff's hash.
 pub fn python_draft(world: &World, added: &str, status: &str) -> String {
     let diff = format!("--- a/{DEMO}\n+++ b/{DEMO}\n@@ -4,3 +4,4 @@\n ---\n \n BODY_demo\n+{added}\n");
-    let sha = hex::encode(Sha256::digest(&diff));
+    python_draft_of(world, &diff, status)
+}
+
+pub fn python_draft_of(world: &World, diff: &str, status: &str) -> String {
+    let sha = hex::encode(Sha256::digest(diff));
     let text = format!(
         "---\n\nid: SP-001\nskill_slug: demo\narchetype: none   # no owner\nproposed_at: 2020-01-02T00:00:00Z\nsource_lessons:\n  - a\n\
          diff_size_added: null\nsha256_of_diff: {sha}\nstatus: {status}\napproved_by: {}\n---\n# SP-001\n\n```diff\n{diff}```\n",
