@@ -10,7 +10,7 @@ const SHARED: &str = ".claude/settings.json";
 const LOCAL: &str = ".claude/settings.local.json";
 
 fn changed(world: &World, path: &str, key: &str, value: Value) -> String {
-    let mut settings: Value = serde_json::from_str(&world.read(path)).unwrap();
+    let mut settings = world.json(path);
     settings[key] = value;
     settings.to_string()
 }

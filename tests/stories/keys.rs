@@ -8,11 +8,14 @@ fn two_signers(settings: &str) -> World {
     ))
 }
 
-/// Revokes a key in the Owner's keyring for one of gpg's numbered reasons, and prints the public key.
+/// Prints a key's revocation, for one of gpg's numbered reasons.
+fn revocation(name: &str, reason: u8) -> String {
+    format!("printf 'y\\n{reason}\\n\\ny\\n' | later -20d gpg --no-tty --command-fd 0 --armor --gen-revoke {name}@")
+}
+
+/// Revokes a key in the Owner's keyring, and prints the public key.
 fn revoke(name: &str, reason: u8) -> String {
-    format!(
-        "printf 'y\\n{reason}\\n\\ny\\n' | later -20d gpg --no-tty --command-fd 0 --armor --gen-revoke {name}@ | gpg -q --import; gpg --armor --export {name}@"
-    )
+    format!("{} | gpg -q --import; gpg --armor --export {name}@", revocation(name, reason))
 }
 
 #[test]
@@ -103,7 +106,7 @@ fn report_11_a_compromised_key_approves_nothing_and_a_superseded_one_keeps_its_p
 fn a_revoked_key_cannot_sign_its_own_renewal_with_a_new_subkey() {
     let world = two_signers("");
     world.ok("gpg -a --export second@ > ../old.asc; later -40d gpg -q --batch --passphrase '' --quick-add-key $(fpr second) ed25519 sign");
-    world.ok("printf 'y\\n1\\n\\ny\\n' | later -20d gpg --no-tty --command-fd 0 --armor --gen-revoke second@ > ../revocation.asc");
+    world.ok(&format!("{} > ../revocation.asc", revocation("second", 1)));
     // The revocation goes into another keyring, so that this one can still sign.
     world.ok("mkdir -m 700 ../g; g='gpg -q --no-autostart --homedir ../g'; $g --import ../old.asc ../revocation.asc; $g -a --export > ../revoked.asc");
     world.ok("skill-patch signers add ../revoked.asc; finish SP-001 --key owner@");

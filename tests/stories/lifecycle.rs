@@ -51,8 +51,7 @@ fn a_waiver_is_signed_and_serves_one_proposal() {
     );
     world.ok("skill-patch waive SP-001 --reason 'an outage'; skill-patch show SP-001").says("an outage");
     let [first, second] = ["1", "2"].map(|id| world.ok(&format!("ls $P/SP-00{id}*.json")).out.trim().to_owned());
-    let [waived, mut other] =
-        [&first, &second].map(|path| serde_json::from_str::<serde_json::Value>(&world.read(path)).unwrap());
+    let [waived, mut other] = [&first, &second].map(|path| world.json(path));
     other["waivers"] = waived["waivers"].clone();
     world.write(&second, other.to_string());
     world.refuses("sp promote SP-002", 4);

@@ -97,7 +97,7 @@ fn a_teammate_without_the_programs_is_warned_once_or_blocked_if_the_policy_says_
     for (on_error, code) in [("allow", 0), ("deny", 2)] {
         let world =
             World::with(&format!("echo 'on_error = \"{on_error}\"' > .claude/skill-patch.toml; skill-patch init"));
-        let settings: serde_json::Value = serde_json::from_str(&world.read(".claude/settings.json")).unwrap();
+        let settings = world.json(".claude/settings.json");
         let fire = |event: &str| {
             world.run(&format!(
                 "set +e; PATH=/usr/bin:/bin; {}",

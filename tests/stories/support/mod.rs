@@ -144,6 +144,16 @@ impl World {
         std::fs::read_to_string(self.root.join(path)).unwrap()
     }
 
+    pub fn json(&self, path: &str) -> Value {
+        serde_json::from_str(&self.read(path)).unwrap()
+    }
+
+    pub fn change(&self, path: &str, change: impl FnOnce(&mut Value)) {
+        let mut json = self.json(path);
+        change(&mut json);
+        self.write(path, json.to_string());
+    }
+
     pub fn has(&self, path: &str) -> bool {
         self.root.join(path).exists()
     }

@@ -64,16 +64,6 @@ impl World {
         self.write(&format!("../{role}"), script);
     }
 
-    pub fn json(&self, path: &str) -> Value {
-        serde_json::from_str(&self.read(path)).unwrap()
-    }
-
-    pub fn change(&self, path: &str, change: impl FnOnce(&mut Value)) {
-        let mut json = self.json(path);
-        change(&mut json);
-        self.write(path, json.to_string());
-    }
-
     pub fn configure(&self, section: &str, key: &str, value: Value) {
         self.change("bober.config.json", |settings| settings[section][key] = value);
     }
