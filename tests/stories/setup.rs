@@ -100,7 +100,7 @@ fn a_teammate_without_the_programs_is_warned_once_or_blocked_if_the_policy_says_
         let settings = world.json(".claude/settings.json");
         let fire = |event: &str| {
             world.run(&format!(
-                "set +e; PATH=/usr/bin:/bin; {}",
+                "set +e; PATH=${{PATH#*:}}; {}",
                 settings["hooks"][event][0]["hooks"][0]["command"].as_str().unwrap()
             ))
         };

@@ -2,10 +2,12 @@
 
 pub mod client;
 mod events;
+mod path;
 pub mod pipelines;
 pub mod runbooks;
 pub mod server;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -36,6 +38,7 @@ waiting() { await 'skill-runbook pending --json | grep -q checkpointId'; skill-r
 
 pub struct World {
     home: tempfile::TempDir,
+    path: OsString,
     pub root: PathBuf,
     pub variables: Vec<(String, String)>,
 }
@@ -61,7 +64,8 @@ impl World {
     pub fn empty() -> Self {
         let home = tempfile::Builder::new().prefix("sp").tempdir_in("/tmp").unwrap();
         let root = home.path().canonicalize().unwrap().join("project");
-        let world = Self { home, root, variables: Vec::new() };
+        let path = path::private(&std::env::var("PATH").unwrap(), &home.path().join(".path"));
+        let world = Self { home, path, root, variables: Vec::new() };
         world.write("../prelude", PRELUDE);
         world.write("../.gitconfig", "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n");
         world.ok("mkdir ../tmp; git init -q");
@@ -98,7 +102,7 @@ impl World {
     pub fn command(&self, script: &str) -> Command {
         let mut shell = Command::new("sh");
         shell.args(["-c", &format!(". \"$HOME/prelude\"\n{script}")]).current_dir(&self.root).env_clear();
-        shell.env("PATH", format!("{}:{}", programs().display(), std::env::var("PATH").unwrap()));
+        shell.env("PATH", &self.path);
         shell.env("HOME", self.home()).env("TMPDIR", self.home().join("tmp")).env("GIT_CONFIG_NOSYSTEM", "1");
         shell.envs(self.variables.clone()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         shell
