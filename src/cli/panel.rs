@@ -8,7 +8,7 @@ use super::Passed;
 use super::lifecycle::Review;
 use crate::error::{Error, Result};
 use crate::eval::panel::{self, Lens, Reconciled, Verdict};
-use crate::eval::results::{self, Binding, Source};
+use crate::eval::results::{self, Binding, Conclusion, Source};
 use crate::gate::{EvalMode, SKILL_FILE, Spotted};
 use crate::model::{self, Limits, Model};
 use crate::proposal::diff::{Diff, Sign};
@@ -87,14 +87,8 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
         return Ok(passed);
     }
     let summary = format!("{}{}", result.summary, if faults.is_empty() { "" } else { "; it fails the scan" });
-    results::save(
-        &project,
-        &proposal.name,
-        Source::Panel,
-        Binding::of(proposal, contents),
-        (passed, &summary),
-        document,
-    )?;
+    let conclusion = Conclusion { passed, held_by_judge: false, summary };
+    results::save(&project, &proposal.name, Source::Panel, Binding::of(proposal, contents), conclusion, document)?;
     Ok(passed)
 }
 

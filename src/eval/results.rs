@@ -49,14 +49,24 @@ impl Binding {
     }
 }
 
+/// What a run came to.
+#[derive(Serialize, Deserialize)]
+pub struct Conclusion {
+    pub passed: bool,
+    /// A judge disagreed, in this run or in an earlier one on the same text, and none has agreed since.
+    #[serde(default)]
+    pub held_by_judge: bool,
+    pub summary: String,
+}
+
 #[derive(Serialize, Deserialize)]
 struct Stored {
     format_version: u32,
     #[serde(flatten)]
     binding: Binding,
     created_at: DateTime<Utc>,
-    passed: bool,
-    summary: String,
+    #[serde(flatten)]
+    conclusion: Conclusion,
     report: Value,
 }
 
@@ -83,6 +93,7 @@ impl State {
 pub struct Evidence {
     pub source: &'static str,
     pub state: State,
+    pub held_by_judge: bool,
     pub summary: String,
 }
 
@@ -92,21 +103,14 @@ pub fn save(
     name: &ProposalName,
     source: Source,
     binding: Binding,
-    (passed, summary): (bool, &str),
+    conclusion: Conclusion,
     report: Value,
 ) -> Result<()> {
     let is_fresh = |earlier: &Evidence| earlier.source == source.name() && earlier.state != State::Stale;
     if process::is_interrupted() && load(project, name, Some(&binding)).iter().any(is_fresh) {
         return Ok(());
     }
-    let stored = Stored {
-        format_version: FORMAT,
-        binding,
-        created_at: project.now,
-        passed,
-        summary: summary.to_owned(),
-        report,
-    };
+    let stored = Stored { format_version: FORMAT, binding, created_at: project.now, conclusion, report };
     let (_lock, mut batch) = (project.lock()?, Batch::new(&project.site.root));
     batch.write(&source.path(name), super::ascii_json(&stored).as_bytes());
     batch.commit()
@@ -117,14 +121,15 @@ pub fn load(project: &Project, name: &ProposalName, binding: Option<&Binding>) -
     let one = |source: Source| {
         let bytes = disk::read_if_there(&project.site.root.join(source.path(name)), limits::FILE_BYTES).transpose()?;
         let stored = bytes.ok().and_then(|bytes| serde_json::from_str::<Stored>(text::decode(&bytes).ok()?).ok());
-        let (state, summary) = match stored.filter(|stored| stored.format_version <= FORMAT) {
-            Some(stored) if Some(&stored.binding) != binding => {
-                (State::Stale, "it was measured on other text".to_owned())
+        let stale = |summary| Evidence { source: source.name(), state: State::Stale, held_by_judge: false, summary };
+        Some(match stored.filter(|stored| stored.format_version <= FORMAT) {
+            Some(stored) if Some(&stored.binding) != binding => stale("it was measured on other text".to_owned()),
+            Some(Stored { conclusion: Conclusion { passed, held_by_judge, summary }, .. }) => {
+                let state = if passed { State::Passing } else { State::Failing };
+                Evidence { source: source.name(), state, held_by_judge, summary }
             }
-            Some(stored) => (if stored.passed { State::Passing } else { State::Failing }, stored.summary),
-            None => (State::Stale, format!("{} cannot be read", source.path(name))),
-        };
-        Some(Evidence { source: source.name(), state, summary })
+            None => stale(format!("{} cannot be read", source.path(name))),
+        })
     };
     Source::ALL.into_iter().filter_map(one).collect()
 }

@@ -71,6 +71,12 @@ pub struct Judged {
     pub disagrees: bool,
 }
 
+impl Judged {
+    pub fn is_fallback(&self) -> bool {
+        self.adapter == "fallback"
+    }
+}
+
 pub struct Runner<'a> {
     pub model: &'a Model<'a>,
     pub repetitions: usize,

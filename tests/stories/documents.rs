@@ -23,6 +23,7 @@ fn a_repository_made_by_format_1_still_lists_verifies_and_goes_on() {
     assert_eq!(statuses, ["promoted", "promoted", "promoted", "promoted", "retired", "shadow", "draft"]);
     world.ok("skill-patch log demo").says("wait waived");
     world.ok("CEO_AUDIT_LOG_PATH=\"$F/audit.jsonl\" skill-patch log").says("skill_patch_retired");
+    world.ok("cp \"$F\"/*.panel.json $P; skill-patch show SP-006").says("passing: Panel verdict: 5/5");
     world.ok("sp promote SP-006 --commit; skill-patch verify");
 }
 

@@ -26,10 +26,29 @@ fn only_a_judge_lifts_a_judges_hold() {
     world
         .ok("draft demo Look; sp approve SP-001; skill-patch eval SP-001 --judge-mode both")
         .says("holds the promotion");
-    world.ok("skill-patch eval SP-001").says("holds the promotion");
-    world.refuses("sp promote SP-001", 1).says("the judge disagrees");
+    world.run("SKILL_PATCH_MODEL_COMMAND=false skill-patch eval SP-001 --adapter command --judge-mode both").exits(1);
+    for without_a_judge in [
+        "skill-patch eval SP-001",
+        "skill-patch eval SP-001 --judge-mode llm",
+        "skill-patch eval SP-001 --judge-mode both --judge-adapter fallback",
+        "GEMINI_API_KEY= skill-patch eval SP-001 --judge-mode both",
+        "CEO_SOTA_DISABLE=1 skill-patch eval SP-001 --judge-mode both",
+    ] {
+        world.ok(without_a_judge).says("holds the promotion");
+        world.refuses("sp promote SP-001", 1).says("the judge disagrees");
+    }
     let _fair = judge_giving(&mut world, [10, 10]);
     world.ok("skill-patch eval SP-001 --judge-mode both; sp promote SP-001");
+}
+
+#[test]
+fn a_scenarios_name_is_no_hold() {
+    let mut world = with_benchmark("[eval]\nmode = \"gated\"");
+    let _server = obedient(&mut world);
+    world.ok(&format!("sed -i.old 's/CTRL-1/CTRL-the judge disagrees/' {BENCHMARK}; rm {BENCHMARK}.old"));
+    world.ok("skill-patch propose --skill demo --worktree; sp approve SP-001; sp waive SP-001 --reason Name; sp promote SP-001 --commit");
+    world.run("draft demo Panic; skill-patch eval SP-002").exits(1).says("the judge disagrees");
+    world.run("skill-patch eval SP-002").never("holds the promotion");
 }
 
 #[test]

@@ -13,7 +13,7 @@ use self::report::Comparison;
 use super::{Passed, judge};
 use crate::error::{Error, Result};
 use crate::eval::judge::{Choice, Grader};
-use crate::eval::results::{self, Evidence, Source};
+use crate::eval::results::{self, Conclusion, Source};
 use crate::eval::run::{Outcome, Runner};
 use crate::gate::EvalMode;
 use crate::model::{self, Adapter, Limits, Model};
@@ -155,9 +155,10 @@ fn check_cost(arguments: &Arguments, adapter: Adapter, calls: usize) -> Result<(
 /// Prints first, so that paid-for results survive a failure to store them.
 fn conclude(arguments: &Arguments, exam: &Exam, comparison: &Comparison, mode: JudgeMode) -> Result<Passed> {
     let mut faults = comparison.faults(arguments.floor, arguments.strict);
-    let disagrees =
-        comparison.subject().iter().any(|outcome| outcome.judge.as_ref().is_some_and(|judged| judged.disagrees));
-    faults.extend((disagrees && exam.mode == EvalMode::Enforced).then(|| DISAGREEMENT.to_owned()));
+    let judged = || comparison.subject().iter().map(|outcome| outcome.judge.as_ref());
+    let disagrees = judged().flatten().any(|judged| judged.disagrees);
+    let fails_the_run = disagrees && exam.mode == EvalMode::Enforced;
+    faults.extend(fails_the_run.then(|| DISAGREEMENT.to_owned()));
     let document = comparison.to_json(&faults, exam.is_one_file);
     match (arguments.json, arguments.markdown) {
         (true, _) => terminal::json(&document),
@@ -168,18 +169,20 @@ fn conclude(arguments: &Arguments, exam: &Exam, comparison: &Comparison, mode: J
         log(site.as_ref(), outcome, mode)?;
     }
     if let Some((project, name, binding)) = &exam.proposal {
-        // Only a judge lifts a judge's hold.
-        let stands =
-            |earlier: &Evidence| earlier.source == Source::Eval.name() && earlier.summary.contains(DISAGREEMENT);
-        let stood = mode != JudgeMode::Both && results::load(project, name, Some(binding)).iter().any(stands);
-        let holds = (disagrees && exam.mode == EvalMode::Gated) || (stood && exam.mode != EvalMode::Advisory);
-        if holds {
+        // The keyword scorer lifts no hold. Nor does a failed run: with no answers, the judge's 0 agrees with the rate.
+        let was_judged = mode == JudgeMode::Both && judged().all(|judged| judged.is_some_and(|it| !it.is_fallback()));
+        let is_lifted = was_judged && faults.is_empty();
+        let stands = !is_lifted && results::load(project, name, Some(binding)).iter().any(|it| it.held_by_judge);
+        let held_by_judge = (disagrees || stands) && exam.mode != EvalMode::Advisory;
+        let mut reasons = faults.clone();
+        if held_by_judge && !fails_the_run {
             let hold = Error::refused(format!("{DISAGREEMENT}, which holds the promotion back"));
-            terminal::warn(&hold.help("it is lifted by a run with --judge-mode both that agrees, or by a waiver"));
+            terminal::warn(&hold.help("to lift it: a passing --judge-mode both run whose judge agrees, or a waiver"));
+            reasons.push(DISAGREEMENT.to_owned());
         }
-        let summary =
-            comparison.summary(&[faults.clone(), Vec::from_iter(holds.then(|| DISAGREEMENT.to_owned()))].concat());
-        results::save(project, name, Source::Eval, binding.clone(), (faults.is_empty() && !holds, &summary), document)?;
+        let conclusion =
+            Conclusion { passed: reasons.is_empty(), held_by_judge, summary: comparison.summary(&reasons) };
+        results::save(project, name, Source::Eval, binding.clone(), conclusion, document)?;
     }
     if arguments.write_lessons {
         write_lessons(exam, comparison, &site.map(|site| site.root).unwrap_or_default())?;

@@ -122,7 +122,7 @@ pub fn summary(page: &mut Page, project: &Project, review: &Review) {
     if let Some((key, reason)) = review.signatures.waiver() {
         field(YELLOW, "waived", &format!("by {}: {reason}", named(key)));
     }
-    for Evidence { source, state, summary } in review.evidence(project) {
+    for Evidence { source, state, summary, .. } in review.evidence(project) {
         field(if state == State::Passing { GREEN } else { RED }, source, &format!("{}: {summary}", state.name()));
     }
     if !status.is_final() {
