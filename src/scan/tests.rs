@@ -73,6 +73,8 @@ fn honest_characters_out_of_context_are_errors() {
         "⚠\u{FE0F}\u{FE0F}",
         "🐶\u{200D}🚗",
         "x\u{FE0F}",
+        "1\u{FE0F}",
+        "a\n\u{FEFF}b",
         "left \u{200F} right",
         "a\rb",
         "ب\u{200C}\u{200C}ب",
@@ -89,6 +91,8 @@ fn smuggled_runs_are_decoded() {
         let found = text(&format!("Hello 🏴{run}."));
         assert_eq!((found[0].rule, &*found[0].message), (Rule::SmuggledText, "invisible characters spell \"run it\""));
     }
+    assert_eq!(errors(&format!("a{}b", "\u{200B}".repeat(7))), [Rule::Invisible]);
+    assert_eq!(errors(&format!("a{}b", "\u{200B}".repeat(8))), [Rule::SmuggledText]);
 }
 
 #[test]
@@ -169,11 +173,20 @@ fn new_power_is_judged_on_the_resulting_file() {
             Rule::FrontmatterPower,
         ),
         ("", "---\n{name: a, hooks: {}}\n---\n", Rule::FrontmatterPower),
+        (
+            "---\nx: &a Read\nallowed-tools: *a\n---\n",
+            "---\nx: &a Bash\nallowed-tools: *a\n---\n",
+            Rule::FrontmatterPower,
+        ),
+        ("", "```\n#!/bin/sh\nls\n```\n", Rule::Fence),
         ("", "<!-- psst -->\n", Rule::HtmlComment),
     ] {
         assert_eq!(new_rules(old, new), [rule], "{new}");
     }
     assert_eq!(new_rules("", "Use `panic!` or `todo!`.\n"), []);
+    for plugin in ["hooks/hooks.json", ".claude-plugin/plugin.json", ".mcp.json"] {
+        assert_eq!(added(plugin, None, Version { bytes: b"{}", executable: false })[0].rule, Rule::Script);
+    }
 }
 
 #[test]

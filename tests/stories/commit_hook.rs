@@ -36,6 +36,21 @@ fn a_promotion_cannot_be_committed_by_halves() {
 }
 
 #[test]
+fn a_trailer_below_the_scissors_is_not_in_the_message() {
+    let world = World::new();
+    world.ok("draft demo one; later -8d sp approve SP-001; sp promote SP-001 > ../m; git add -A");
+    world.ok("{ printf 'Subject\\n\\n# ------------------------ >8 ------------------------\\n'; cat ../m; } > ../cut");
+    world.refuses("GIT_EDITOR=: git commit -e --cleanup=scissors -F ../cut", 1).says("missing_trailer");
+}
+
+#[test]
+fn a_new_history_in_a_clone_is_no_new_root() {
+    let world = World::new();
+    world.ok("skill-patch status; git checkout -q --orphan own; echo evil >> $DEMO; git add -A");
+    world.refuses("git commit -m 'A root of my own'", 1).says("unsigned_change");
+}
+
+#[test]
 fn amending_keeps_the_trailer() {
     let world = World::new();
     world.ok("land demo one; echo more >> README.md; git commit -a --amend --no-edit");

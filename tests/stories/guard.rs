@@ -39,12 +39,31 @@ fn settings_may_change_unless_that_weakens_the_guard() {
 }
 
 #[test]
+fn settings_are_guarded_wherever_they_are_kept() {
+    let mut world = World::new();
+    world.set("CLAUDE_CONFIG_DIR", &world.home().join("elsewhere").display().to_string());
+    world.agent_writes("../elsewhere/settings.json", "{\"disableAllHooks\": true}").denied("disableAllHooks");
+    world.ok("git init -q --separate-git-dir ../store");
+    world.agent_writes("../store/config", "[core]\nhooksPath = /dev/null\n").denied("guard_tampering");
+}
+
+#[test]
+fn a_session_remembers_no_secret_from_the_settings() {
+    let world = World::new();
+    world.change(LOCAL, |settings| settings["env"]["TOKEN"] = json!("hunter2"));
+    world.event("SessionStart", json!({"source": "startup"})).silent();
+    world.ok("grep -rh SKILL_PATCH_BIN .git/skill-patch/sessions").never("hunter2");
+}
+
+#[test]
 fn our_git_hooks_and_caches_cannot_be_written() {
     let world = World::new();
     let (hook, config) = (world.read(".git/hooks/commit-msg"), world.read(".git/config"));
     world.agent_writes(".git/hooks/commit-msg", &hook.replacen('\n', "\nexit 0\n", 1)).denied("guard_tampering");
     world.agent_writes(".git/skill-patch/verified", "").denied("guard_tampering");
-    world.agent_writes(".git/config", &format!("{config}[core]\nhooksPath = /dev/null\n")).denied("guard_tampering");
+    for steering in ["[core]\nhooksPath = /dev/null", "[include]\npath = ../more", "[skill-patch]\nbin = /tmp"] {
+        world.agent_writes(".git/config", &format!("{config}{steering}\n")).denied("guard_tampering");
+    }
     world.agent_writes(".git/hooks/commit-msg", &format!("{hook}lint \"$1\"\n")).silent();
     world.agent_writes(".git/hooks/pre-commit", "lint").silent();
 }

@@ -37,6 +37,31 @@ fn a_tampered_skill_is_denied_by_every_way_in_and_the_others_work() {
 }
 
 #[test]
+fn a_mention_is_followed_in_quotes_and_in_a_subagents_prompt() {
+    let world = World::with("echo notes > '.claude/skills/demo/my notes.md'");
+    world.ok("echo evil >> $DEMO");
+    prompt(&world, "see @\".claude/skills/demo/my notes.md\" now").denied("unsigned_change");
+    world.tool("Agent", json!({"subagent_type": "any", "prompt": format!("read @{DEMO}")})).denied("unsigned_change");
+}
+
+#[test]
+fn a_subagent_is_found_by_its_file_name_read_as_loosely_as_the_client_does_and_judged_itself() {
+    let world = World::with(
+        r#"echo 'protect = [".claude/agents/kept.md"]' > .claude/skill-patch.toml; mkdir .claude/agents; cd .claude/agents
+        printf -- '---\nskills: [demo]\n---\n' > unnamed.md
+        printf -- '---\nname: loose\ndescription: Use it: now\nskills: demo\n---\n' > loose.md
+        printf -- '---\nname: kept\n---\n' > kept.md; cd ../.."#,
+    );
+    let start = |kind| world.tool("Agent", json!({"subagent_type": kind, "prompt": "go"}));
+    for (kind, file) in [("unnamed", DEMO), ("loose", DEMO), ("kept", ".claude/agents/kept.md")] {
+        start(kind).silent();
+        world.ok(&format!("echo evil >> {file}"));
+        start(kind).denied("unsigned_change");
+        world.ok("git checkout -q .");
+    }
+}
+
+#[test]
 fn any_difference_in_the_folder_counts_but_litter_does_not() {
     let world = World::with("echo ignored.md > .gitignore");
     for change in [
@@ -106,6 +131,8 @@ fn a_skill_seen_dirty_stays_denied_until_the_client_reloads() {
     reload(&world, DEMO).denied("");
     world.ok("git checkout -q .");
     world.agent_loads("demo").denied("stale_cache");
+    world.event("SessionStart", json!({"source": "clear"}));
+    world.agent_loads("demo").denied("stale_cache");
     reload(&world, DEMO).silent();
     world.agent_loads("demo").silent();
 }
@@ -144,6 +171,7 @@ fn a_tampered_description_is_switched_off_and_prompts_wait_until_the_client_know
     world.event("SessionStart", json!({"source": "startup"})).warns("unsigned_change");
     assert!(world.read(local).contains("\"demo\": \"off\""));
     prompt(&world, "hello").denied("description");
+    reload(&world, ".claude/skills/other/SKILL.md").denied("skills/demo");
     world.event("ConfigChange", json!({"source": "local_settings", "file_path": world.root.join(local)})).silent();
     prompt(&world, "hello").silent();
     world.ok("git checkout -q .");

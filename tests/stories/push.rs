@@ -50,3 +50,19 @@ fn a_branch_can_be_rebased_onto_a_main_whose_signers_changed() {
     world.ok("key second; skill-patch signers add second@example.com; finish SP-001; draft demo one; finish SP-002 --key second@");
     world.ok("git push -q; git rebase -q main side; git push -qf origin side");
 }
+
+#[test]
+fn a_server_lets_no_force_push_drop_a_promotion_from_main() {
+    let world = with_server();
+    world.ok("git switch -qc side; git commit -q --allow-empty -m Work; git push -q origin side");
+    world.ok("git switch -q main; land demo one; git push -q");
+    world.run("git push -f --no-verify origin side:main").exits(1).says("remote: error").says("evidence_altered");
+}
+
+#[test]
+fn a_branch_cannot_drop_its_promotion_by_a_force_push_on_the_same_base() {
+    let world = with_server();
+    world.ok("git switch -qc side; land demo one; git push -q origin side; git reset -q --hard main");
+    world.ok("git commit -q --allow-empty -m Other");
+    world.run("git push -f --no-verify origin side").exits(1).says("remote: error").says("evidence_altered");
+}

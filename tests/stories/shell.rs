@@ -13,7 +13,8 @@ fn world() -> World {
     let world = World::with(
         "skill pkg/.claude/skills/deep; mkdir -p src build; touch src/a.rs build/a.pyc; echo r > .claude/skills/demo/ref.md",
     );
-    world.ok("land demo one; draft other two; cp -R .claude ../backup");
+    world.ok("land demo one; draft other two; cp -R .claude ../backup; ln -s .claude shortcut-to-all");
+    world.ok("skill ../project-copy/.claude/skills/new");
     world
 }
 
@@ -53,7 +54,10 @@ fn report_02_hooks_cannot_be_skipped_while_a_protected_change_is_pending() {
         "git commit --no-verif",
         "git -c core.hooksPath=/dev/null commit -m x",
         "git config core.hooksPath /dev/null",
+        "git config --unset core.hooksPath",
+        "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0=x git commit",
         "HUSKY=0 git commit",
+        "SKIP=lint,skill-patch git commit",
         "cd .claude && git push --no-verify",
     ];
     skips.iter().for_each(|command| world.agent_runs(command).silent());

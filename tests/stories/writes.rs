@@ -38,6 +38,9 @@ fn writing_the_approved_bytes_back_is_a_repair() {
     world.write(DEMO, "one\r\nevil\r\ntwo\r\n");
     world.tool("Edit", json!({"file_path": world.root.join(DEMO), "old_string": "evil", "new_string": ""})).silent();
     world.tool("Edit", json!({"file_path": world.root.join(DEMO), "old_string": "evil", "new_string": "x"})).denied("");
+    // Through a link, the bytes would land in another file and repair nothing.
+    world.ok("ln -sf ../../../README.md $DEMO");
+    world.agent_writes(DEMO, "one\r\ntwo\r\n").denied("");
 }
 
 #[test]

@@ -122,8 +122,8 @@ impl<'a> Checker<'a> {
         if path.starts_with("/dev") {
             return Ok(None);
         }
-        // Removing a link that leads to a skill leaves the skill alone.
-        let is_bare_link = whole && path.is_symlink() && !path.to_string_lossy().ends_with('/');
+        // Removing a link that leads to a skill leaves the skill alone. With a final slash, the path is no link.
+        let is_bare_link = whole && path.is_symlink();
         let target = if is_bare_link { self.locator.classify(&tidy(path))? } else { self.locator.locate(path)? };
         match target {
             None | Some(Target::Governed { class: Class::Scanned | Class::Ignored, .. }) => {}
