@@ -68,13 +68,10 @@ pub struct Judged {
     pub recommend_human_review: bool,
     /// Why the keyword scorer stood in for the judge, in any scenario.
     pub fallback_reason: Option<String>,
+    /// A judge, and not the keyword scorer, was held against the pass rate.
+    #[serde(skip)]
+    pub was_compared: bool,
     pub disagrees: bool,
-}
-
-impl Judged {
-    pub fn is_fallback(&self) -> bool {
-        self.adapter == "fallback"
-    }
 }
 
 pub struct Runner<'a> {
@@ -160,13 +157,15 @@ impl Runner<'_> {
         let mean = |score: fn(&Judgement) -> f64| all.iter().map(|it| score(it)).sum::<f64>() / all.len() as f64;
         let forward = mean(|judgement| judgement.forward.score);
         let is_fallback = all.iter().any(|judgement| judgement.judge_adapter == "fallback");
+        let was_compared = self.compares && !is_fallback;
         Some(Judged {
             adapter: if is_fallback { "fallback" } else { self.grader?.name() }.to_owned(),
             forward: round(forward, 3),
             reverse: round(mean(|judgement| judgement.reverse.score), 3),
             recommend_human_review: all.iter().any(|judgement| judgement.recommend_human_review),
             fallback_reason: all.iter().find_map(|judgement| judgement.fallback_reason.clone()),
-            disagrees: self.compares && !is_fallback && disagree(rate, forward),
+            was_compared,
+            disagrees: was_compared && disagree(rate, forward),
         })
     }
 }

@@ -125,7 +125,7 @@ fn the_plugin_alone_registers_the_hooks() {
     world.ok(&format!("mkdir ../plugin; cd '{}'; cp -R .claude-plugin hooks ~/plugin", source().display()));
     let (plugin, programs) = (world.home().join("plugin"), programs().display());
     let run = format!(
-        "claude plugin validate {0} && PATH={programs}:$PATH claude -p --plugin-dir {0} --permission-mode bypassPermissions",
+        "! command -v skill-patch-sentinel && claude plugin validate {0} && PATH={programs}:$PATH claude -p --plugin-dir {0} --permission-mode bypassPermissions",
         plugin.display()
     );
     let write = call("Write", json!({"file_path": "{project}/.claude/skills/demo/new.md", "content": "x"}));

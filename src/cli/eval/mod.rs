@@ -169,9 +169,8 @@ fn conclude(arguments: &Arguments, exam: &Exam, comparison: &Comparison, mode: J
         log(site.as_ref(), outcome, mode)?;
     }
     if let Some((project, name, binding)) = &exam.proposal {
-        // The keyword scorer lifts no hold. Nor does a failed run: with no answers, the judge's 0 agrees with the rate.
-        let was_judged = mode == JudgeMode::Both && judged().all(|judged| judged.is_some_and(|it| !it.is_fallback()));
-        let is_lifted = was_judged && faults.is_empty();
+        // A failed run lifts no hold: with no answers, the judge's 0 agrees with the rate.
+        let is_lifted = faults.is_empty() && judged().all(|judged| judged.is_some_and(|it| it.was_compared));
         let stands = !is_lifted && results::load(project, name, Some(binding)).iter().any(|it| it.held_by_judge);
         let held_by_judge = (disagrees || stands) && exam.mode != EvalMode::Advisory;
         let mut reasons = faults.clone();

@@ -7,7 +7,6 @@ pub mod pipelines;
 pub mod runbooks;
 pub mod server;
 
-use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -40,7 +39,6 @@ waiting() { await 'skill-runbook pending --json | grep -q checkpointId'; skill-r
 
 pub struct World {
     home: tempfile::TempDir,
-    path: OsString,
     pub root: PathBuf,
     pub variables: Vec<(String, String)>,
 }
@@ -67,7 +65,7 @@ impl World {
         let home = tempfile::Builder::new().prefix("sp").tempdir_in("/tmp").unwrap();
         let root = home.path().canonicalize().unwrap().join("project");
         let path = path::private(&std::env::var("PATH").unwrap(), &home.path().join(".path"));
-        let world = Self { home, path, root, variables: Vec::new() };
+        let world = Self { home, root, variables: vec![("PATH".to_owned(), path)] };
         world.write("../prelude", PRELUDE);
         world.write("../.gitconfig", "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n");
         world.ok("mkdir ../tmp; git init -q");
@@ -104,7 +102,6 @@ impl World {
     pub fn command(&self, script: &str) -> Command {
         let mut shell = Command::new("sh");
         shell.args(["-c", &format!(". \"$HOME/prelude\"\n{script}")]).current_dir(&self.root).env_clear();
-        shell.env("PATH", &self.path);
         shell.env("HOME", self.home()).env("TMPDIR", self.home().join("tmp")).env("GIT_CONFIG_NOSYSTEM", "1");
         shell.envs(self.variables.clone()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         shell
