@@ -23,9 +23,10 @@ fn what_eval_does_not_see_needs_the_panel_with_the_policys_lenses() {
 fn only_a_judge_lifts_a_judges_hold() {
     let mut world = with_benchmark("[eval]\nmode = \"gated\"");
     let (_server, _harsh) = (obedient(&mut world), judge_giving(&mut world, [5, 5]));
-    world
-        .ok("draft demo Look; sp approve SP-001; skill-patch eval SP-001 --judge-mode both")
-        .says("holds the promotion");
+    world.ok("draft demo Look; sp approve SP-001");
+    world.ok("skill-patch eval SP-001 --judge-mode both --judge-adapter fallback").never("holds the promotion");
+    world.ok("skill-patch eval SP-001 --judge-mode both").says("holds the promotion");
+    let _fair = judge_giving(&mut world, [10, 10]);
     world.run("SKILL_PATCH_MODEL_COMMAND=false skill-patch eval SP-001 --adapter command --judge-mode both").exits(1);
     for without_a_judge in [
         "skill-patch eval SP-001",
@@ -37,7 +38,6 @@ fn only_a_judge_lifts_a_judges_hold() {
         world.ok(without_a_judge).says("holds the promotion");
         world.refuses("sp promote SP-001", 1).says("the judge disagrees");
     }
-    let _fair = judge_giving(&mut world, [10, 10]);
     world.ok("skill-patch eval SP-001 --judge-mode both; sp promote SP-001");
 }
 
