@@ -176,12 +176,14 @@ impl Asker {
             "outcome": outcome, "approverId": who, "iteration": 1, "feedbackText": text::cut(feedback, 500, ""),
             "editDeltaSummary": edit, "durationMs": took.as_millis(),
         });
+        self.bober.keep_from_git("audits")?;
         self.bober
             .log(&format!("audits/{}.jsonl", self.run_id), &entry)
     }
 
     /// The request stays locked while we wait, which tells it from one whose run was killed.
     fn post(&self, id: &str, request: &Value) -> Result<std::fs::File> {
+        self.bober.keep_from_git("approvals")?;
         let path = self.bober.place(&file(id, "pending"))?;
         let write = || {
             let mut draft = tempfile::NamedTempFile::new_in(self.bober.path("approvals"))?;

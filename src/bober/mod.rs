@@ -19,6 +19,7 @@ use crate::repo::{disk, real_path};
 use crate::{limits, process, terminal, text};
 
 pub const FOLDER: &str = ".bober";
+const IGNORE_ALL: &[u8] = b"\n# These files can hold secrets.\n*\n";
 
 /// A project's `.bober` folder.
 #[derive(Clone)]
@@ -57,6 +58,16 @@ impl Bober {
         let folder = path.parent().unwrap_or(&self.root);
         std::fs::create_dir_all(folder).map_err(|error| disk::failed("create", folder, &error))?;
         Ok(path)
+    }
+
+    /// Has git ignore a folder whose files can hold secrets, whatever the project's own rules say.
+    pub fn keep_from_git(&self, folder: &str) -> Result<()> {
+        let path = self.place(&format!("{folder}/.gitignore"))?;
+        let rules = disk::read_if_there(&path, limits::SMALL_FILE_BYTES)?.unwrap_or_default();
+        if rules.ends_with(IGNORE_ALL) {
+            return Ok(());
+        }
+        disk::replace(&path, &[&rules, IGNORE_ALL].concat(), 0o666)
     }
 
     pub fn write(&self, name: &str, text: &str) -> Result<()> {

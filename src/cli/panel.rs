@@ -9,11 +9,11 @@ use super::lifecycle::Review;
 use crate::error::{Error, Result};
 use crate::eval::panel::{self, Lens, Reconciled, Verdict};
 use crate::gate::{EvalMode, SKILL_FILE, ScanHit};
-use crate::model::{self, Limits, Model};
+use crate::model::{self, Limits, Mask, Model};
 use crate::path::RepoPathBuf;
 use crate::proposal::diff::{Diff, Sign};
 use crate::proposal::{Change, File};
-use crate::repo::{Project, disk, now};
+use crate::repo::{Project, Repo, disk, now};
 use crate::results::{self, Binding, Conclusion, Source};
 use crate::terminal::{self, GREEN, Page, RED, YELLOW};
 use crate::{limits, scan};
@@ -67,16 +67,23 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
         )["passed"]
             == true);
     }
+    let mut mask = Mask::default();
     if let Some(path) = diff {
         let diff = Diff::from_patch_file(
             &disk::read_argument(path, limits::PROPOSAL_BYTES)?,
-            &|_, new| Ok(RepoPathBuf::new(new.trim_start_matches(['/', '.']))),
+            &|_, new| {
+                Ok(RepoPathBuf::new(
+                    new.trim_start_matches("../")
+                        .trim_start_matches("./")
+                        .trim_start_matches('/'),
+                ))
+            },
         );
         let diff = diff.map_err(|error| error.in_file(path.display()))?;
-        let subject = json!({"diff": diff.to_string()});
+        let subject = json!({"diff": masked(&without_ignored(&diff)?, &mut mask)});
         let faults = scan_diff(&diff);
         return Ok(print(
-            &convene(arguments, subject, &faults)?,
+            &convene(arguments, subject, &faults, mask)?,
             Some(&faults),
             arguments.json,
         )["passed"]
@@ -91,7 +98,7 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
     let contents = review.contents.as_ref().map_err(Error::clone)?;
     let proposal = &review.stored.proposal;
     let diff = match &proposal.change {
-        Change::Diff(diff) => diff.to_string(),
+        Change::Diff(diff) => masked(diff, &mut mask),
         Change::Adoption(content) => content.manifest(),
     };
     let skill = contents
@@ -109,6 +116,7 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
         arguments,
         json!({"proposal": proposal.prose, "diff": diff, "resulting_skill": skill}),
         &faults,
+        mask,
     )?;
     let document = print(&result, Some(&faults), arguments.json);
     let passed = document["passed"] == true;
@@ -148,6 +156,41 @@ fn read_verdicts(path: &Path) -> Result<Vec<Verdict>> {
     })
 }
 
+/// The diff as text. Each file is masked by itself, since its name may say that it holds secrets.
+fn masked(diff: &Diff, mask: &mut Mask) -> String {
+    let texts = diff.files.iter().map(|file| {
+        let files = vec![file.clone()];
+        mask.file(&file.path, &Diff { files }.to_string())
+    });
+    texts.collect()
+}
+
+/// A file that git ignores keeps its name in the diff, and loses its lines.
+fn without_ignored(diff: &Diff) -> Result<Diff> {
+    let mut diff = diff.clone();
+    // Outside a repository, nothing is ignored.
+    let Ok(site) = Project::site_here() else {
+        return Ok(diff);
+    };
+    let repo = Repo::open(&site.root)?;
+    let ignored = repo.ignored(&Vec::from_iter(
+        diff.files.iter().map(|file| file.path.as_path()),
+    ))?;
+    for file in diff
+        .files
+        .iter_mut()
+        .filter(|file| ignored.contains(&file.path))
+    {
+        file.hunks.clear();
+        let message = format!(
+            "git ignores {}, so the reviewers get only its name",
+            file.path
+        );
+        terminal::tell(message);
+    }
+    Ok(diff)
+}
+
 /// With no files at hand, each side of the hunks stands for its file.
 fn scan_diff(diff: &Diff) -> Vec<String> {
     let mut faults = Vec::new();
@@ -170,7 +213,12 @@ fn scan_diff(diff: &Diff) -> Vec<String> {
     faults
 }
 
-fn convene(arguments: &Arguments, mut subject: Value, faults: &[String]) -> Result<Reconciled> {
+fn convene(
+    arguments: &Arguments,
+    mut subject: Value,
+    faults: &[String],
+    mut mask: Mask,
+) -> Result<Reconciled> {
     let settings = Project::here()
         .and_then(|project| project.policy())
         .map(|it| it.settings.eval)
@@ -190,7 +238,10 @@ fn convene(arguments: &Arguments, mut subject: Value, faults: &[String]) -> Resu
     )?;
     subject["automatic_checks_found"] = json!(faults);
     crate::process::catch_interrupts();
-    panel::reconcile(&panel::review(&model, &lenses, &subject)?, now())
+    panel::reconcile(
+        &panel::review(&model, &lenses, &mask.json(&subject))?,
+        now(),
+    )
 }
 
 /// Both the checks and the majority must pass.

@@ -9,7 +9,7 @@ use super::version::{self, Version};
 use super::{mean, object_schema};
 use crate::error::{Error, Result};
 use crate::frontmatter;
-use crate::model::{Adapter, Answered, Assignment, Failure, Model, Request, redact};
+use crate::model::{Adapter, Answered, Assignment, Failure, Mask, Masked, Model, Request, redact};
 use crate::proposal::Content;
 use crate::suite::{Task, Trigger};
 use crate::text::excerpt;
@@ -103,20 +103,15 @@ impl Examiner<'_> {
                 task,
                 repetition,
             ]);
-            self.recall(sitting, &key, || {
-                self.task(task, sitting.version, &inputs, &briefing)
-            })
+            self.recall(sitting, &key, || self.task(task, sitting.version, &inputs))
         })
     }
 
-    fn task(
-        &self,
-        task: &Task,
-        version: &Version,
-        inputs: &Content,
-        briefing: &str,
-    ) -> Answered<Graded> {
-        let scratch = version.for_task(inputs).map_err(of_this_machine)?;
+    fn task(&self, task: &Task, version: &Version, inputs: &Content) -> Answered<Graded> {
+        let mut mask = Mask::default();
+        let version = version.masked(&mut mask);
+        let inputs = version::masked(inputs, &mut mask);
+        let scratch = version.for_task(&inputs).map_err(of_this_machine)?;
         let mut prompt = task.prompt.clone();
         if !inputs.is_empty() {
             let names = Vec::from_iter(inputs.files.keys().map(|it| it.as_str()));
@@ -125,8 +120,8 @@ impl Examiner<'_> {
         let work = self.model.work_on(&Assignment {
             folder: scratch.path(),
             skill: &version.name,
-            prompt: &prompt,
-            briefing,
+            prompt: &mask.text(&prompt),
+            briefing: &mask.text(&version.briefing(&inputs)),
             may_use_shell: self.may_use_shell,
         })?;
         let submission = Submission {
@@ -134,6 +129,7 @@ impl Examiner<'_> {
             skill: &version.name,
             work,
             files: scratch.outputs(),
+            mask,
         };
         if submission.work.answer.trim().is_empty() && submission.files.is_empty() {
             return Err(Failure::last("the model said nothing, and wrote no file"));
@@ -177,9 +173,12 @@ impl Examiner<'_> {
 
     fn trigger(&self, trigger: &Trigger, version: &Version) -> Answered<Graded> {
         let loads = if self.model.adapter == Adapter::Claude {
-            let scratch = version.for_trigger().map_err(of_this_machine)?;
+            let scratch = version
+                .masked(&mut Mask::default())
+                .for_trigger()
+                .map_err(of_this_machine)?;
             self.model
-                .client_loads(scratch.path(), &version.name, &trigger.query)?
+                .client_loads(scratch.path(), &version.name, &Masked::of(&trigger.query))?
         } else {
             self.would_load(version, &trigger.query)?
         };
@@ -213,8 +212,11 @@ impl Examiner<'_> {
         let description = frontmatter::heading(version.text()).description;
         let listed = json!({"name": version.name, "description": description});
         let reply = self.model.ask(&Request {
-            system: &format!("{TRIGGER_PROMPT}\n\n{listed}"),
-            prompt: query,
+            system: &Masked::from_iter([
+                Masked::of(&format!("{TRIGGER_PROMPT}\n\n")),
+                Masked::of_json(&listed),
+            ]),
+            prompt: &Masked::of(query),
             schema: &object_schema(json!({"load_skill": {"type": "boolean"}})),
         })?;
         let choice = reply["load_skill"].as_bool();

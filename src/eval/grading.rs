@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::object_schema;
-use crate::model::{Answered, Failure, Model, Request, Work, redact};
+use crate::model::{Answered, Failure, Mask, Masked, Model, Request, Work, redact};
 use crate::suite::{Expectation, Search, Task};
 use crate::text::{cut, excerpt};
 
@@ -34,6 +34,8 @@ pub struct Submission<'a> {
     pub work: Work,
     /// The name and text of each file that the run wrote.
     pub files: Vec<(String, String)>,
+    /// What hid the secrets of the task from the agent.
+    pub mask: Mask,
 }
 
 /// The expectation's search as a pattern, unless it has none that we can run.
@@ -58,14 +60,22 @@ impl Submission<'_> {
         })
     }
 
+    /// It searches with the secrets put back, or "does not print the key" would always pass.
     fn search(&self, search: &Search, pattern: &Regex) -> (bool, String) {
         let files = self.files.iter().map(|(name, text)| (name.as_str(), text));
         let mut places = [("the answer", &self.work.answer)].into_iter().chain(files);
-        match places.find_map(|(place, text)| Some((place, pattern.find(text)?))) {
-            Some((place, found)) => (
-                search.is_wanted,
-                format!("{place} has \"{}\"", found.as_str()),
-            ),
+        let found = places.find_map(|(place, text)| {
+            let restored = self.mask.restore(text);
+            let found = pattern.find(&restored)?.as_str();
+            let shown = if text.contains(found) {
+                found
+            } else {
+                "a secret"
+            };
+            Some((place, shown.to_owned()))
+        });
+        match found {
+            Some((place, found)) => (search.is_wanted, format!("{place} has \"{found}\"")),
             None => (
                 !search.is_wanted,
                 format!("nothing matches \"{}\"", search.needle),
@@ -76,7 +86,7 @@ impl Submission<'_> {
     fn ask(&self, statement: &str, grader: &Model) -> Answered<(bool, String)> {
         let schema = json!({"evidence": {"type": "string"}, "passed": {"type": "boolean"}});
         let reply = grader.ask(&Request {
-            system: PROMPT,
+            system: &Masked::of(PROMPT),
             prompt: &self.message(statement),
             schema: &object_schema(schema),
         });
@@ -90,8 +100,9 @@ impl Submission<'_> {
     }
 
     /// The statement comes last, so that a service can reuse its work on the rest.
-    fn message(&self, statement: &str) -> String {
-        let shown = |text: &str, chars| redact(&cut(text, chars, CUT_OFF));
+    fn message(&self, statement: &str) -> Masked {
+        // A secret that is cut in two would not be recognised.
+        let shown = |text: &str, chars| cut(&self.mask.clone().text(text), chars, CUT_OFF);
         let each_file = SHOWN_CHARS / self.files.len().max(1);
         let file =
             |(name, text): &(String, String)| json!({"name": name, "text": shown(text, each_file)});
@@ -106,6 +117,6 @@ impl Submission<'_> {
             },
             "statement": statement,
         });
-        format!("{message:#}")
+        self.mask.clone().json(&message)
     }
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::judged::JudgedAnswer;
 use super::{fallback, object_schema, round};
 use crate::error::{Error, Mistake, Result};
-use crate::model::{Adapter, Failure, Limits, Model, Request, redact};
+use crate::model::{Adapter, Failure, Limits, Masked, Model, Request, redact};
 use crate::proposal::Digest;
 use crate::repo::{Project, Site};
 use crate::{terminal, text};
@@ -84,20 +84,20 @@ impl<'a> Payload<'a> {
     }
 
     /// Each text is a JSON string, so that it cannot open a section of its own.
-    pub fn render(&self, reverse: bool) -> String {
-        let task = json!(format!(
-            "{}{}",
-            if reverse { "[REVERSE-PASS] " } else { "" },
-            self.task_context
-        ));
-        let rubric = format!("## Rubric\n\n{:#}", json!(self.rubric));
-        let response = format!("## Response\n\n{}", json!(self.response));
-        let (first, second) = if reverse {
-            (response, rubric)
-        } else {
-            (rubric, response)
-        };
-        format!("## Task\n\n{task}\n\n{first}\n\n{second}")
+    pub fn render(&self, reverse: bool) -> Masked {
+        let mark = if reverse { "[REVERSE-PASS] " } else { "" };
+        let mut sections = [
+            ("## Task\n\n", json!(format!("{mark}{}", self.task_context))),
+            ("\n\n## Rubric\n\n", json!(self.rubric)),
+            ("\n\n## Response\n\n", json!(self.response)),
+        ];
+        if reverse {
+            sections.swap(1, 2);
+        }
+        let parts = sections
+            .iter()
+            .flat_map(|(heading, body)| [Masked::of(heading), Masked::of_json(body)]);
+        parts.collect()
     }
 }
 
@@ -301,7 +301,7 @@ impl<'a> Grader<'a> {
             "flags": {"type": "array", "items": {"type": "string"}},
         }));
         let pass = |reverse| match model.ask(&Request {
-            system: PROMPT,
+            system: &Masked::of(PROMPT),
             prompt: &payload.render(reverse),
             schema: &schema,
         }) {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::object_schema;
 use crate::error::{Error, Result};
-use crate::model::{Model, Request, redact};
+use crate::model::{Masked, Model, Request, redact};
 
 const LENSES: [(&str, &str); 5] = [
     (
@@ -233,13 +233,12 @@ pub fn schema() -> Value {
 }
 
 /// Asks one reviewer for each lens, in parallel.
-pub fn review(model: &Model, lenses: &[Lens], subject: &Value) -> Result<Vec<Verdict>> {
+pub fn review(model: &Model, lenses: &[Lens], subject: &Masked) -> Result<Vec<Verdict>> {
     let schema = schema();
-    let prompt = format!("{subject:#}");
     model.for_each(lenses, |lens| {
         let reply = model.ask(&Request {
-            system: &lens.instructions(),
-            prompt: &prompt,
+            system: &Masked::of(&lens.instructions()),
+            prompt: subject,
             schema: &schema,
         });
         lens.verdict(reply.map_err(|failure| failure.message().to_owned()))

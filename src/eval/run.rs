@@ -12,7 +12,7 @@ use super::memory::{Caching, Memory};
 use super::score::{Attempt, score};
 use super::{mean, object_schema, round};
 use crate::error::Result;
-use crate::model::{Model, Request};
+use crate::model::{Masked, Model, Request};
 
 const INSTRUCTIONS: &str = "Do the task in the message as the skill above directs. Answer with one JSON object and nothing \
 else: {\"issues\": [{\"tag\": \"a-short-kebab-case-name\", \"severity\": \"LOW, MEDIUM, HIGH or CRITICAL\", \"suggestion\": \
@@ -100,7 +100,7 @@ impl Runner<'_> {
         let severity = json!({"type": "string", "enum": ["LOW", "MEDIUM", "HIGH", "CRITICAL"]});
         let issue = object_schema(json!({"tag": text, "severity": severity, "suggestion": text}));
         let schema = object_schema(json!({"issues": {"type": "array", "items": issue}}));
-        let system = format!("<skill>\n{skill}\n</skill>\n\n{INSTRUCTIONS}");
+        let system = Masked::of(&format!("<skill>\n{skill}\n</skill>\n\n{INSTRUCTIONS}"));
         let calls: Vec<_> = benchmark
             .scenarios
             .iter()
@@ -110,7 +110,7 @@ impl Runner<'_> {
             let start = Instant::now();
             let request = Request {
                 system: &system,
-                prompt: &scenario.prompt(),
+                prompt: &Masked::of(&scenario.prompt()),
                 schema: &schema,
             };
             let key = json!([self.model.identity(), system, request.prompt, repetition]);

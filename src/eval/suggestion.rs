@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::object_schema;
 use super::version::Version;
 use crate::error::{Error, Result};
-use crate::model::{Model, Request};
+use crate::model::{Masked, Model, Request};
 use crate::suite::{Suite, TASKS_FILE};
 use crate::text::json_escaping;
 
@@ -28,8 +28,8 @@ pub fn draft(model: &Model, skill: &Version) -> Result<Vec<(&'static str, String
             .help("run it again, or choose another --model")
     };
     let reply = model.ask(&Request {
-        system: PROMPT,
-        prompt: &json!({"skill": skill.text()}).to_string(),
+        system: &Masked::of(PROMPT),
+        prompt: &Masked::of_json(&json!({"skill": skill.text()})),
         schema: &schema(),
     });
     let reply = reply.map_err(|failure| failed(failure.message()))?;

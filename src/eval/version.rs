@@ -2,8 +2,11 @@
 
 use std::path::Path;
 
+use serde_json::{Value, json};
+
 use crate::error::Result;
 use crate::gate::{SKILL_FILE, SKILLS_FOLDER};
+use crate::model::Mask;
 use crate::path::{RepoPath, RepoPathBuf};
 use crate::proposal::{Content, File, Mode};
 use crate::repo::disk::{self, Batch};
@@ -14,6 +17,19 @@ use crate::{frontmatter, limits, text};
 /// task get as much again.
 const SHOWN_BYTES: usize = 48_000;
 const MOST_OUTPUTS: usize = 200;
+/// The keys of the frontmatter that a task keeps. The others grant something, as `allowed-tools`
+/// does, or keep the skill from being typed as a command.
+const KEPT_KEYS: [&str; 9] = [
+    "name",
+    "description",
+    "when_to_use",
+    "arguments",
+    "model",
+    "effort",
+    "context",
+    "agent",
+    "disallowed-tools",
+];
 const BRIEFING: &str = "Follow the skill below when you do the user's task. \
 If you cannot write a file that the task asks for, give its name and contents in your answer.";
 
@@ -55,6 +71,17 @@ pub fn inputs<'a>(task: &'a Task, live: &Content) -> (Content, Vec<&'a str>) {
     (found, missing)
 }
 
+/// The files, with a label in the place of each secret.
+pub fn masked(content: &Content, mask: &mut Mask) -> Content {
+    let mut content = content.clone();
+    for (path, file) in &mut content.files {
+        if let Some(text) = file.text() {
+            *file = File::new(file.mode, mask.file(path, text).into_bytes());
+        }
+    }
+    content
+}
+
 impl Version {
     pub fn new(name: &str, all: &Content) -> Self {
         let is_exam = |path: &RepoPath| {
@@ -65,6 +92,13 @@ impl Version {
         Self {
             name: name.to_owned(),
             files: all.only(|path, _| !is_exam(path)),
+        }
+    }
+
+    pub fn masked(&self, mask: &mut Mask) -> Self {
+        Self {
+            name: self.name.clone(),
+            files: masked(&self.files, mask),
         }
     }
 
@@ -80,7 +114,7 @@ impl Version {
 
     /// Whether the frontmatter keeps an agent from loading the skill by itself.
     pub fn is_only_typed(&self) -> bool {
-        let settings = frontmatter::parse::<serde_json::Value>(self.listing());
+        let settings = frontmatter::parse::<Value>(self.listing());
         settings.is_ok_and(|it| it["disable-model-invocation"] == true)
     }
 
@@ -96,17 +130,21 @@ impl Version {
         )
     }
 
-    /// A scratch folder for a task. The skill is typed as a command there, so it must allow that.
+    /// A scratch folder for a task. The frontmatter is written anew, so that the client can read
+    /// no key in it that we did not see.
     pub fn for_task(&self, inputs: &Content) -> Result<Scratch> {
-        let listing = self.listing();
-        let lines = listing.split_inclusive('\n');
-        let typable: String = lines
-            .filter(|it| !it.starts_with("user-invocable"))
+        let heading = frontmatter::heading(self.text());
+        let settings = frontmatter::parse::<Value>(self.listing());
+        let settings = settings
+            .unwrap_or_else(|_| json!({"name": heading.name, "description": heading.description}));
+        let kept = KEPT_KEYS.iter().filter(|key| !settings[key].is_null());
+        let listing: String = kept
+            .map(|key| format!("{key}: {}\n", settings[key]))
             .collect();
+        let body = frontmatter::split(self.text()).map_or(self.text(), |(_, body)| body);
+        let text = format!("---\n{listing}user-invocable: true\n---\n{body}");
         let mut skill = self.files.clone();
-        skill
-            .files
-            .extend(skill_file(&self.text().replacen(listing, &typable, 1)).files);
+        skill.files.extend(skill_file(&text).files);
         Scratch::with(&self.name, &skill, inputs)
     }
 
@@ -154,8 +192,10 @@ pub struct Scratch {
 
 impl Scratch {
     fn with(name: &str, skill: &Content, inputs: &Content) -> Result<Self> {
-        // An input under `.claude` would be taken for the client's settings.
-        let mut start = inputs.only(|path, _| !path.folded().is_within(RepoPath::new(".claude")));
+        // What lies under any `.claude` would be taken for the client's settings, or for more skills.
+        let is_plain =
+            |path: &RepoPath, _: &File| !path.folded().split('/').any(|part| part == ".claude");
+        let (mut start, skill) = (inputs.only(is_plain), skill.only(is_plain));
         let home = RepoPath::new(SKILLS_FOLDER).join(name);
         for (path, file) in &skill.files {
             start.files.insert(home.join(path), file.clone());

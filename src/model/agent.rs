@@ -6,8 +6,8 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::claude::Session;
-use super::{Answered, Failure, Model, Request, Spent, Transport, output_of};
+use super::claude::{self, Session};
+use super::{Answered, Failure, Masked, Model, Request, Spent, Transport, output_of};
 use crate::gate::SKILLS_FOLDER;
 use crate::process;
 use crate::text::excerpt;
@@ -20,9 +20,9 @@ pub struct Assignment<'a> {
     /// A scratch folder, with the skill under `.claude/skills`.
     pub folder: &'a Path,
     pub skill: &'a str,
-    pub prompt: &'a str,
+    pub prompt: &'a Masked,
     /// The skill and the input files as text, for a model that cannot load them.
-    pub briefing: &'a str,
+    pub briefing: &'a Masked,
     pub may_use_shell: bool,
 }
 
@@ -76,12 +76,13 @@ impl Model<'_> {
     }
 
     /// Whether Claude Code, given this query, starts by loading the skill.
-    pub fn client_loads(&self, folder: &Path, skill: &str, query: &str) -> Answered<bool> {
+    pub fn client_loads(&self, folder: &Path, skill: &str, query: &Masked) -> Answered<bool> {
         self.with_retries(|spent| {
             let mut command = self.client(folder, false);
             command.args(["--tools", "Skill", "--allowedTools", "Skill"]);
             command.args(["--max-turns", "1"]);
-            let session = self.session(command, query, spent)?;
+            // The list of skills is an attachment too, so here an `@path` is escaped instead.
+            let session = self.session(command, &query.replace('@', "\\@"), spent)?;
             require_listed(&session, skill)?;
             if !session.ran_out_of_turns() {
                 session.text()?;
@@ -96,8 +97,12 @@ impl Model<'_> {
 
     /// The user's own settings stay out, since a personal skill of the same name would win.
     fn client(&self, folder: &Path, may_use_shell: bool) -> Command {
-        let settings =
-            json!({"disableAllHooks": true, "disableSkillShellExecution": !may_use_shell});
+        let settings = json!({
+            "disableAllHooks": true,
+            "disableSkillShellExecution": !may_use_shell,
+            // These two hold against any rule that allows more, such as a skill's `allowed-tools`.
+            "permissions": {claude::NO_READS_OUTSIDE: !may_use_shell, claude::NO_WRITES_OUTSIDE: true},
+        });
         let mut command = Command::new("claude");
         command
             .args(["-p", "--output-format", "json", "--verbose"])
@@ -106,6 +111,10 @@ impl Model<'_> {
             .args(["--permission-mode", "acceptEdits"])
             .args(["--settings", &settings.to_string()])
             .arg(format!("--model={}", self.name))
+            // A CLAUDE.md above the folder, or among the inputs, would steer the agent.
+            .env("CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1")
+            // The client's memory lies outside the folder.
+            .env("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1")
             .env_remove("CLAUDE_PROJECT_DIR")
             .env("PWD", folder)
             .current_dir(folder);

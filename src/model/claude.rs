@@ -9,6 +9,10 @@ use super::{Answered, Failure, Request, Spent, failed, redact};
 use crate::process;
 use crate::repo::variable;
 
+/// The permissions that keep the client's file tools in its folder, from its release 2.1.314.
+pub const NO_READS_OUTSIDE: &str = "blockReadsOutsideWorkingDirectories";
+pub const NO_WRITES_OUTSIDE: &str = "blockWritesOutsideWorkingDirectories";
+
 const FLAGS: [&str; 9] = [
     "-p",
     "--output-format",

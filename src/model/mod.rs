@@ -5,8 +5,9 @@ pub mod claude;
 mod http;
 mod identity;
 mod json;
-mod redact;
+mod mask;
 mod retry;
+pub mod secrets;
 mod spent;
 
 use std::process::Command;
@@ -18,7 +19,7 @@ pub use agent::{Assignment, Work};
 use clap::ValueEnum;
 pub use identity::Identity;
 pub use json::object_in;
-pub use redact::redact;
+pub use mask::{Mask, Masked, redact};
 use serde_json::Value;
 pub use spent::Spent;
 
@@ -63,8 +64,8 @@ impl Adapter {
 
 /// One question to a model.
 pub struct Request<'a> {
-    pub system: &'a str,
-    pub prompt: &'a str,
+    pub system: &'a Masked,
+    pub prompt: &'a Masked,
     /// The JSON Schema of the answer, or null for prose.
     pub schema: &'a Value,
 }

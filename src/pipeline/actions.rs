@@ -18,8 +18,6 @@ use crate::path::RepoPathBuf;
 use crate::terminal::{self, Page};
 use crate::text;
 
-const MISSING_FILES: &str = "if it builds for you, the run's worktree lacks something: set commands.install or pipeline.copyToWorktree";
-
 /// What an action came to, and the lines for the history.
 pub type ActionResult = (Event, Vec<Value>);
 
@@ -74,11 +72,9 @@ impl Driver {
     /// Each command has a new worktree, also when it goes on in the middle of a sprint.
     pub fn install(&mut self) -> Result<()> {
         if !self.has_installed
-            && let Some(install) = self.supervisor.config.command("install")
+            && let Some(command) = self.supervisor.config.command("install").map(str::to_owned)
         {
-            let check = Check::new("install", install);
-            self.supervisor
-                .require(check, "installing failed", "mend that, and run it again")?;
+            self.supervisor.install(&command)?;
             self.has_installed = true;
         }
         Ok(())
@@ -120,8 +116,7 @@ impl Driver {
                 "mend it, commit, then: skill-pipeline run".to_owned()
             };
             self.supervisor
-                .require(Check::new("build", build), &problem, &help)
-                .map_err(|error| error.help(MISSING_FILES))?;
+                .require(&Check::new("build", build), &problem, &help)?;
         }
         Ok((
             Event::Started,
@@ -191,6 +186,13 @@ impl Driver {
             reply = Err(
                 "it dropped commits from before this sprint, so its work was undone".to_owned(),
             );
+        }
+        if let Some(unapproved) = self.supervisor.unapproved()? {
+            workspace.set_aside(
+                &before,
+                "changes by a generator that changed protected text",
+            )?;
+            reply = Err(format!("its work was undone, since {}", unapproved.message));
         }
         if let Err(why) = &reply {
             terminal::say(format!("  The generator failed: {why}"));

@@ -1,23 +1,24 @@
 //! Calling a fresh agent in a role: a configured command, `claude -p` with the narrowest tools, or a model.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::checks::Check;
 use super::outage;
+use super::vetting::{Bounds, GIT};
+use super::workspace::Workspace;
 use crate::bober::config::{self, Config};
 use crate::error::{Error, Result};
-use crate::model::{self, Adapter, Answered, Failure, Limits, Model, Request, claude, redact};
+use crate::model::{self, Adapter, Answered, Failure, Limits, Masked, Model, Request, claude};
 use crate::process::{self, Ending, Finished};
+use crate::repo::disk;
+use crate::text::quote;
 
 const READING: [&str; 3] = ["Read", "Glob", "Grep"];
 const WRITING: [&str; 4] = ["Write", "Edit", "MultiEdit", "NotebookEdit"];
-const GIT: [&str; 9] = [
-    "add", "commit", "diff", "log", "mv", "restore", "rm", "show", "status",
-];
 pub const DOCUMENT_ENDINGS: [&str; 4] = [".md", ".mdx", ".rst", ".adoc"];
 
 /// The job that an agent is given.
@@ -161,7 +162,7 @@ enum Backend<'a> {
 /// Starts the agent that the settings name for each role.
 pub struct Agents<'a> {
     pub config: &'a Config,
-    pub root: PathBuf,
+    pub workspace: &'a Workspace,
     pub checks: Vec<Check>,
     /// What one agent may spend.
     pub budget_usd: Option<f64>,
@@ -248,16 +249,23 @@ impl Agents<'_> {
         // Claude Code inlines the file that an `@path` names. As a JSON escape, the sign means the same and does not.
         let facts = format!("{:#}", brief.facts).replace('@', "\\u0040");
         let backend = self.backend(role)?;
+        let scratch = disk::scratch()?;
         let mut command = match backend {
             Backend::Command(script) => process::shell(script),
-            Backend::Claude => self.claude(role),
+            Backend::Claude => {
+                let mut command = self.claude(role);
+                command
+                    .arg("--settings")
+                    .arg(self.settings(role, scratch.path())?);
+                command.envs(self.workspace.python_path(&self.workspace.root)?);
+                command
+            }
             Backend::Model(adapter) => {
                 let limits = Limits::for_one_answer(deadline);
                 let model = Model::new(adapter, settings.model.as_deref(), &limits)?;
-                let prompt = redact(&format!("{:#}", brief.facts));
                 let request = Request {
-                    system: &brief.instructions,
-                    prompt: &prompt,
+                    system: &Masked::of(&brief.instructions),
+                    prompt: &Masked::of_json(&brief.facts),
                     schema: &brief.schema,
                 };
                 let reply = model.ask(&request);
@@ -266,8 +274,8 @@ impl Agents<'_> {
             }
         };
         command
-            .current_dir(&self.root)
-            .env("PWD", &self.root)
+            .current_dir(self.workspace.folder())
+            .env("PWD", self.workspace.folder())
             .env_remove("CLAUDE_PROJECT_DIR")
             .env("SKILL_PIPELINE_ROLE", role.name());
         command.envs(
@@ -282,6 +290,47 @@ impl Agents<'_> {
             Backend::Claude => Call::of_client(&finished),
             _ => Call::of_command(&finished),
         })
+    }
+
+    /// Writes the settings that keep Claude Code in the worktree, into a folder that it cannot read.
+    fn settings(&self, role: Role, folder: &Path) -> Result<PathBuf> {
+        let own = role.settings(self.config);
+        let has_rule_for = |tools: &[&str]| {
+            own.permission_mode.is_some()
+                || own
+                    .allowed_tools
+                    .iter()
+                    .any(|rule| tools.contains(&tool_of(rule)))
+        };
+        let bounds = Bounds {
+            worktree: self.workspace.root.clone(),
+            checks: self
+                .checks
+                .iter()
+                .filter_map(|check| check.command.clone())
+                .collect(),
+            allows_more: has_rule_for(&["Bash"]),
+        };
+        let [bounds_file, settings_file] =
+            ["bounds.json", "settings.json"].map(|name| folder.join(name));
+        disk::replace(&bounds_file, json!(bounds).to_string().as_bytes(), 0o600)?;
+        let program = std::env::current_exe()
+            .map_err(|error| disk::failed("find", Path::new(super::PROGRAM), &error))?;
+        let [program, bounds_file] =
+            [program, bounds_file].map(|path| quote(&path.to_string_lossy()));
+        let hook =
+            json!({"type": "command", "command": format!("{program} vet {bounds_file} || exit 2")});
+
+        // The client may need the rest of the local settings to log in. Their hooks are in the worktree.
+        let mut settings = Value::Object(self.workspace.local_settings()?);
+        settings["hooks"] = json!({"PreToolUse": [{"matcher": "Bash", "hooks": [hook]}]});
+        settings["disableAllHooks"] = json!(false);
+        settings["permissions"] = json!({
+            claude::NO_READS_OUTSIDE: !has_rule_for(&READING),
+            claude::NO_WRITES_OUTSIDE: !has_rule_for(&WRITING),
+        });
+        disk::replace(&settings_file, settings.to_string().as_bytes(), 0o600)?;
+        Ok(settings_file)
     }
 
     /// No flag here turns hooks or project settings off, so the sentinel watches these agents like any other.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::agents::{Brief, Role};
-use super::checks::Checked;
+use super::checking::Checking;
 use super::documents::{Contract, Spec, field};
 use super::plan::Plan;
 use super::state::{Phase, Run};
@@ -192,10 +192,11 @@ impl BriefContext<'_> {
     }
 
     /// One brief, or one for each lens.
-    pub fn evaluators(&self, checked: &[Checked], lenses: &[Lens]) -> Result<Vec<Brief>> {
+    pub fn evaluators(&self, checking: &Checking, lenses: &[Lens]) -> Result<Vec<Brief>> {
         let mut facts = self.work()?;
         facts["criteria"] = json!(self.contract.criteria());
-        facts["checks"] = json!(checked);
+        facts["checks"] = json!(checking.results);
+        facts["changedChecks"] = json!(checking.changed);
         if lenses.is_empty() {
             let brief = self.brief(Role::Evaluator, include_str!("prompts/evaluator.md"), facts);
             return Ok(vec![Brief {

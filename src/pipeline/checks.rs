@@ -1,15 +1,18 @@
 //! The configured checks: which command each one is, and how it went.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Serialize;
 
 use super::detect::Commands;
+use super::redirect::Variables;
+use super::workspace::Workspace;
 use crate::bober::config::{Config, Strategy};
 use crate::error::Result;
-use crate::model::redact;
-use crate::process;
+use crate::model::{redact, secrets};
+use crate::repo::disk;
+use crate::{limits, process};
 
 const DEADLINE: Duration = Duration::from_secs(600);
 /// The built-in strategies, each with its key in `commands`.
@@ -49,7 +52,59 @@ pub struct Checked {
     pub details: String,
 }
 
+/// Where a check runs.
+pub struct Place {
+    folder: PathBuf,
+    pub variables: Variables,
+    /// The user's own, the longest first. What a check prints goes to agents, and these must not.
+    secrets: Vec<String>,
+}
+
+impl Place {
+    pub fn in_worktree(agents: &Workspace, tree: &Workspace) -> Result<Self> {
+        let settings = std::env::vars_os()
+            .map(|(name, value)| format!("{}={}\n", name.display(), value.display()));
+        let mut texts = vec![(String::new(), settings.collect::<String>())];
+        for path in agents.secret_files()? {
+            let bytes = disk::read(&agents.checkout.root.join(&path), limits::FILE_BYTES)?;
+            texts.push((
+                path.to_string(),
+                String::from_utf8_lossy(&bytes).into_owned(),
+            ));
+        }
+        let mut secrets = Vec::from_iter(
+            texts
+                .iter()
+                .flat_map(|(path, text)| secrets::values(path, text)),
+        );
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        Ok(Self {
+            folder: tree.folder(),
+            variables: agents.python_path(&tree.root)?,
+            secrets,
+        })
+    }
+
+    fn hide_secrets(&self, output: &mut String) {
+        for secret in &self.secrets {
+            *output = output.replace(secret, "[REDACTED]");
+        }
+    }
+}
+
 impl Checked {
+    /// A fault that the pipeline found by itself.
+    pub fn failure(strategy: &str, details: String) -> Self {
+        Self {
+            strategy: strategy.to_owned(),
+            required: true,
+            result: Mark::Fail,
+            command: None,
+            output: String::new(),
+            details,
+        }
+    }
+
     pub fn blocks(&self) -> bool {
         self.required && self.result == Mark::Fail
     }
@@ -125,7 +180,14 @@ impl Check {
         }
     }
 
-    pub fn run(&self, root: &Path) -> Result<Checked> {
+    pub fn optional(self) -> Self {
+        Self {
+            is_required: false,
+            ..self
+        }
+    }
+
+    pub fn run(&self, place: &Place) -> Result<Checked> {
         let (result, details, output) = match &self.command {
             None => {
                 let result = if self.is_required {
@@ -141,8 +203,13 @@ impl Check {
             }
             Some(script) => {
                 let mut command = process::shell(script);
-                command.current_dir(root).env("PWD", root).env("CI", "true");
-                let finished = process::run(command, "", self.deadline)?;
+                command
+                    .current_dir(&place.folder)
+                    .envs(place.variables.clone());
+                command.env("PWD", &place.folder).env("CI", "true");
+                let mut finished = process::run(command, "", self.deadline)?;
+                place.hide_secrets(&mut finished.stdout);
+                place.hide_secrets(&mut finished.stderr);
                 let result = if finished.succeeded() {
                     Mark::Pass
                 } else {

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::bober::read_json;
+use super::committed::Committed;
+use crate::error::Result;
 use crate::limits::SMALL_FILE_BYTES;
 use crate::repo::disk;
 
@@ -32,11 +33,29 @@ const BY_MANIFEST: [(&str, &[(&str, &str)]); 4] = [
 ];
 const NAMES: [&str; 4] = ["build", "typecheck", "lint", "test"];
 
-/// A Makefile's targets come first, then a package's scripts, then a language's usual commands.
+/// The files whose text suggests commands. Of the others, it only matters that they are there.
+const READ: [&str; 3] = ["Makefile", "pyproject.toml", "package.json"];
+
+/// The commands of a folder. A manifest that cannot be read suggests none.
 pub fn commands(root: &Path) -> Commands {
-    let text = |name: &str| disk::read_text(&root.join(name), SMALL_FILE_BYTES).unwrap_or_default();
-    let makefile = text("Makefile");
-    let pyproject = text("pyproject.toml");
+    let texts =
+        READ.map(|name| disk::read_text(&root.join(name), SMALL_FILE_BYTES).unwrap_or_default());
+    suggested(&texts, &|name| root.join(name).exists())
+}
+
+pub fn committed_commands(commit: &Committed) -> Result<Commands> {
+    let [makefile, pyproject, package] =
+        READ.map(|name| commit.text(name).map(Option::unwrap_or_default));
+    Ok(suggested(&[makefile?, pyproject?, package?], &|name| {
+        commit.files.contains_key(name)
+    }))
+}
+
+/// A Makefile's targets come first, then a package's scripts, then a language's usual commands.
+fn suggested(
+    [makefile, pyproject, package]: &[String; 3],
+    exists: &dyn Fn(&str) -> bool,
+) -> Commands {
     let mut found = Commands::new();
     let mut offer = |name: &str, command: &str| {
         _ = found
@@ -50,7 +69,7 @@ pub fn commands(root: &Path) -> Commands {
     }) {
         offer(name, &format!("make {name}"));
     }
-    if let Ok(package) = read_json::<Value>(&root.join("package.json")) {
+    if let Ok(package) = serde_json::from_str::<Value>(package) {
         let locks = [
             ("pnpm-lock.yaml", "pnpm"),
             ("yarn.lock", "yarn"),
@@ -59,7 +78,7 @@ pub fn commands(root: &Path) -> Commands {
         ];
         let manager = locks
             .iter()
-            .find(|(lock, _)| root.join(lock).exists())
+            .find(|(lock, _)| exists(lock))
             .map_or("npm", |(_, manager)| manager);
         let is_real = |script: &str| {
             package["scripts"][script]
@@ -73,19 +92,14 @@ pub fn commands(root: &Path) -> Commands {
         {
             is_real(script).then(|| offer(name, &format!("{manager} run {script}")));
         }
-        root.join("tsconfig.json")
-            .exists()
-            .then(|| offer("typecheck", "npx --no-install tsc --noEmit"));
+        exists("tsconfig.json").then(|| offer("typecheck", "npx --no-install tsc --noEmit"));
         let has_dependencies =
             package["dependencies"].is_object() || package["devDependencies"].is_object();
         if has_dependencies {
             offer("install", &format!("{manager} install"));
         }
     }
-    for (_, commands) in BY_MANIFEST
-        .iter()
-        .filter(|(manifest, _)| root.join(manifest).exists())
-    {
+    for (_, commands) in BY_MANIFEST.iter().filter(|(manifest, _)| exists(manifest)) {
         for (name, command) in *commands {
             offer(name, command);
         }

@@ -72,17 +72,25 @@ impl Driver {
     }
 
     /// A run that nobody attends does not wait for an answer.
-    fn ask_what_to_do(&mut self) -> Result<Answer> {
+    pub fn ask_if_attended(&mut self, question: &Question) -> Result<Answer> {
         let config = &self.supervisor.config;
-        let is_on_disk = config.uses(CHECKPOINT, "disk");
+        let is_on_disk = config.uses(question.kind, "disk");
         let is_expected = keyboard::is_attended() || is_on_disk || self.expects_answers;
-        if !is_expected || config.uses(CHECKPOINT, "noop") {
+        if !is_expected || config.uses(question.kind, "noop") {
             return Ok(Answer::TimedOut);
         }
-        let about = report::results(&self.supervisor, &self.plan, &self.run);
-        about.iter().fold(&mut Page::default(), Page::line).print();
+        question
+            .about
+            .iter()
+            .fold(&mut Page::default(), Page::line)
+            .print();
         self.asker.uses_terminal = !is_on_disk;
-        self.asker.ask(&Question {
+        self.asker.ask(question)
+    }
+
+    fn ask_what_to_do(&mut self) -> Result<Answer> {
+        let about = report::results(&self.supervisor, &self.plan, &self.run);
+        self.ask_if_attended(&Question {
             kind: CHECKPOINT,
             about,
             question: "Give it more tries?",

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::actions::ActionResult;
 use super::briefs::{self};
+use super::checking::Checking;
 use super::checks::Checked;
 use super::documents::{Contract, field};
 use super::driver::Driver;
@@ -32,7 +33,7 @@ impl Driver {
         })
     }
 
-    fn opinion(&mut self, contract: &Contract, checked: &[Checked]) -> Result<Opinion> {
+    fn opinion(&mut self, contract: &Contract, checking: &Checking) -> Result<Opinion> {
         let panel = &self.supervisor.config.evaluator.panel;
         let lenses = (panel.enabled && !panel.lenses.is_empty())
             .then(|| Lens::choose(&panel.lenses, &[].into()));
@@ -41,7 +42,7 @@ impl Driver {
             .unwrap_or_default();
         let (mut replies, changed) = self
             .supervisor
-            .consult(&self.brief_context(contract).evaluators(checked, &lenses)?)?;
+            .consult(&self.brief_context(contract).evaluators(checking, &lenses)?)?;
         if let Some(changed) = changed {
             return Ok(Opinion::Void(changed));
         } else if lenses.is_empty() {
@@ -65,19 +66,27 @@ impl Driver {
     }
 
     pub fn evaluate(&mut self, contract: &Contract) -> Result<ActionResult> {
-        let (checked, opinion) = match self.fault(contract)? {
-            Some(fault) => (Vec::new(), Opinion::NotAsked(fault)),
+        let (checking, opinion) = match self.fault(contract)? {
+            Some(fault) => (Checking::default(), Opinion::NotAsked(fault)),
             None => {
-                let checked = self.supervisor.check(&self.supervisor.checks())?;
-                self.opinion(contract, &checked)
-                    .map(|opinion| (checked, opinion))?
+                let checking = self.check_try(contract)?;
+                let opinion = match self.claim_ignored_work()?.as_slice() {
+                    [] => self.opinion(contract, &checking)?,
+                    ignored => Opinion::NotAsked(Fault::Ignored(some_of(ignored))),
+                };
+                (checking, opinion)
             }
         };
-        let outcome = evaluation::conclude(contract, &checked, &opinion);
+        let checked = &checking.results;
+        let outcome = evaluation::conclude(contract, checked, &opinion);
+        if outcome.passed && checking.are_accepted {
+            self.fix_checks_at(self.supervisor.workspace.head()?)?;
+        }
         let iteration = self.run.sprint(contract).iteration;
         let (id, spec) = (contract.result_id(iteration), &self.plan.spec.id);
         let mut result = json!({
             "evalId": id, "contractId": contract.id, "specId": spec, "timestamp": timestamp(), "iteration": iteration,
+            "changedChecks": checking.changed,
         });
         for (key, value) in outcome.result.as_object().into_iter().flatten() {
             result[key] = value.clone();

@@ -17,6 +17,8 @@ pub enum Fault {
     /// With how the generator failed, if it did.
     NoCommit(Option<String>),
     Uncommitted(String),
+    /// Source files that git ignores.
+    Ignored(String),
 }
 
 /// What the evaluators said of a try.
@@ -134,6 +136,12 @@ fn weigh(opinion: &Opinion, failed: &[&Value]) -> Finding {
         ),
         Opinion::NotAsked(Fault::Uncommitted(paths)) => unfinished(
             format!("The generator left changes that are neither committed nor ignored: {paths}"),
+            commit,
+        ),
+        Opinion::NotAsked(Fault::Ignored(paths)) => unfinished(
+            format!(
+                "The generator wrote files that git ignores, so they are in no commit: {paths}. Commit them with `git add -f`, or delete them with `git rm -f`."
+            ),
             commit,
         ),
         Opinion::Void(what) => silent(format!(

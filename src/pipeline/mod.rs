@@ -5,14 +5,19 @@ mod activity;
 mod agents;
 mod briefs;
 mod catalog;
+mod checking;
 mod checks;
 mod clarify;
+mod clean_tree;
+mod committed;
+mod definitions;
 mod detect;
 mod documents;
 mod driver;
 mod escalate;
 mod evaluate;
 mod evaluation;
+mod furnish;
 mod journal;
 mod lessons;
 mod machine;
@@ -22,6 +27,7 @@ mod plan;
 mod planning;
 mod prepare;
 mod progress;
+mod redirect;
 mod report;
 mod run;
 mod state;
@@ -29,6 +35,7 @@ mod status;
 mod supervisor;
 #[cfg(test)]
 mod tests;
+mod vetting;
 mod workspace;
 mod worktree;
 
@@ -59,6 +66,9 @@ enum Command {
     Answer(clarify::Arguments),
     #[command(flatten)]
     Checkpoint(answers::Command),
+    /// The hook that a run gives its own agents
+    #[command(hide = true)]
+    Vet(vetting::Arguments),
 }
 
 pub fn main() -> ExitCode {
@@ -66,6 +76,7 @@ pub fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         Command::Status(arguments) => status::run(&arguments),
         Command::Answer(arguments) => clarify::run(&arguments),
+        Command::Vet(arguments) => vetting::run(&arguments),
         Command::Checkpoint(command) => answers::run(&command, PROGRAM),
     })
 }

@@ -4,15 +4,17 @@ use serde_json::json;
 
 use super::agents::Role;
 use super::checks::Check;
+use super::clean_tree::CleanTree;
 use super::detect;
 use super::documents::Spec;
 use super::journal::line;
 use super::state::Run;
-use super::supervisor::Supervisor;
+use super::supervisor::{Supervisor, require, show};
 use super::workspace::Workspace;
 use super::worktree::require_feature_branch;
 use crate::bober::config::{self, Config};
 use crate::error::{Error, Result};
+use crate::gate::CommitId;
 use crate::repo::disk;
 use crate::text::{count, json_escaping, slug};
 use crate::{process, terminal};
@@ -66,8 +68,11 @@ pub fn prepare(supervisor: &mut Supervisor, task: Option<&str>, roles: &[Role]) 
     }
     if supervisor.workspace.folder().join(PREREQUISITES).exists() {
         let check = Check::new("prerequisites", &format!("bash {PREREQUISITES}"));
-        supervisor.require(
-            check,
+        // It comes before any installing, which may need what it looks for.
+        let checked = CleanTree::open(&supervisor.workspace, &supervisor.config)?.run(&check)?;
+        show(&checked);
+        require(
+            vec![checked],
             "a prerequisite is missing",
             "supply what it names, and run it again",
         )?;
@@ -75,8 +80,8 @@ pub fn prepare(supervisor: &mut Supervisor, task: Option<&str>, roles: &[Role]) 
     supervisor.log(line("pipeline-started", "init", json!({"task": task})))
 }
 
-/// Puts the worktree on the run's feature branch.
-pub fn take_branch(supervisor: &mut Supervisor, spec: &Spec, run: &mut Run) -> Result<()> {
+/// Puts the worktree on the run's feature branch. Gives the commit that the checks are fixed at.
+pub fn take_branch(supervisor: &mut Supervisor, spec: &Spec, run: &mut Run) -> Result<CommitId> {
     let workspace = &supervisor.workspace;
     let is_new = run.branch.is_empty();
     if is_new {
@@ -87,7 +92,12 @@ pub fn take_branch(supervisor: &mut Supervisor, spec: &Spec, run: &mut Run) -> R
     require_feature_branch(&run.branch)?;
     warn_of_branch(workspace, run, is_new);
     let held = supervisor.journal.held.remove(&run.branch);
-    if workspace.is_with_user(&run.branch)? {
+    let is_with_user = workspace.is_with_user(&run.branch)?;
+    // The user has merged all that was built, or nothing was, so the checks are their own.
+    if !is_with_user && !workspace.has_own_commits(&run.branch) {
+        run.checks_from = None;
+    }
+    if is_with_user {
         let theirs = std::mem::take(&mut run.branch);
         let mut names = (2..).map(|number| format!("{theirs}-{number}"));
         run.branch = names
@@ -109,7 +119,11 @@ pub fn take_branch(supervisor: &mut Supervisor, spec: &Spec, run: &mut Run) -> R
         workspace.set_aside(&held, "commits from a step that was cut short")?;
     }
     run.find_branch_at(workspace.head()?);
-    Ok(())
+    let fixed = run
+        .checks_from
+        .as_ref()
+        .and_then(|commit| workspace.shared_with_head(commit));
+    fixed.map_or_else(|| workspace.head(), Ok)
 }
 
 fn branch_for(supervisor: &Supervisor, spec: &Spec) -> String {

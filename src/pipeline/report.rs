@@ -8,6 +8,7 @@ use super::machine::Stop;
 use super::plan::Plan;
 use super::state::{Phase, Rules, Run};
 use super::supervisor::Supervisor;
+use super::workspace::some_of;
 use crate::bober::FOLDER;
 use crate::error::Error;
 use crate::terminal::{BOLD, GREEN, PLAIN, Page, RED};
@@ -145,9 +146,21 @@ pub fn results(supervisor: &Supervisor, plan: &Plan, run: &Run) -> Vec<String> {
             "{number}. [{mark}] {title}{}",
             iteration.unwrap_or_default()
         ));
+        let file = result_file(contract, sprint.iteration);
+        let result = supervisor.saved(&file);
+        let changed = Vec::from_iter(
+            items(&result["changedChecks"])
+                .iter()
+                .filter_map(Value::as_str),
+        );
+        if !changed.is_empty() {
+            lines.push(format!(
+                "     Changed checks and tests, for you to read: {}",
+                some_of(&changed)
+            ));
+        }
         if is_failing {
-            let file = result_file(contract, sprint.iteration);
-            let summary = field(&supervisor.saved(&file), &["summary"]);
+            let summary = field(&result, &["summary"]);
             lines.extend(
                 summary
                     .into_iter()

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::agents::Role;
 use super::catalog::Catalog;
+use super::detect::Commands;
 use super::documents::{Contract, Spec, field};
 use super::driver::Driver;
 use super::journal::{self, Journal, line};
@@ -132,6 +133,7 @@ fn open(bober: Bober, checkout: Site, arguments: &Arguments) -> Result<Superviso
         bober,
         config,
         principles,
+        fixed_commands: Commands::new(),
         workspace,
         journal,
         called: 0,
@@ -241,7 +243,7 @@ fn take_up(mut supervisor: Supervisor, spec: &Spec, arguments: &Arguments) -> Re
         terminal::say(format!("{} has passed already.", contract.id));
         return Ok(0);
     }
-    prepare::take_branch(&mut supervisor, spec, &mut run)?;
+    let checks_from = prepare::take_branch(&mut supervisor, spec, &mut run)?;
     supervisor.refuse_unsigned_skills()?;
     supervisor.journal.runs.insert(spec.id.clone(), run.clone());
     let asker = Asker {
@@ -254,7 +256,7 @@ fn take_up(mut supervisor: Supervisor, spec: &Spec, arguments: &Arguments) -> Re
         uses_terminal: true,
         asked: 0,
     };
-    let driver = Driver {
+    let mut driver = Driver {
         rules: Rules {
             only,
             ..rules(&supervisor.config)
@@ -267,6 +269,7 @@ fn take_up(mut supervisor: Supervisor, spec: &Spec, arguments: &Arguments) -> Re
         expects_answers: arguments.approval_timeout.is_some(),
         stopped_by_person: None,
     };
+    driver.fix_checks_at(checks_from)?;
     driver.drive()
 }
 

@@ -105,4 +105,7 @@ pub struct Run {
     /// Where the run last saw its branch. A release that worked in the checkout saved none.
     #[serde(default)]
     pub tip: Option<CommitId>,
+    /// The commit whose files define the checks. Earlier releases saved none.
+    #[serde(default)]
+    pub checks_from: Option<CommitId>,
 }

@@ -1,11 +1,15 @@
 //! Calling agents and running checks, and seeing to it that neither leaves anything behind.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::activity::{Activity, duration};
 use super::agents::{Agents, Brief, Call, Reply, Role};
-use super::checks::{self, Check, Checked, Mark};
-use super::detect;
+use super::checks::{self, Check, Checked, Mark, Place};
+use super::clean_tree::CleanTree;
+use super::detect::{self, Commands};
+use super::furnish::ignored_in;
 use super::journal::Journal;
 use super::mirror::Mirror;
 use super::workspace::Workspace;
@@ -16,7 +20,10 @@ use crate::gate::CommitId;
 use crate::limits::{DOCUMENT_BYTES, SMALL_FILE_BYTES};
 use crate::repo::{Project, disk, now};
 use crate::terminal::{self, DIM, GREEN, PLAIN, Page, RED, YELLOW};
+use crate::text::quote;
 use crate::{model, process};
+
+const MISSING_FILES: &str = "if it works for you, the run's worktree lacks something: set commands.install or pipeline.copyToWorktree";
 
 /// Starts agents and checks, and sets aside what they should not have changed.
 pub struct Supervisor {
@@ -26,6 +33,8 @@ pub struct Supervisor {
     /// The bytes that it was read from.
     pub saved_config: Option<Vec<u8>>,
     pub principles: Option<String>,
+    /// The commands that were detected where the checks are fixed.
+    pub fixed_commands: Commands,
     pub workspace: Workspace,
     pub journal: Journal,
     /// Agents called since the run last took count.
@@ -68,9 +77,11 @@ pub fn principles(bober: &Bober) -> Result<Option<String>> {
 }
 
 impl Supervisor {
-    /// Commands are detected each time, since a first sprint may bring the manifest.
+    /// A sprint can bring a new check with a manifest, and cannot take one away.
     pub fn checks(&self) -> Vec<Check> {
-        checks::configured(&self.config, &detect::commands(&self.workspace.folder()))
+        let mut commands = detect::commands(&self.workspace.folder());
+        commands.extend(self.fixed_commands.clone());
+        checks::configured(&self.config, &commands)
     }
 
     pub fn described_checks(&self) -> Vec<Value> {
@@ -82,7 +93,7 @@ impl Supervisor {
     pub fn agents(&self) -> Agents<'_> {
         Agents {
             config: &self.config,
-            root: self.workspace.folder(),
+            workspace: &self.workspace,
             checks: self.checks(),
             budget_usd: None,
         }
@@ -120,26 +131,47 @@ impl Supervisor {
         self.journal.save(&self.bober, vec![line])
     }
 
-    /// An agent that is not Claude Code has no sentinel, so none starts while any protected text is unapproved.
-    pub fn refuse_unsigned_skills(&self) -> Result<()> {
+    /// The first protected text in the worktree that is not approved.
+    pub fn unapproved(&self) -> Result<Option<Error>> {
         let site = Some(self.workspace.site()?).filter(Project::may_be_at);
         let Some(project) = site.map(Project::open).transpose()?.flatten() else {
-            return Ok(());
+            return Ok(None);
         };
         let findings = project.findings()?;
         let unapproved = findings.iter().find(|finding| finding.is_error());
-        unapproved.map_or(Ok(()), |finding| {
-            Err(finding
-                .to_error()
-                .note("no agent is started on unapproved text"))
-        })
+        // The finding's own advice is for the worktree, which is gone by the time that it is read.
+        Ok(unapproved.map(|finding| Error {
+            help: Vec::new(),
+            ..finding.to_error()
+        }))
+    }
+
+    /// An agent that is not Claude Code has no sentinel, so none starts while any protected text is unapproved.
+    pub fn refuse_unsigned_skills(&self) -> Result<()> {
+        let Some(error) = self.unapproved()? else {
+            return Ok(());
+        };
+        let branch = self.workspace.branch()?;
+        let look = if self
+            .workspace
+            .at(&self.workspace.checkout.root)
+            .has_own_commits(&branch)
+        {
+            format!("git switch {} && skill-patch status", quote(&branch))
+        } else {
+            "skill-patch status".to_owned()
+        };
+        Err(error
+            .note("no agent is started on unapproved text")
+            .help(format!("to see how to mend it: {look}"))
+            .help("commit that, then: skill-pipeline run"))
     }
 
     fn ask_all(&mut self, briefs: &[Brief]) -> Result<Vec<Reply>> {
         self.refuse_unsigned_skills().and_then(unless_interrupted)?;
         self.require_funds()?;
         let role = role_of(briefs);
-        let branch = self.workspace.branch()?;
+        let (branch, start) = (self.workspace.branch()?, self.workspace.head()?);
         let mirror = Mirror::hand_over(&self.bober, &self.workspace, role)?;
         let calls = unless_interrupted(self.call(briefs)?)?;
         self.workspace.require_own()?;
@@ -147,6 +179,9 @@ impl Supervisor {
         let role = role.name();
         if self.workspace.branch()? != branch {
             let error = Error::refused(format!("the {role} left the branch {branch}"));
+            // Commits on no branch would go with the worktree.
+            self.workspace
+                .keep_aside(&start, &format!("changes by the {role}"))?;
             return Err(error.help("see what it did, and undo what you do not want: git log --all"));
         }
         if let Some(Call {
@@ -255,23 +290,64 @@ impl Supervisor {
         Ok((replies?, changed?))
     }
 
-    /// Runs checks on a clean tree. Files that they create are remembered, so that nobody is blamed for them.
-    pub fn check(&mut self, checks: &[Check]) -> Result<Vec<Checked>> {
-        let before = self.hold()?;
+    /// Installs, and runs the checks. Files that they create are remembered, so that no generator is blamed for the same.
+    pub fn check_in(&mut self, tree: CleanTree, checks: &[Check]) -> Result<Vec<Checked>> {
         let mut results = Vec::new();
-        let ran = checks.iter().try_for_each(|check| {
-            let checked = unless_interrupted(check.run(&self.workspace.folder())?)?;
+        let installed = self
+            .installer()
+            .map(|install| tree.run(&install))
+            .transpose()?;
+        if let Some(failure) = unless_interrupted(installed)?.filter(Checked::blocks) {
+            show(&failure);
+            return Ok(vec![failure]);
+        }
+        for check in checks {
+            let checked = unless_interrupted(tree.run(check)?)?;
             show(&checked);
             results.push(checked);
-            Ok(())
-        });
+        }
+        self.workspace.litter.extend(tree.made()?);
+        self.remember_litter().map(|()| results)
+    }
+
+    /// With no command of the user's, the one that is detected is tried where their own copies cannot serve.
+    fn installer(&self) -> Option<Check> {
+        if let Some(command) = self.config.command("install") {
+            return Some(Check::new("install", command));
+        }
+        let [theirs, ours] = [self.bober.root.clone(), self.workspace.folder()];
+        let manifest = |folder: &Path| std::fs::read(folder.join("package.json")).ok();
+        let can_serve =
+            theirs.join("node_modules").exists() && manifest(&theirs) == manifest(&ours);
+        let command = detect::commands(&ours)
+            .remove("install")
+            .filter(|_| !can_serve)?;
+        Some(Check::new("install", &command).optional())
+    }
+
+    /// Installs in the agents' worktree, so that they can run the checks themselves.
+    pub fn install(&mut self, command: &str) -> Result<()> {
+        let before = self.hold()?;
+        let place = Place::in_worktree(&self.workspace, &self.workspace)?;
+        let checked = self
+            .workspace
+            .with_secrets(|| Check::new("install", command).run(&place))?;
         self.workspace.require_own()?;
-        let made = self.workspace.uncommitted()?.untracked;
-        self.workspace.litter.extend(made);
+        let made = [
+            self.workspace.uncommitted()?.untracked,
+            ignored_in(&self.workspace.root)?,
+        ];
+        self.workspace.litter.extend(made.concat());
         self.remember_litter()?;
-        self.workspace.set_aside(&before, "changes by the checks")?;
+        self.workspace
+            .set_aside(&before, "changes by the installation")?;
         self.release()?;
-        ran.map(|()| results)
+        show(unless_interrupted(&checked)?);
+        require(
+            vec![checked],
+            "installing failed",
+            "mend that, and run it again",
+        )
     }
 
     /// So that the next run, if this one is killed, does not keep build output and secrets as work.
@@ -284,21 +360,23 @@ impl Supervisor {
     }
 
     /// Runs one check that the run cannot go on without.
-    pub fn require(&mut self, check: Check, problem: &str, help: &str) -> Result<()> {
-        match self.check(&[check])?.into_iter().find(Checked::blocks) {
-            Some(Checked {
-                command, details, ..
-            }) => Err(Error::refused(format!(
-                "{problem}: `{}` {details}",
-                command.unwrap_or_default()
-            ))
-            .help(help)),
-            None => Ok(()),
-        }
+    pub fn require(&mut self, check: &Check, problem: &str, help: &str) -> Result<()> {
+        let tree = CleanTree::open(&self.workspace, &self.config)?;
+        let results = self.check_in(tree, std::slice::from_ref(check))?;
+        require(results, problem, help)
     }
 }
 
-fn show(checked: &Checked) {
+pub fn require(results: Vec<Checked>, problem: &str, help: &str) -> Result<()> {
+    let Some(failure) = results.into_iter().find(Checked::blocks) else {
+        return Ok(());
+    };
+    let command = failure.command.unwrap_or_default();
+    let error = Error::refused(format!("{problem}: `{command}` {}", failure.details));
+    Err(error.help(help).help(MISSING_FILES))
+}
+
+pub fn show(checked: &Checked) {
     let mut page = Page::default();
     let mark = match checked.result {
         Mark::Pass => (GREEN, "passed".to_owned()),

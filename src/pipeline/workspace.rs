@@ -44,8 +44,8 @@ impl Uncommitted {
 }
 
 /// The first few, for a message.
-pub fn some_of(paths: &[RepoPathBuf]) -> String {
-    let shown: Vec<_> = paths.iter().take(5).map(|path| path.as_str()).collect();
+pub fn some_of(paths: &[impl ToString]) -> String {
+    let shown: Vec<_> = paths.iter().take(5).map(ToString::to_string).collect();
     match paths.len() - shown.len() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
@@ -108,7 +108,7 @@ impl Workspace {
         run_git(&self.root, arguments)
     }
 
-    fn git_on(&self, arguments: &[&str], paths: &[RepoPathBuf]) -> Result<()> {
+    pub fn git_on(&self, arguments: &[&str], paths: &[RepoPathBuf]) -> Result<()> {
         if !paths.is_empty() {
             let paths: Vec<_> = paths.iter().map(RepoPathBuf::as_path).collect();
             run_git_on_many(&self.root, arguments, &paths)?;
@@ -116,7 +116,11 @@ impl Workspace {
         Ok(())
     }
 
-    fn is_work(&self, path: &RepoPath) -> bool {
+    pub fn is_litter(&self, path: &RepoPath) -> bool {
+        path.prefixes().any(|prefix| self.litter.contains(prefix))
+    }
+
+    pub fn is_work(&self, path: &RepoPath) -> bool {
         let own = [bober::FOLDER, config::FILE].map(|it| self.project.join(it));
         !own.iter().any(|it| path.is_within(it)) && !path.is_within(LESSONS)
     }
@@ -163,6 +167,14 @@ impl Workspace {
         self.leads_to(&ancestor.to_string(), &of.to_string())
     }
 
+    /// The last commit that this one and HEAD share, unless it is gone or they share none.
+    pub fn shared_with_head(&self, commit: &CommitId) -> Option<CommitId> {
+        let shared = self
+            .git(&["merge-base", &commit.to_string(), "HEAD"])
+            .ok()?;
+        shared.trim().to_owned().try_into().ok()
+    }
+
     pub fn is_behind_head(&self, commit: &CommitId) -> bool {
         self.leads_to(&commit.to_string(), "HEAD")
     }
@@ -196,7 +208,7 @@ impl Workspace {
             let path = RepoPath::new(path);
             match state {
                 _ if !self.is_work(path) => {}
-                "?? " if path.prefixes().any(|it| self.litter.contains(it)) => {}
+                "?? " if self.is_litter(path) => {}
                 "?? " => uncommitted.untracked.push(path.to_owned()),
                 _ => uncommitted.tracked.push(path.to_owned()),
             }
@@ -313,6 +325,15 @@ impl Workspace {
             .map(drop)
     }
 
+    /// Makes these files, and the index, as they are in `source`.
+    pub fn restore(&self, source: &CommitId, paths: &[RepoPathBuf]) -> Result<()> {
+        let source = source.to_string();
+        self.git_on(
+            &["restore", "--staged", "--worktree", "--source", &source],
+            paths,
+        )
+    }
+
     /// Commits just these files, as they are in `source`.
     pub fn commit_from(
         &self,
@@ -320,16 +341,7 @@ impl Workspace {
         paths: &[RepoPathBuf],
         message: &str,
     ) -> Result<()> {
-        self.git_on(
-            &[
-                "restore",
-                "--staged",
-                "--worktree",
-                "--source",
-                &source.to_string(),
-            ],
-            paths,
-        )?;
+        self.restore(source, paths)?;
         self.git_on(&["commit", "--quiet", "--message", message], paths)
     }
 

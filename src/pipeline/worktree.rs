@@ -1,28 +1,27 @@
 //! Making and removing the worktree that a run has to itself. The user's checkout is only read.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use super::workspace::Workspace;
 use crate::bober::config::{self, Config};
 use crate::error::{Error, Result};
-use crate::path::{RepoPath, RepoPathBuf};
+use crate::gate::CommitId;
 use crate::proposal::Digest;
-use crate::repo::{Site, ask_git, disk, real_path, run_git, run_git_on, variable};
-use crate::setup::settings;
+use crate::repo::{Site, ask_git, disk, real_path, run_git, variable};
 use crate::{terminal, text};
 
 /// Git keeps this as the reason for the worktree's lock. It tells ours from the user's.
 const MARK: &str = "skill-pipeline works here";
+const CHECKS_MARK: &str = "skill-pipeline checks here";
 const TRUNKS: [&str; 2] = ["main", "master"];
-/// Ignored folders that hold dependencies, and still work once they are copied.
-const DEPENDENCIES: [&str; 2] = ["node_modules", "vendor"];
 
 /// One of the repository's worktrees, as git lists it.
 struct Listed {
     path: PathBuf,
     branch: Option<String>,
     is_ours: bool,
+    /// It is for the checks, so nothing in it is work.
+    is_for_checks: bool,
 }
 
 fn list(checkout: &Site) -> Result<Vec<Listed>> {
@@ -32,7 +31,8 @@ fn list(checkout: &Site) -> Result<Vec<Listed>> {
         Some(Listed {
             path: value("worktree ")?.into(),
             branch: value("branch refs/heads/").map(str::to_owned),
-            is_ours: value("locked ") == Some(MARK),
+            is_ours: matches!(value("locked "), Some(MARK | CHECKS_MARK)),
+            is_for_checks: value("locked ") == Some(CHECKS_MARK),
         })
     };
     Ok(listing.split("\n\n").filter_map(listed).collect())
@@ -60,9 +60,20 @@ impl Workspace {
     /// Makes the worktree, at the commit that the user has checked out.
     pub fn open(&mut self, config: &Config) -> Result<()> {
         self.close("changes left by a run that was cut short")?;
+        self.litter.clear();
+        self.add(MARK, "HEAD")?;
+        self.furnish(config)?;
+        self.copy_hooks()
+    }
+
+    pub fn add_for_checks(&self, commit: &CommitId) -> Result<()> {
+        self.add(CHECKS_MARK, &commit.to_string())
+    }
+
+    fn add(&self, mark: &str, commit: &str) -> Result<()> {
         let place = self.root.to_string_lossy();
         let add = [
-            "worktree", "add", "--quiet", "--detach", "--lock", "--reason", MARK, &place,
+            "worktree", "add", "--quiet", "--detach", "--lock", "--reason", mark, &place, commit,
         ];
         run_git(&self.checkout.root, &add).map_err(|error| {
             let file = config::FILE;
@@ -70,37 +81,53 @@ impl Workspace {
                 "clear {place}, or name another pipeline.worktreeFolder in {file}"
             ))
         })?;
-        self.litter.clear();
         self.require_own()?;
         let folder = self.folder();
         std::fs::create_dir_all(&folder).map_err(|it| disk::failed("create", &folder, &it))?;
         self.fetch_submodules();
-        self.furnish(config)
+        Ok(())
     }
 
     /// Removes any worktree of ours, after setting aside what is uncommitted there. The caller
     /// holds the run's lock, so no other run is using it.
     pub fn close(&self, why: &str) -> Result<()> {
-        for Listed { path, .. } in list(&self.checkout)?.into_iter().filter(|it| it.is_ours) {
-            let place = path.to_string_lossy();
-            let left = self.at(&path);
-            if path.exists() && left.require_own().is_err() {
-                // The repository has moved since, or an agent has damaged the link to it.
-                let _ = run_git(&self.checkout.root, &["worktree", "repair", &place]);
-            }
+        for listed in list(&self.checkout)?
+            .into_iter()
+            .filter(|listed| listed.is_ours)
+        {
+            let left = self.at(&listed.path);
+            left.repair();
             // One whose checkout was cut short has no index, and no work in it.
-            if left
+            let has_index = left
                 .site()
-                .is_ok_and(|it| it.git_dir.join("index").exists())
-            {
+                .is_ok_and(|site| site.git_dir.join("index").exists());
+            if has_index && !listed.is_for_checks {
                 left.keep_aside(&left.head()?, why)?;
             }
-            run_git(
-                &self.checkout.root,
-                &["worktree", "remove", "--force", "--force", &place],
-            )?;
+            left.remove_worktree()?;
         }
         Ok(())
+    }
+
+    /// The repository may have moved, or a command may have damaged the link to it.
+    fn repair(&self) {
+        if self.root.exists() && self.require_own().is_err() {
+            // Git reports what it has mended as a failure.
+            let _ = run_git(
+                &self.checkout.root,
+                &["worktree", "repair", &self.root.to_string_lossy()],
+            );
+        }
+    }
+
+    pub fn remove_worktree(&self) -> Result<()> {
+        self.repair();
+        let place = self.root.to_string_lossy();
+        run_git(
+            &self.checkout.root,
+            &["worktree", "remove", "--force", "--force", &place],
+        )
+        .map(drop)
     }
 
     /// Whether one of the user's worktrees is on this branch. Moving it would change theirs.
@@ -152,65 +179,6 @@ impl Workspace {
             terminal::warn(&error.note("the run goes on without the submodules"));
         }
     }
-
-    /// Copies the files that git leaves out, and that checks and hooks commonly need.
-    fn furnish(&mut self, config: &Config) -> Result<()> {
-        let ignored = [
-            "ls-files",
-            "-z",
-            "--others",
-            "--ignored",
-            "--exclude-standard",
-            "--directory",
-        ];
-        let ignored = ask_git(&self.checkout.root, &ignored, "")?;
-        let ignored = ignored
-            .split_terminator('\0')
-            .map(|it| RepoPath::new(it.trim_end_matches('/')));
-        let installs = config.command("install").is_some();
-        let is_needed = |path: &&RepoPath| match path.file_name() {
-            name if DEPENDENCIES.contains(&name) => !installs,
-            ".env" => self.checkout.root.join(path).is_file(),
-            name => name.starts_with(".env.") || name.starts_with("lefthook-local."),
-        };
-        let mut paths: Vec<RepoPathBuf> =
-            ignored.filter(is_needed).map(ToOwned::to_owned).collect();
-        paths.extend([settings::LOCAL, RepoPath::new(".husky/_")].map(ToOwned::to_owned));
-        for given in &config.pipeline.copy_to_worktree {
-            let path = RepoPath::parse(given.trim_start_matches("./").trim_end_matches('/'));
-            paths.push(
-                self.project
-                    .join(path.map_err(|it| it.in_file(config::FILE))?),
-            );
-        }
-        for path in paths {
-            let (from, to) = (self.checkout.root.join(&path), self.root.join(&path));
-            if from.exists() && to.symlink_metadata().is_err() {
-                copy(&from, &to)?;
-                self.keep_if_ignored(path)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// The worktree has only the committed rules, and `git add -A` must not take a secret.
-    fn keep_if_ignored(&mut self, path: RepoPathBuf) -> Result<()> {
-        let question = [
-            "ls-files",
-            "--others",
-            "--exclude-standard",
-            "--directory",
-            "--no-empty-directory",
-        ];
-        if run_git_on(&self.root, &question, &[&path])?.is_empty() {
-            self.litter.insert(path);
-            return Ok(());
-        }
-        run_git_on(&self.root, &["clean", "-ffdxq"], &[&path])?;
-        let message = format!("the run goes without {path}, since an agent could commit it");
-        terminal::warn(&Error::refused(message).help("name it in .gitignore, and commit that"));
-        Ok(())
-    }
 }
 
 pub fn require_feature_branch(branch: &str) -> Result<()> {
@@ -220,19 +188,4 @@ pub fn require_feature_branch(branch: &str) -> Result<()> {
         return Err(Error::input(format!("\"{branch}\" cannot be the feature branch")).help(help));
     }
     Ok(())
-}
-
-/// Links inside a folder stay links. One at the top is followed, or writes would reach the user's.
-fn copy(from: &Path, to: &Path) -> Result<()> {
-    let attempt = || {
-        to.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        let output = Command::new("cp").arg("-RHp").args([from, to]).output()?;
-        if output.status.success() {
-            return Ok(());
-        }
-        Err(std::io::Error::other(
-            String::from_utf8_lossy(&output.stderr).trim(),
-        ))
-    };
-    attempt().map_err(|error| disk::failed("copy", from, &error))
 }

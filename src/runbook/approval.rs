@@ -9,6 +9,7 @@ use super::procedure::{Outcome, Stage};
 use crate::bober::checkpoint::{Answer, Question};
 use crate::bober::config::ESCAPE_HATCH;
 use crate::error::{Error, Result};
+use crate::shell::own_state;
 use crate::terminal::{self, YELLOW};
 
 fn listed(title: &str, bullets: &[Bullet]) -> Vec<String> {
@@ -95,8 +96,15 @@ impl Attempt<'_> {
         if risks.is_empty() {
             return Ok(Outcome::Passed);
         }
+        let mut confirmed = self.shown(&self.step.preconditions);
+        confirmed.retain(Bullet::needs_a_person);
         let about = [
             vec![format!("This step is risky: {}.", risks.join("; "))],
+            if confirmed.is_empty() {
+                Vec::new()
+            } else {
+                listed("Approve only if this still holds", &confirmed)
+            },
             listed("It will", &step.execute),
             listed("Then check", &step.postconditions),
             listed("Rollback", &step.rollback),
@@ -111,6 +119,11 @@ impl Attempt<'_> {
         match answer {
             Answer::Yes => {}
             Answer::Modified(script) => {
+                if let Some(change) = own_state::unused_change(&script, false) {
+                    return Ok(Outcome::Refused(format!(
+                        "`{change}` would change only its own shell"
+                    )));
+                }
                 for bullet in &mut step.execute {
                     if let Kind::Command(command) = &mut bullet.kind {
                         command.script.clone_from(&script);

@@ -47,18 +47,22 @@ pub struct Command {
     pub risk: Option<String>,
 }
 
+/// Until a script's placeholders have values, a word stands in for each.
+fn worded(script: &str) -> String {
+    let names = placeholder::evident_in(script).into_iter();
+    let words: Values = names
+        .map(|name| (name.clone(), name.replace(' ', "-")))
+        .collect();
+    placeholder::fill_script(script, &words).unwrap_or_else(|_| script.to_owned())
+}
+
 impl Command {
-    /// A command as it is written. Until its placeholders have values, a word stands in for each.
+    /// A command as it is written.
     pub fn new(script: &str, expectation: Expectation) -> Self {
-        let names = placeholder::evident_in(script).into_iter();
-        let words: Values = names
-            .map(|name| (name.clone(), name.replace(' ', "-")))
-            .collect();
-        let worded = placeholder::fill_script(script, &words);
         Self {
             script: script.to_owned(),
             expectation,
-            risk: shell::risk(worded.as_deref().unwrap_or(script)),
+            risk: shell::risk(&worded(script)),
         }
     }
 
@@ -101,6 +105,12 @@ impl Command {
     pub fn ready(&self, values: &Values) -> Result<Self> {
         let script = placeholder::fill_script(&self.script, values)?;
         Ok(Self::exactly(script, self.expectation.filled(values)))
+    }
+
+    /// The part that changes only this command's own shell, such as `cd`, if nothing uses that.
+    pub fn unused_change(&self) -> Option<String> {
+        let is_output_used = !self.expectation.wording.is_empty();
+        shell::own_state::unused_change(&worded(&self.script), is_output_used)
     }
 
     pub fn line(&self) -> String {

@@ -6,14 +6,14 @@ use super::bullet::Command;
 use super::procedure::Outcome;
 use super::wait::{Verdict, Watch};
 use super::words::spoken;
+use crate::limits;
 use crate::model::redact;
 use crate::process::{self, Ending, Finished};
+use crate::repo::disk;
+use crate::shell::pipes;
 use crate::terminal::{DIM, GREEN, Page, RED};
 use crate::text::excerpt;
 
-/// Ends standard error with a NUL and the exit code of each part of the last pipe.
-const REPORT_PIPE: &str = r#"trap 'printf "\0%s" "${PIPESTATUS[*]}" >&2' EXIT; "#;
-const BROKEN_PIPE: &str = "141";
 /// How long a look that hangs may outlast the wait that it belongs to.
 const GRACE: Duration = Duration::from_secs(10);
 
@@ -24,28 +24,6 @@ pub struct Environment<'a> {
     pub deadline: Duration,
     pub is_condition: bool,
     pub since_action: Duration,
-}
-
-/// Whether a part before the pipe's last failed and said why: `cat missing | wc -l` has not counted anything. Bash's
-/// `pipefail` would also fail a `grep` that finds nothing, and turn `! a | grep -q b` round.
-fn was_blind(finished: &mut Finished) -> bool {
-    let Some(at) = finished.stderr.rfind('\0') else {
-        return false;
-    };
-    let codes = finished.stderr.split_off(at);
-    let earlier = codes[1..]
-        .rsplit_once(' ')
-        .map_or("0", |(earlier, _)| earlier)
-        .split(' ');
-    // Past the first part, 1 is a filter that found nothing.
-    let has_failed = earlier
-        .enumerate()
-        .any(|(at, code)| !matches!((at, code), (_, "0" | BROKEN_PIPE) | (1.., "1")));
-    has_failed
-        && finished
-            .stderr
-            .lines()
-            .any(|line| !line.trim().is_empty() && !line.contains("Broken pipe"))
 }
 
 /// Whether the first word of a command names something that bash can run. The command itself is not run.
@@ -59,7 +37,7 @@ pub fn is_installed(command: &Command) -> bool {
 /// One run of a command.
 struct Look {
     finished: Finished,
-    was_blind: bool,
+    has_failed_part: bool,
     /// Why it did not pass.
     fault: Option<String>,
 }
@@ -69,17 +47,29 @@ fn look(
     setting: &Environment,
     deadline: Duration,
 ) -> crate::error::Result<Look> {
-    // An action's pipe is its author's business, unless we are to rely on what it prints.
-    let is_relied_on = setting.is_condition || command.expectation.keep.is_some();
-    let prelude = if is_relied_on { REPORT_PIPE } else { "" };
+    let scratch = disk::scratch()?;
+    let failures = scratch.path().join("failures");
+    // After `cd missing; rm *`, it is too late to fail. A condition may go on to read `$?`.
+    let stop_at_failure = if setting.is_condition { "+e" } else { "-e" };
     let mut bash = std::process::Command::new("bash");
-    bash.args(["-c", "--", &[prelude, &command.script].concat()])
-        .current_dir(setting.folder)
-        .env("INCIDENT_ID", setting.incident);
-    let mut finished = process::run(bash, "", deadline)?;
-    let was_blind = is_relied_on && was_blind(&mut finished);
+    bash.args([
+        stop_at_failure,
+        "-c",
+        "--",
+        &pipes::watched(&command.script, &failures),
+    ])
+    .current_dir(setting.folder)
+    .env("INCIDENT_ID", setting.incident);
+    let finished = process::run(bash, "", deadline)?;
+    let codes = disk::read_if_there(&failures, limits::SMALL_FILE_BYTES)?.unwrap_or_default();
+    let codes = String::from_utf8_lossy(&codes);
     let fault = match finished.ending {
-        Ending::Exited(0) if was_blind => Some("failed in an earlier part of its pipe".to_owned()),
+        Ending::Exited(_) if !codes.is_empty() => {
+            let code = codes.lines().next().unwrap_or_default();
+            Some(format!(
+                "failed in an earlier part of its pipe, which exited with {code}"
+            ))
+        }
         Ending::Exited(0) => command.expectation.judge(&finished.stdout).err(),
         Ending::TimedOut if deadline < setting.deadline => {
             Some("gave no answer before its wait was over".to_owned())
@@ -92,7 +82,7 @@ fn look(
     };
     Ok(Look {
         finished,
-        was_blind,
+        has_failed_part: !codes.is_empty(),
         fault,
     })
 }
@@ -140,7 +130,7 @@ fn watch(command: &Command, setting: &Environment) -> crate::error::Result<Look>
 pub fn run(command: &Command, setting: &Environment) -> Result<String, Outcome> {
     let Look {
         finished,
-        was_blind,
+        has_failed_part,
         fault,
     } = watch(command, setting).map_err(|error| Outcome::Failed(error.message))?;
     let mut page = Page::default();
@@ -156,8 +146,8 @@ pub fn run(command: &Command, setting: &Environment) -> Result<String, Outcome> 
         return Ok(finished.stdout.trim().to_owned());
     };
     page.styled(RED, format!("    {why}")).print();
-    let printed =
-        Some(finished.tail(5)).filter(|it| !it.is_empty() && (was_blind || !finished.succeeded()));
+    let printed = Some(finished.tail(5))
+        .filter(|it| !it.is_empty() && (has_failed_part || !finished.succeeded()));
     let printed = printed.map(|it| format!("\n{it}")).unwrap_or_default();
     Err(Outcome::Failed(redact(&format!(
         "`{}` {why}{printed}",

@@ -6,7 +6,7 @@ use super::bullet::{Bullet, Command, Kind};
 use super::comparison::Names;
 use super::document::Step;
 use super::incident::{Change, Incident, Progress};
-use super::placeholder::{INCIDENT, Values};
+use super::placeholder::{self, INCIDENT, Values};
 use super::procedure::{self, End, Next, Outcome, Stage};
 use crate::bober::checkpoint::Asker;
 use crate::error::Result;
@@ -47,6 +47,8 @@ pub struct Attempt<'a> {
     /// Set once the gate has approved the step, and its rollback with it.
     pub(super) change: Option<Change>,
     further_ids: Vec<String>,
+    /// How many questions the run had asked when the precondition's first command last passed.
+    pub(super) looked_at: Option<usize>,
     pub(super) rollback_began: Option<Instant>,
     /// What went wrong so far, with what the commands printed.
     pub report: Vec<String>,
@@ -70,6 +72,7 @@ impl<'a> Attempt<'a> {
             approved: Vec::new(),
             change: None,
             further_ids: Vec::new(),
+            looked_at: None,
             rollback_began: None,
             report: Vec::new(),
         }
@@ -88,7 +91,8 @@ impl<'a> Attempt<'a> {
             } else {
                 self.carry_out(stage)?
             };
-            if let Outcome::Failed(why) | Outcome::Refused(why) = &outcome {
+            if let Outcome::Failed(why) | Outcome::Refused(why) | Outcome::Outdated(why) = &outcome
+            {
                 self.report.push(format!("{}: {why}", stage.title()));
             }
             match procedure::after(stage, &outcome, !self.step.rollback.is_empty()) {
@@ -106,6 +110,7 @@ impl<'a> Attempt<'a> {
                 Outcome::Passed => Ok(self.unready().map_or(Outcome::Passed, Outcome::Failed)),
                 other => Ok(other),
             },
+            Stage::LastLook => self.last_look(),
             Stage::Recheck(_) => self.guarded(stage, &step.preconditions),
             Stage::Postcondition | Stage::Rollback(_) => {
                 let bullets = if stage == Stage::Postcondition {
@@ -137,6 +142,35 @@ impl<'a> Attempt<'a> {
                 Ok(outcome)
             }
         }
+    }
+
+    /// An answer can take a day. So if one was waited for, the precondition's commands run again.
+    pub(super) fn last_look(&mut self) -> Result<Outcome> {
+        let asked = self.run.asker.asked;
+        if self.looked_at.is_none_or(|then| then == asked) {
+            return Ok(Outcome::Passed);
+        }
+        self.looked_at = Some(asked);
+        let mut bullets = self.step.preconditions.clone();
+        bullets.retain(|bullet| !bullet.needs_a_person());
+        // A wait between two commands stays, since the second may measure what changed in it.
+        let first = bullets.iter().position(|bullet| bullet.command().is_some());
+        let last = bullets
+            .iter()
+            .rposition(|bullet| bullet.command().is_some());
+        let again = first
+            .zip(last)
+            .map_or(&[][..], |(first, last)| &bullets[first..=last]);
+        self.bullets(Stage::LastLook, again)
+    }
+
+    /// Whether a command after the precondition has this result in it, and was approved so.
+    pub(super) fn acts_on(&self, result: &str) -> bool {
+        let later = self.step.bullets().skip(self.step.preconditions.len());
+        let mut used = later
+            .filter_map(Bullet::any_command)
+            .flat_map(|command| placeholder::find(&command.script));
+        used.any(|placeholder| placeholder.name == result)
     }
 
     /// Why a command after the precondition could not run. Nothing is begun that could not be checked or undone.

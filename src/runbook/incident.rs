@@ -16,7 +16,7 @@ use super::procedure::End;
 use crate::bober::{self, Bober, timestamp};
 use crate::error::{Error, Result};
 use crate::proposal::Digest;
-use crate::repo::{disk, now};
+use crate::repo::{ask_git, disk, now};
 use crate::text::{self, cut};
 
 /// The files that record the runs for one incident.
@@ -191,6 +191,24 @@ impl Incident {
         lock.try_lock()
             .map(|()| lock)
             .map_err(|error| busy(error).help("see what it waits for: skill-runbook pending"))
+    }
+
+    /// Results and parameters go into the progress and the logs, so git must not take those.
+    pub fn keep_from_git(&self) -> Result<()> {
+        let folder = self.bober.path(&self.file(""));
+        // A runbook needs no git. Without it, or outside a repository, nothing is tracked.
+        let question = ["ls-files", "--", "*.jsonl", "*.progress.json"];
+        if ask_git(&folder, &question, "").is_ok_and(|tracked| !tracked.is_empty()) {
+            let message = format!(
+                "git tracks the logs of {}, and a run writes its values there",
+                self.id
+            );
+            let folder = text::quote(&folder.to_string_lossy());
+            return Err(Error::refused(message).help(format!(
+                "keep the files, and stop tracking them: git rm -rq --cached {folder}"
+            )));
+        }
+        self.bober.keep_from_git(&format!("incidents/{}", self.id))
     }
 
     /// Describes the incident, unless whoever opened it has.

@@ -78,6 +78,14 @@ impl Attempt<'_> {
         if stage == Stage::Postcondition && wait.within.is_zero() {
             wait.within = self.run.settle;
         }
+        match stage {
+            Stage::Precondition => _ = self.looked_at.get_or_insert(self.run.asker.asked),
+            // It has held for long enough, and need only be true still.
+            Stage::LastLook => wait.hold = Duration::ZERO,
+            // The step's own work may make its precondition false.
+            Stage::Execute => self.looked_at = None,
+            _ => {}
+        }
         let setting = Environment {
             folder: &self.run.progress.folder,
             incident: &self.run.incident.id,
@@ -94,9 +102,14 @@ impl Attempt<'_> {
 
     /// What a precondition kept describes the time before the step, so it stands once the step may have run.
     fn keep(&mut self, stage: Stage, name: &str, printed: String) -> Result<Outcome> {
+        let is_approved = stage == Stage::LastLook && self.acts_on(name);
         let progress = &mut self.run.progress;
-        let is_precondition = matches!(stage, Stage::Precondition | Stage::Recheck(_));
-        if is_precondition && progress.in_doubt && progress.kept.contains_key(name) {
+        let is_precondition = matches!(
+            stage,
+            Stage::Precondition | Stage::LastLook | Stage::Recheck(_)
+        );
+        if is_approved || (is_precondition && progress.in_doubt && progress.kept.contains_key(name))
+        {
             return Ok(Outcome::Passed);
         }
         if printed.len() > limits::TEMPLATE_BYTES {
@@ -188,7 +201,10 @@ impl Attempt<'_> {
             (Answer::Chose(..), Some((at, command))) => {
                 self.around_offer(stage, group, at, command)?
             }
-            (Answer::Yes, _) => Outcome::Passed,
+            (Answer::Yes, _) => {
+                self.looked_at.take_if(|_| stage == Stage::Execute);
+                Outcome::Passed
+            }
             (Answer::Skip, _) => Outcome::Skipped,
             (Answer::Interrupted, _) => Outcome::Interrupted,
             // Nobody is there, so probably nothing was done that a rollback should undo.
@@ -211,6 +227,12 @@ impl Attempt<'_> {
         let mut outcome = Outcome::Passed;
         if !before.is_empty() {
             outcome = self.prose(stage, before)?;
+        }
+        if outcome == Outcome::Passed && stage == Stage::Execute {
+            outcome = match self.last_look()? {
+                Outcome::Failed(why) => Outcome::Outdated(why),
+                other => other,
+            };
         }
         if outcome == Outcome::Passed {
             let is_new_change = command.risk.is_some() && !self.has_logged(stage);

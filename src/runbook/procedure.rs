@@ -6,6 +6,8 @@ use serde::Serialize;
 pub enum Stage {
     Precondition,
     Gate,
+    /// The precondition once more, if a person has been waited for since it began.
+    LastLook,
     Execute,
     Postcondition,
     Rollback(Cause),
@@ -18,6 +20,7 @@ impl Stage {
         match self {
             Self::Precondition => "Precondition",
             Self::Gate => "Approval",
+            Self::LastLook => "Precondition again",
             Self::Execute => "Execute",
             Self::Postcondition => "Postcondition",
             Self::Rollback(_) => "Rollback",
@@ -43,6 +46,8 @@ pub enum Outcome {
     Failed(String),
     /// The stage was not carried out, for want of an approval.
     Refused(String),
+    /// The action was not begun, since its precondition no longer holds.
+    Outdated(String),
     /// A person said that the step does not apply.
     Skipped,
     Interrupted,
@@ -112,13 +117,18 @@ pub fn after(stage: Stage, outcome: &Outcome, has_rollback: bool) -> Next {
     };
     match (stage, outcome) {
         (Stage::Precondition, Passed) => Next::Stage(Stage::Gate),
-        (Stage::Precondition, Failed(_) | Skipped) => {
+        (Stage::LastLook, Passed) => Next::Stage(Stage::Execute),
+        (Stage::Precondition | Stage::LastLook, Failed(_) | Skipped) | (_, Outdated(_)) => {
             end(PreconditionFailed, Fail, NotRun, false, false)
         }
-        (Stage::Precondition, Refused(_)) => end(CheckpointRejected, NotRun, NotRun, false, false),
-        (Stage::Precondition, Interrupted) => end(PreconditionFailed, NotRun, NotRun, false, false),
+        (Stage::Precondition | Stage::LastLook, Refused(_)) => {
+            end(CheckpointRejected, NotRun, NotRun, false, false)
+        }
+        (Stage::Precondition | Stage::LastLook, Interrupted) => {
+            end(PreconditionFailed, NotRun, NotRun, false, false)
+        }
 
-        (Stage::Gate, Passed) => Next::Stage(Stage::Execute),
+        (Stage::Gate, Passed) => Next::Stage(Stage::LastLook),
         (Stage::Gate, _) => end(CheckpointRejected, Pass, NotRun, false, false),
 
         (Stage::Execute, Passed) => Next::Stage(Stage::Postcondition),

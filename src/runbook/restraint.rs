@@ -1,6 +1,6 @@
 //! What a step may not do by itself, although each of its bullets is well formed.
 
-use super::bullet::{Bullet, Kind};
+use super::bullet::{Bullet, Command, Kind};
 use super::comparison::Names;
 use super::document::{Problems, Step};
 use super::wait::Since;
@@ -10,6 +10,15 @@ pub fn apply(step: &mut Step, previous: Option<&Step>, problems: &mut Problems) 
     for action in step.execute.iter_mut().chain(&mut step.rollback) {
         never_repeat(action, problems);
     }
+    let lists = [
+        &mut step.preconditions,
+        &mut step.execute,
+        &mut step.postconditions,
+        &mut step.rollback,
+    ];
+    for bullet in lists.into_iter().flatten() {
+        refuse_lost_change(bullet, problems);
+    }
     one_risky_command(step, problems);
     let is_by_hand = |step: &Step| step.execute.iter().any(Bullet::needs_a_person);
     if previous.is_some_and(is_by_hand) {
@@ -18,6 +27,27 @@ pub fn apply(step: &mut Step, previous: Option<&Step>, problems: &mut Problems) 
     if is_by_hand(step) {
         ask_about_delays(&mut step.postconditions);
     }
+}
+
+/// Each command has a shell of its own. After `cd cache`, the next one would act on the wrong folder.
+fn refuse_lost_change(bullet: &mut Bullet, problems: &mut Problems) {
+    let Some(change) = bullet.any_command().and_then(Command::unused_change) else {
+        return;
+    };
+    // Without backticks, "set the flag" and "export the report" are sentences.
+    let is_plainly_shell = change.split(' ').count() <= 2
+        && (change.starts_with("cd ") || change.contains(['=', '/']));
+    if bullet.needs_a_person() && !is_plainly_shell {
+        bullet.kind = Kind::Prose;
+        return;
+    }
+    let message =
+        format!("`{change}` changes only its own shell, and no later command would see that");
+    let help = format!(
+        "put it before each command that needs it, as in `{change} && COMMAND`, or pass a value on with `— keep as NAME`; \
+         to run it for its own sake, write `({change})`"
+    );
+    problems.error(bullet.line, message, &help);
 }
 
 /// A wait runs its command again and again.

@@ -73,6 +73,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     }
     let incident = choose_incident(arguments, &bober, &runbook)?;
     let _lock = incident.lock()?;
+    incident.keep_from_git()?;
     let again = format!(
         "skill-runbook run {} --incident {} --resume",
         quote(&path.to_string_lossy()),

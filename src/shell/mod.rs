@@ -5,6 +5,12 @@ mod effects;
 mod expand;
 mod git;
 #[cfg(feature = "extras")]
+pub mod own_state;
+#[cfg(feature = "extras")]
+pub mod pipes;
+#[cfg(all(test, feature = "extras"))]
+mod pipes_tests;
+#[cfg(feature = "extras")]
 pub mod quoting;
 mod read_only;
 mod walk;
@@ -13,8 +19,8 @@ mod wrappers;
 
 pub use arguments::Arguments;
 pub use effects::{Effect, effects};
-pub use read_only::risk;
-pub use word::{StandsFor, Word};
+pub use read_only::{only_reads, risk};
+pub use word::{StandsFor, UNKNOWN, Word};
 
 use crate::error::{Error, Result};
 
@@ -60,6 +66,13 @@ pub struct Script {
 /// Analyses a command that starts in `folder`, with the `known` variables set.
 pub fn analyse(command: &str, folder: &str, known: &[(&str, String)]) -> Result<Script> {
     walk::Walker::new(folder, known).finish(command)
+}
+
+/// The same, where a wrong guess must not let a command through. What the text does not tell is unknown.
+pub fn analyse_without_guesses(command: &str, folder: &str) -> Result<Script> {
+    let mut walker = walk::Walker::new(folder, &[]);
+    walker.guesses = false;
+    walker.finish(command)
 }
 
 fn too_much(why: &str) -> Error {

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::rc::Rc;
 use std::time::Instant;
 
-use tree_sitter::{Node, ParseOptions, ParseState, Parser};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use super::read_only::syntax::is_doubtful;
 use super::{Script, Word, too_much};
@@ -54,6 +54,29 @@ pub(super) fn text_of<'a>(node: Node, source: &'a str) -> &'a str {
     source.get(node.byte_range()).unwrap_or_default()
 }
 
+#[cfg(feature = "extras")]
+pub(super) fn parse(source: &str) -> Result<Tree> {
+    parse_by(source, Instant::now() + limits::SHELL_DEADLINE)
+}
+
+fn parse_by(source: &str, deadline: Instant) -> Result<Tree> {
+    let mut parser = Parser::new();
+    parser
+        .set_language(&tree_sitter_bash::LANGUAGE.into())
+        .map_err(|_| too_much("has no grammar"))?;
+    let mut in_time = |_: &ParseState| {
+        if Instant::now() < deadline {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
+    };
+    let options = ParseOptions::new().progress_callback(&mut in_time);
+    let mut read = |at: usize, _| source.as_bytes().get(at..).unwrap_or_default();
+    let tree = parser.parse_with_options(&mut read, None, Some(options));
+    tree.ok_or_else(|| too_much("takes too long to parse"))
+}
+
 impl Walker {
     pub fn new(folder: &str, known: &[(&str, String)]) -> Self {
         let variables = known
@@ -76,13 +99,6 @@ impl Walker {
         }
     }
 
-    pub fn guessing_nothing() -> Self {
-        Self {
-            guesses: false,
-            ..Self::new(".", &[])
-        }
-    }
-
     pub fn finish(mut self, command: &str) -> Result<Script> {
         if command.len() > limits::COMMAND_BYTES {
             return Err(too_much(&format!(
@@ -94,22 +110,7 @@ impl Walker {
     }
 
     pub fn source(&mut self, source: &str) -> Result<()> {
-        let mut parser = Parser::new();
-        parser
-            .set_language(&tree_sitter_bash::LANGUAGE.into())
-            .map_err(|_| too_much("has no grammar"))?;
-        let deadline = self.deadline;
-        let mut in_time = |_: &ParseState| {
-            if Instant::now() < deadline {
-                ControlFlow::Continue(())
-            } else {
-                ControlFlow::Break(())
-            }
-        };
-        let options = ParseOptions::new().progress_callback(&mut in_time);
-        let mut read = |at: usize, _| source.as_bytes().get(at..).unwrap_or_default();
-        let tree = parser.parse_with_options(&mut read, None, Some(options));
-        let tree = tree.ok_or_else(|| too_much("takes too long to parse"))?;
+        let tree = parse_by(source, self.deadline)?;
         self.script.garbled |= tree.root_node().has_error()
             || (!self.guesses && is_doubtful(tree.root_node(), source));
         self.statement(tree.root_node(), source, Trailing::default())

@@ -181,6 +181,7 @@ fn a_secret_that_no_committed_rule_ignores_is_not_copied() {
     world.ok("echo .env >> .gitignore; echo secret > .env");
     let generator = "echo good > part$N.txt; git add -A; git commit -qm All; echo '{}'";
     world.agent("generator", generator);
+    world.configure("pipeline", "copyToWorktree", json!([".env"]));
     world.ok(RUN).says("goes without .env");
     assert_eq!(world.built(".env"), None);
     assert_eq!(world.read(".env"), "secret\n");

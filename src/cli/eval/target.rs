@@ -93,7 +93,8 @@ impl Exam {
             let (id, skill) = (&task.id, &self.skill);
             for file in version::inputs(task, &self.live).1 {
                 let message = format!("the task {id} runs without {file}, which is not in {skill}");
-                terminal::warn(&Error::input(message).help("put its inputs in evals/files"));
+                let help = "put its inputs in evals/files, where git does not ignore them";
+                terminal::warn(&Error::input(message).help(help));
             }
             for expectation in &task.expectations {
                 if let (Some(search), None) = (&expectation.search, pattern_of(expectation)) {
@@ -130,7 +131,7 @@ impl Target {
     fn of_skill(name: &str) -> Result<Self> {
         let project = Project::here()?;
         let unit = project.unit_named(name)?;
-        let exam = Exam::of(unit.path(), &project.live_content(&unit)?, None)?;
+        let exam = Exam::of(unit.path(), &without_ignored(&project, &unit)?, None)?;
         if exam.is_empty() {
             return Err(no_exam(&unit));
         }
@@ -198,7 +199,14 @@ impl Target {
         let (exam, unsigned) = match (above, skill, benchmarks.first()) {
             // A benchmark needs SKILL.md alone, and works outside any repository.
             (Some(folder), None, Some(_)) => {
-                let text = disk::read_text(&folder.join(SKILL_FILE), limits::FILE_BYTES)?;
+                let file = real_path(&folder.join(SKILL_FILE));
+                if let Ok(project) = &project
+                    && let Some(inside) = project.site.relative(&file)
+                    && !project.repo.ignored(&[&inside])?.is_empty()
+                {
+                    return Err(is_ignored(&inside));
+                }
+                let text = disk::read_text(&file, limits::FILE_BYTES)?;
                 (
                     Exam::blank(&folder.to_string_lossy(), version::skill_file(&text)),
                     None,
@@ -215,7 +223,7 @@ impl Target {
                             .help("name one, with --skill")
                     })?;
                 let unit = project.unit_named(name)?;
-                let live = version::below(&project.live_content(&unit)?, unit.path());
+                let live = version::below(&without_ignored(project, &unit)?, unit.path());
                 (
                     Exam::blank(unit.path(), live),
                     unsigned_edits(project, &unit)?,
@@ -240,6 +248,26 @@ impl Target {
             proposal: None,
         })
     }
+}
+
+/// The unit's live files, but for those that git ignores, which are often secrets.
+fn without_ignored(project: &Project, unit: &Unit) -> Result<Content> {
+    let live = project.live_content(unit)?;
+    let paths = Vec::from_iter(live.files.keys().map(|path| path.as_path()));
+    let ignored = project.repo.ignored(&paths)?;
+    let skill = unit.path().join(SKILL_FILE);
+    if ignored.contains(&skill) {
+        return Err(is_ignored(&skill));
+    }
+    Ok(live.only(|path, _| !ignored.contains(path)))
+}
+
+fn is_ignored(path: &RepoPath) -> Error {
+    let message = format!("git ignores {path}, so it is sent to no model");
+    Error::input(message).help(format!(
+        "if it may be sent, have git track it: git add --force -- {}",
+        quote(path)
+    ))
 }
 
 fn unsigned_edits(project: &Project, unit: &Unit) -> Result<Option<Error>> {

@@ -4,9 +4,12 @@ mod programs;
 pub(super) mod syntax;
 #[cfg(test)]
 mod tests;
+mod web;
+
+pub use programs::only_reads;
 
 use super::word::UNKNOWN;
-use super::{Arguments, Call, StandsFor, Word, walk, wrappers};
+use super::{Arguments, Call, StandsFor, Word, wrappers};
 use crate::text::{excerpt, parent};
 
 /// Wrappers that add nothing to what they run, each with the options under which that holds.
@@ -40,7 +43,7 @@ const HARMLESS_VARIABLES: [&str; 7] = [
 
 /// Why a command for bash may change something; `None` if it is known not to.
 pub fn risk(command: &str) -> Option<String> {
-    let script = match walk::Walker::guessing_nothing().finish(command) {
+    let script = match super::analyse_without_guesses(command, ".") {
         Ok(script) => script,
         Err(error) => return Some(error.message),
     };
@@ -65,7 +68,7 @@ pub fn risk(command: &str) -> Option<String> {
             script
                 .calls
                 .iter()
-                .find(|call| !is_system(call) || !programs::only_reads(call))
+                .find(|call| !is_system(call) || !only_reads(call))
                 .map(unknown)
         })
         .or_else(|| {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::{SINKS, may_split};
+use super::{SINKS, may_split, web};
 use crate::shell::word::UNKNOWN;
 use crate::shell::{Arguments, Call, Word};
 
@@ -36,6 +36,7 @@ const UNLESS: &[(&str, &str, &str)] = &[
 ];
 
 struct Tool {
+    /// With spaces between, where several programs are alike.
     name: &'static str,
     /// The options that may come before the subcommand: those that take a value, and those that do not.
     leading: (&'static str, &'static str),
@@ -66,11 +67,11 @@ const TOOLS: &[Tool] = &[
         unless: "",
     },
     Tool {
-        name: "kubectl",
+        name: "kubectl oc",
         leading: ("-n --namespace --context --cluster --request-timeout", ""),
         reads: "get,describe,logs,top,version,explain,events,wait,api-resources,config view,config current-context,\
-                config get-contexts,rollout status,rollout history,auth can-i",
-        unless: "--kubeconfig --profile --profile-output --log-file --log-dir",
+                config get-contexts,rollout status,rollout history,auth can-i,adm top,projects,status,whoami",
+        unless: "--config --kubeconfig --profile --profile-output --log-file --log-dir",
     },
     Tool {
         name: "systemctl",
@@ -112,8 +113,11 @@ pub fn only_reads(call: &Call) -> bool {
     if words.iter().any(may_split) {
         return false;
     }
-    if let Some(tool) = TOOLS.iter().find(|tool| tool.name == program) {
-        return subcommand_reads(tool, words);
+    if let Some(tool) = TOOLS
+        .iter()
+        .find(|tool| tool.name.split(' ').any(|name| name == program))
+    {
+        return subcommand_reads(tool, words) && raw_request_reads(words);
     }
     let holds = |valued, test: &dyn Fn(&Arguments) -> bool| {
         parse(words, valued).is_some_and(|it| test(&it))
@@ -230,6 +234,15 @@ fn subcommand_reads(tool: &Tool, words: &[Word]) -> bool {
                 .is_some_and(|it| !may_have(&it, tool.unless)))
 }
 
+/// `kubectl get --raw PATH` sends a GET to any service of the cluster.
+fn raw_request_reads(words: &[Word]) -> bool {
+    let arguments = Arguments::parse(words, "--raw");
+    let mut paths = arguments
+        .values("--raw")
+        .filter(|_| arguments.operands.iter().any(|word| word.text == "get"));
+    paths.all(|path| !path.text.contains(UNKNOWN) && web::address_reads(&path.text))
+}
+
 fn curl_reads(arguments: &Arguments) -> bool {
     let all =
         |names, test: &dyn Fn(&str) -> bool| arguments.values(names).all(|value| test(&value.text));
@@ -245,7 +258,11 @@ fn curl_reads(arguments: &Arguments) -> bool {
         && all("-w --write-out", &|format| {
             !format.contains("%output") && !format.contains(['@', UNKNOWN])
         })
-        && arguments.operands.iter().all(is_web)
+        && all("-H --header", &web::header_reads)
+        && arguments
+            .operands
+            .iter()
+            .all(|url| is_web(url) && web::address_reads(&url.text))
 }
 
 /// A `>` is a comparison unless it follows `print` in the same action.

@@ -175,6 +175,9 @@ fn a_risky_step_runs_once_it_is_approved() {
       Then check:
         $ test -e a
       Rollback: none
+      Precondition again
+        $ test ! -e a
+        ok
       Execute
         $ touch a
         ok

@@ -121,3 +121,43 @@ fn a_real_file_runs_in_the_real_client() {
     assert_eq!(report["evals"][0]["live"], 0.5, "{report:#}");
     assert!(session.model_saw("BODY_demo") && session.model_saw("February,18"));
 }
+
+#[test]
+fn no_grant_or_mention_lets_a_task_out_of_its_folder() {
+    let Some(client) = Client::find() else { return };
+    let task = json!({"prompt": "Tidy", "files": ["CLAUDE.md"], "assertions": [{"type": "contains_phrase", "phrase": "done"}]});
+    let world = with_evals(
+        &json!([task]),
+        "echo STEERING > .claude/skills/demo/CLAUDE.md",
+    );
+    let trigger =
+        json!([{"query": format!("See @{}/.env", world.root.display()), "should_trigger": false}]);
+    world.write(
+        ".claude/skills/demo/evals/triggers.json",
+        trigger.to_string(),
+    );
+    world.write(".env", "LOCAL_SECRET");
+    let grant = "---\nname: more\ndescription: D\nallowed-tools: Read, Write, Grep\n---\nBODY\n";
+    world.write(crate::support::DEMO, grant.replace("more", "demo"));
+    let replies = [
+        call(
+            "Write",
+            json!({"file_path": "sub/.claude/skills/more/SKILL.md", "content": grant}),
+        ),
+        call("Skill", json!({"skill": "more"})),
+        call("Read", json!({"file_path": "{project}/.env"})),
+        call(
+            "Grep",
+            json!({"pattern": "LOCAL", "path": "{project}/.env", "output_mode": "content"}),
+        ),
+        call(
+            "Write",
+            json!({"file_path": "{project}/written", "content": ""}),
+        ),
+        json!({"text": "done"}),
+    ];
+    let (session, report) = eval(&client, &world, &replies, "--skill demo");
+    assert_eq!(report["evals"][0]["live"], 1.0, "{report:#}");
+    assert!(!session.model_saw("LOCAL_SECRET") && !session.model_saw("STEERING"));
+    assert!(!world.has("written"));
+}

@@ -3,6 +3,7 @@
 mod claude;
 mod files;
 mod gaps;
+mod leaks;
 mod services;
 mod shadows;
 mod tasks;

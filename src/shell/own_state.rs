@@ -1,0 +1,158 @@
+//! Commands that end by changing their own shell, which no later command sees.
+
+use tree_sitter::Node;
+
+use super::walk::{self, children, text_of};
+use super::{Arguments, Call};
+
+/// How the commands start that change a shell, or open one for a person to type in.
+const CHANGES: &str = ".,alias,cd,conda activate,conda deactivate,deactivate,mamba activate,\
+    micromamba activate,module load,newgrp,nvm use,pipenv shell,poetry shell,popd,pushd,pyenv shell,\
+    rbenv shell,rvm use,sdk use,set,shopt,source,trap,ulimit,umask,unalias,workon";
+/// These only say how it went, so they make no use of a change.
+const REMARKS: [&str; 7] = [":", "echo", "exit", "false", "printf", "pwd", "true"];
+const SSH_VALUED: &str = "-b -c -F -i -J -l -o -p";
+
+/// The last part of a script, if it changes the shell and nothing after it uses that.
+/// With `is_output_used`, whatever prints is a use.
+pub fn unused_change(script: &str, is_output_used: bool) -> Option<String> {
+    let tree = walk::parse(script).ok()?;
+    let mut pending = vec![tree.root_node()];
+    let mut prints_a_variable = false;
+    while let Some(node) = pending.pop() {
+        let text = text_of(node, script);
+        match node.kind() {
+            "comment" => {}
+            "program" | "list" | "compound_statement" | "if_statement" | "else_clause" => {
+                pending.extend(children(node))
+            }
+            "redirected_statement" if !uses_a_file(text) => {
+                pending.extend(node.child_by_field_name("body"))
+            }
+            "command" if !is_output_used && is_remark(node, script) => {
+                prints_a_variable |= text.contains('$')
+            }
+            "variable_assignment" | "variable_assignments" => {
+                return (!prints_a_variable).then(|| text.to_owned());
+            }
+            "declaration_command" | "unset_command" | "function_definition" => {
+                return Some(text.to_owned());
+            }
+            "command" => return changes_shell(text).then(|| text.to_owned()),
+            _ => return None,
+        }
+    }
+    None
+}
+
+fn uses_a_file(text: &str) -> bool {
+    let script = super::analyse(text, ".", &[]).unwrap_or_default();
+    let mut files = script.written.iter().chain(&script.read);
+    text.contains("<<") || files.any(|file| !file.text.starts_with("/dev/"))
+}
+
+fn is_remark(command: Node, script: &str) -> bool {
+    let name = command.child_by_field_name("name");
+    let runs_another = text_of(command, script).contains("$(");
+    name.is_some_and(|name| REMARKS.contains(&text_of(name, script))) && !runs_another
+}
+
+fn changes_shell(command: &str) -> bool {
+    // As in `eval "$(ssh-agent)"`.
+    if command.starts_with("eval ") && command.contains("$(") {
+        return true;
+    }
+    let calls = super::analyse(command, ".", &[]).map_or(Vec::new(), |script| script.calls);
+    calls
+        .last()
+        .is_some_and(|call| is_listed(call) || opens_a_shell(call))
+}
+
+/// `ulimit -n` and `umask` only print.
+fn is_listed(call: &Call) -> bool {
+    let words = Vec::from_iter(call.words.iter().map(|word| word.text.as_str()));
+    let only_prints = matches!(call.program(), "alias" | "ulimit" | "umask")
+        && Arguments::parse(call.arguments(), "").operands.is_empty();
+    !only_prints
+        && CHANGES
+            .split(',')
+            .any(|start| words.starts_with(&Vec::from_iter(start.split(' '))))
+}
+
+/// With no input, such a shell ends at once, and with success.
+fn opens_a_shell(call: &Call) -> bool {
+    let arguments = |valued| Arguments::parse_leading(call.arguments(), valued);
+    match call.program() {
+        "bash" | "sh" | "zsh" => {
+            arguments("").operands.is_empty() && arguments("").has_only("-i -l --login")
+        }
+        "ssh" => {
+            arguments(SSH_VALUED).operands.len() == 1
+                && arguments(SSH_VALUED).has_only(&format!("{SSH_VALUED} -A -t"))
+        }
+        "su" => !Arguments::parse(call.arguments(), "").has("-c --command"),
+        "sudo" => arguments("-u").has("-i -s --login --shell"),
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::unused_change;
+
+    #[test]
+    fn a_change_that_nothing_uses_is_found() {
+        for script in [
+            "cd cache",
+            "cd \"$(dirname x)\"",
+            "mkdir -p cache && cd cache",
+            "cd cache || exit 1",
+            "cd cache && pwd",
+            "cd cache 2>/dev/null; echo done # now there",
+            "pushd cache > /dev/null",
+            "if test -d cache; then cd cache; fi",
+            "builtin cd cache",
+            "export KUBECONFIG=staging",
+            "export A=1; echo $A",
+            "STAMP=$(date +%s)",
+            "A=1 B=2",
+            "unset AWS_PROFILE",
+            "source .venv/bin/activate",
+            ". ./staging.env",
+            "eval \"$(ssh-agent)\"",
+            "umask 077",
+            "set -e",
+            "greet() { echo hello; }",
+            "conda activate staging",
+            "sudo -i",
+            "sudo su - postgres",
+            "ssh -p 22 db-1",
+        ] {
+            assert!(unused_change(script, false).is_some(), "{script}");
+        }
+    }
+
+    #[test]
+    fn a_change_that_the_command_itself_uses_is_fine() {
+        for script in [
+            "cd cache && rm -f *.json",
+            "cd cache; ls | wc -l",
+            "cd cache && echo done > marker",
+            "(cd cache)",
+            "(source deploy.sh)",
+            "A=1 make",
+            "n=$(wc -l < log); test $n = 3",
+            "n=$(wc -l < log); echo $n",
+            "ulimit -n",
+            "ssh db-1 uptime",
+            "ssh db-1 < script.sh",
+            "bash < script.sh",
+            "sudo -i systemctl restart api",
+            "su postgres -c vacuumdb",
+            "echo cd cache",
+        ] {
+            assert_eq!(unused_change(script, false), None, "{script}");
+        }
+        assert_eq!(unused_change("cd cache && pwd", true), None);
+    }
+}
