@@ -1,5 +1,6 @@
 //! `panel`: the deterministic checks once, then one reviewer for each lens.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -13,7 +14,7 @@ use crate::model::{self, Limits, Mask, Model};
 use crate::path::RepoPathBuf;
 use crate::proposal::diff::{Diff, Sign};
 use crate::proposal::{Change, File};
-use crate::repo::{Project, Repo, disk, now};
+use crate::repo::{Project, Repo, disk, now, real_path};
 use crate::results::{self, Binding, Conclusion, Source};
 use crate::terminal::{self, GREEN, Page, RED, YELLOW};
 use crate::{limits, scan};
@@ -69,18 +70,8 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
     }
     let mut mask = Mask::default();
     if let Some(path) = diff {
-        let diff = Diff::from_patch_file(
-            &disk::read_argument(path, limits::PROPOSAL_BYTES)?,
-            &|_, new| {
-                Ok(RepoPathBuf::new(
-                    new.trim_start_matches("../")
-                        .trim_start_matches("./")
-                        .trim_start_matches('/'),
-                ))
-            },
-        );
-        let diff = diff.map_err(|error| error.in_file(path.display()))?;
-        let subject = json!({"diff": masked(&without_ignored(&diff)?, &mut mask)});
+        let (diff, ignored) = read_diff(path)?;
+        let subject = json!({"diff": masked(&without(&ignored, &diff), &mut mask)});
         let faults = scan_diff(&diff);
         return Ok(print(
             &convene(arguments, subject, &faults, mask)?,
@@ -165,30 +156,61 @@ fn masked(diff: &Diff, mask: &mut Mask) -> String {
     texts.collect()
 }
 
-/// A file that git ignores keeps its name in the diff, and loses its lines.
-fn without_ignored(diff: &Diff) -> Result<Diff> {
-    let mut diff = diff.clone();
+/// The diff, and those of its files that git ignores by their old name or their new one.
+fn read_diff(path: &Path) -> Result<(Diff, Vec<RepoPathBuf>)> {
     // Outside a repository, nothing is ignored.
-    let Ok(site) = Project::site_here() else {
-        return Ok(diff);
+    let site = Project::site_here().ok();
+    let place = |name: &str| {
+        let absolute = real_path(&Path::new("/").join(name));
+        let inside = site.as_ref().and_then(|site| site.relative(&absolute));
+        inside.unwrap_or_else(|| {
+            RepoPathBuf::new(
+                name.trim_start_matches("../")
+                    .trim_start_matches("./")
+                    .trim_start_matches('/'),
+            )
+        })
     };
-    let repo = Repo::open(&site.root)?;
-    let ignored = repo.ignored(&Vec::from_iter(
-        diff.files.iter().map(|file| file.path.as_path()),
-    ))?;
+    let names = RefCell::new(Vec::new());
+    let diff = Diff::from_patch_file(
+        &disk::read_argument(path, limits::PROPOSAL_BYTES)?,
+        &|old, new| {
+            names.borrow_mut().push([place(old), place(new)]);
+            Ok(place(new))
+        },
+    );
+    let diff = diff.map_err(|error| error.in_file(path.display()))?;
+    let Some(site) = &site else {
+        return Ok((diff, Vec::new()));
+    };
+    let names = names.into_inner();
+    let all = names
+        .iter()
+        .flatten()
+        .map(|name| name.as_path())
+        .filter(|name| name.is_plain());
+    let ignored = Repo::open(&site.root)?.ignored(&Vec::from_iter(all))?;
+    let hidden = names
+        .into_iter()
+        .filter(|pair| pair.iter().any(|name| ignored.contains(name)));
+    Ok((diff, hidden.map(|[_, new]| new).collect()))
+}
+
+/// A file that git ignores keeps its name in the diff, and loses its lines.
+fn without(ignored: &[RepoPathBuf], diff: &Diff) -> Diff {
+    let mut diff = diff.clone();
     for file in diff
         .files
         .iter_mut()
         .filter(|file| ignored.contains(&file.path))
     {
         file.hunks.clear();
-        let message = format!(
+        terminal::tell(format!(
             "git ignores {}, so the reviewers get only its name",
             file.path
-        );
-        terminal::tell(message);
+        ));
     }
-    Ok(diff)
+    diff
 }
 
 /// With no files at hand, each side of the hunks stands for its file.

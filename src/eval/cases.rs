@@ -108,7 +108,11 @@ impl Examiner<'_> {
     }
 
     fn task(&self, task: &Task, version: &Version, inputs: &Content) -> Answered<Graded> {
-        let mut mask = Mask::default();
+        let mut mask = Mask::for_restoring();
+        // A first reading finds the secrets, so that each is hidden in the files before it too.
+        version.masked(&mut mask);
+        version::masked(inputs, &mut mask);
+        mask.text(&task.prompt);
         let version = version.masked(&mut mask);
         let inputs = version::masked(inputs, &mut mask);
         let scratch = version.for_task(&inputs).map_err(of_this_machine)?;

@@ -8,6 +8,9 @@ use serde_json::Value;
 
 use super::secrets;
 
+/// Each of them costs a search of every text.
+const MOST_TELLING: usize = 200;
+
 static LABEL: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\[[A-Z][A-Z_0-9]+\]").expect("the pattern is a constant"));
 
@@ -52,9 +55,20 @@ pub struct Mask {
     labels: HashMap<String, String>,
     secrets: HashMap<String, String>,
     counts: HashMap<&'static str, usize>,
+    /// The secrets that are hidden wherever they turn up again, with their kinds.
+    telling: Vec<(String, &'static str)>,
+    numbers_the_first: bool,
 }
 
 impl Mask {
+    /// Its labels all have a number. A model may write `[REDACTED]` by itself, and means no secret then.
+    pub fn for_restoring() -> Self {
+        Self {
+            numbers_the_first: true,
+            ..Self::default()
+        }
+    }
+
     pub fn text(&mut self, text: &str) -> Masked {
         Masked(self.file("", text))
     }
@@ -62,7 +76,7 @@ impl Mask {
     /// The same for the text of a file, whose name may say that it holds nothing but secrets.
     pub fn file(&mut self, path: &str, text: &str) -> String {
         let (mut masked, mut done) = (String::new(), 0);
-        for secrets::Secret { place, kind } in secrets::find(path, text) {
+        for secrets::Secret { place, kind } in self.find(path, text) {
             if let (Some(before), Some(secret)) =
                 (text.get(done..place.start), text.get(place.clone()))
             {
@@ -100,12 +114,35 @@ impl Mask {
         LABEL.replace_all(text, secret).into_owned()
     }
 
+    fn find(&mut self, path: &str, text: &str) -> Vec<secrets::Secret> {
+        let mut found = secrets::find(path, text);
+        for secret in &found {
+            // A plain word, such as the password "postgres", also has other uses.
+            let value = text.get(secret.place.clone()).unwrap_or_default();
+            let is_telling = value.len() >= 6
+                && value.contains(|c: char| c.is_ascii_digit())
+                && value.contains(char::is_alphabetic);
+            let known = (value.to_owned(), secret.kind);
+            if is_telling && self.telling.len() < MOST_TELLING && !self.telling.contains(&known) {
+                self.telling.push(known);
+            }
+        }
+        for (value, kind) in &self.telling {
+            let again = text.match_indices(value.as_str());
+            found.extend(again.map(|(at, _)| secrets::Secret {
+                place: at..at + value.len(),
+                kind,
+            }));
+        }
+        secrets::apart(found)
+    }
+
     fn label(&mut self, secret: &str, kind: &'static str) -> &str {
         self.labels.entry(secret.to_owned()).or_insert_with(|| {
             let count = self.counts.entry(kind).or_default();
             *count += 1;
             let label = match *count {
-                1 => format!("[{kind}]"),
+                1 if !self.numbers_the_first => format!("[{kind}]"),
                 number => format!("[{kind}_{number}]"),
             };
             self.secrets.insert(label.clone(), secret.to_owned());
@@ -163,12 +200,29 @@ mod tests {
     }
 
     #[test]
+    fn a_secret_is_hidden_where_it_turns_up_again() {
+        let masked =
+            redact("connect(hunter22, postgres); password = 'hunter22'; secret = 'postgres'");
+        assert_eq!(
+            masked,
+            "connect([REDACTED], postgres); password = '[REDACTED]'; secret = '[REDACTED_2]'"
+        );
+    }
+
+    #[test]
+    fn a_models_own_word_for_a_secret_is_not_restored() {
+        let mut mask = Mask::for_restoring();
+        assert_eq!(&*mask.text("token=one11"), "token=[REDACTED_1]");
+        assert_eq!(mask.restore("[REDACTED] [REDACTED_1]"), "[REDACTED] one11");
+    }
+
+    #[test]
     fn every_value_of_a_dotenv_file_is_a_secret() {
-        let text = "# The database\nexport DATABASE=plain words\r\n";
+        let text = "# The database\nexport DATABASE=plain words\r\n# OLD-DB: \"one\ntwo\"\n";
         let masked = |path| Mask::default().file(path, text);
         assert_eq!(
             masked("app/.env.local"),
-            "# The database\nexport DATABASE=[REDACTED]\r\n"
+            "# The database\nexport DATABASE=[REDACTED]\r\n# OLD-DB: [REDACTED_2]\n[REDACTED_3]\n"
         );
         assert_eq!(masked(".env.example"), text);
     }

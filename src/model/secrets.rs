@@ -50,11 +50,12 @@ const SHAPES: [(&str, &str); 9] = [
         r"SG\.[\w-]{16,}\.[\w-]{16,}|AGE-SECRET-KEY-\w{20,}",
     ),
 ];
-const SECRET_NAMES: &str = "pass(word|wd|phrase)|[_.-]pass|pwd|secret|token|credentials?|\
-    (api|access|account|auth|encryption|license|master|private|secret|signing)[_ -]?key(_base)?";
+const SECRET_NAMES: &str = "(pass(word|wd|phrase)|(?-i:_PASS)|(db|smtp|user)[_.-]pass|pwd|secret|token|credentials?|\
+    (api|access|account|auth|encryption|license|master|private|secret|signing)[_ -]?key(_base)?)\
+    (_(prod|production|staging|dev|live|[0-9]+))?";
 /// What follows a secret's name in a declaration, a schema or a manual.
-const NO_VALUES: &str = "any bool boolean bytes changeme default empty false hidden inherit int \
-    nil none null number optional read redacted required str string text true undefined write";
+const NO_VALUES: &str = "any bool boolean bytes changeme default empty false hidden include inherit int \
+    nil none null number omit optional password read redacted required same-origin str string text true undefined write";
 
 static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
     let gap = r#"(\s|\\[nr]|["',+-])"#;
@@ -65,9 +66,12 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
         "-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----{notes}{gap}*\
          (?<secret>{row}({gap}+{row})*({last_rows})?)"
     );
-    let given = r#"["'\]]{0,2}( *: *&?(str|string|String))? *(:=|=>|=|:) *"#;
-    let quoted = r#"[bru]?["'](?<secret>[^"'\n]+)["']"#;
+    let given =
+        r#"[\\"'\]*]{0,3}( *: *&?(str|string|String))?[ \t]*(:=|=>|\?=|:-|=|:\*\*|:)[ \t]*"#;
+    let quoted = r#"[bru]?(\\?["'`]){1,3}(?<secret>[^"'`\\\n]+)\\?["'`]"#;
     let bare = r#"(?<secret>[^\s"'`\\,;&()\[\]{}<>]+)"#;
+    // As in XML, a call, a Dockerfile, SQL, `.netrc` and a Kubernetes manifest.
+    let beside = r#"(>|["'], *["']| +'?|["']?,?\s+["']?value["']?: *["']?)"#;
     let mut rules = vec![
         Rule::new("PRIVATE_KEY", &private_key, |_| true),
         Rule::new("API_KEY", r"\b(?<secret>sk-[\w-]{20,})", is_no_phrase),
@@ -76,6 +80,17 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
         rules.push(Rule::new(kind, &format!(r"\b(?<secret>{shape})"), |_| true));
     }
     rules.extend([
+        Rule::new(
+            NAMED,
+            &format!(r#"(?i){SECRET_NAMES}{beside}(?<secret>[^\s"'`,;<>(){{}}]{{6,}})"#),
+            is_written_out,
+        ),
+        Rule::new(NAMED, r"\bmysql\w* .*\B-p(?<secret>\S{4,})", is_written_out),
+        Rule::new(
+            NAMED,
+            &format!(r#"(?m)^[-+ ]?(export )?[A-Z_]*(?i:{SECRET_NAMES})=(?<secret>[^\s"'`]+)\r?$"#),
+            is_written_out,
+        ),
         Rule::new(
             "TOKEN",
             r"(?i)\b(bearer|authorization\W+(basic|token)) +(?<secret>[\w.~+/=-]{8,})",
@@ -86,7 +101,11 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
             r"(hooks\.slack\.com/services|/api/webhooks)/(?<secret>[\w/-]{20,})",
             is_no_phrase,
         ),
-        Rule::new(NAMED, r#"://[^\s/:@]*:(?<secret>[^\s/"']+)@"#, is_literal),
+        Rule::new(
+            NAMED,
+            r#"://[^\s/:@]*:(?<secret>[^\s/"']+|[^\s/"'0-9][^\s"'@]*)@"#,
+            is_literal,
+        ),
         Rule::new(
             NAMED,
             r#"\bcurl\b.* (-u|--user) *["']?[^\s:]+:(?<secret>[^\s"']+)"#,
@@ -122,8 +141,9 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
 
 /// In a file of secrets, every value is one. A line may start with the sign of a diff.
 static VALUE: LazyLock<Rule> = LazyLock::new(|| {
-    let pattern = r"(?m)^[-+ ]? *(export +)?[\w.]+ *= *(?<secret>[^\r\n]+)";
-    Rule::new(NAMED, pattern, |_| true)
+    let name = r"[ \t#]*(export +)?[\w.-]+[ \t]*[=:][ \t]*";
+    let pattern = format!(r"(?m)^(?<name>[-+ ]?{name}|--- |\+\+\+ |[-+ ]?)(?<secret>[^\r\n]*)");
+    Rule::new(NAMED, &pattern, is_in_dotenv)
 });
 /// A diff can show the middle of a key, without the line that announces it.
 static KEY_ROW: LazyLock<Rule> =
@@ -171,7 +191,11 @@ pub fn find(path: &str, text: &str) -> Vec<Secret> {
     let rules = RULES.iter();
     let rules = rules.chain(is_dotenv(name).then(|| &*VALUE));
     let rules = rules.chain(is_key.then(|| &*KEY_ROW));
-    let mut found: Vec<_> = rules.flat_map(|rule| rule.find(text)).collect();
+    apart(rules.flat_map(|rule| rule.find(text)).collect())
+}
+
+/// Puts secrets in order, and joins those that overlap.
+pub fn apart(mut found: Vec<Secret>) -> Vec<Secret> {
     found.sort_by_key(|secret| secret.place.start);
     found.dedup_by(|later, earlier| {
         let overlaps = later.place.start < earlier.place.end;
@@ -186,13 +210,22 @@ pub fn find(path: &str, text: &str) -> Vec<Secret> {
 /// The secrets themselves, as a program that had read the text would print them. Very short ones
 /// are left out, since they would match anywhere.
 pub fn values(path: &str, text: &str) -> Vec<String> {
-    let found = find(path, text)
-        .into_iter()
-        .filter_map(|secret| text.get(secret.place));
-    let uncommented = found.filter_map(|value| value.split(" #").next());
+    const COMMON: [&str; 5] = [
+        "localhost",
+        "127.0.0.1",
+        "development",
+        "production",
+        "staging",
+    ];
+    // The password in an address is a secret by itself, too.
+    let found = find(path, text).into_iter().chain(find("", text));
+    let lines = found
+        .filter_map(|secret| text.get(secret.place))
+        .flat_map(str::lines);
+    let uncommented = lines.filter_map(|value| value.split(" #").next());
     let values = uncommented.map(|value| value.trim().trim_matches(['"', '\'']));
     values
-        .filter(|value| value.len() >= 6)
+        .filter(|value| value.len() >= 6 && !COMMON.contains(value))
         .map(str::to_owned)
         .collect()
 }
@@ -203,6 +236,20 @@ fn is_dotenv(name: &str) -> bool {
         .iter()
         .any(|ending| name.ends_with(ending));
     (name.ends_with(".env") || name.starts_with(".env.")) && !is_sample
+}
+
+/// A line with no name goes on from a value above, unless it is a comment or a diff's own.
+fn is_in_dotenv(found: &Found) -> bool {
+    let others = ["#", "@@ ", "diff ", "new file", "deleted file", "\\ No"];
+    let is_other = found.name.len() < 2
+        && others
+            .iter()
+            .any(|start| found.secret.trim_start().starts_with(start));
+    let is_header = matches!(found.name, "--- " | "+++ ");
+    !(is_other
+        || is_header
+        || found.secret.trim().is_empty()
+        || found.secret.starts_with("[REDACTED"))
 }
 
 fn has_digit(text: &str) -> bool {
@@ -234,16 +281,25 @@ fn is_literal(found: &Found) -> bool {
     let lower = secret.to_lowercase();
     let is_variable =
         secret.contains('_') && secret.chars().all(|c| c.is_ascii_uppercase() || c == '_');
-    let is_blank = ["$", "{", "<", "%", "[", "*", "...", "xxx", "your"]
+    let is_blank = ["{", "<", "%", "[", "*", "+", "...", "xxx", "your"]
         .iter()
         .any(|start| lower.starts_with(start));
-    let is_template = secret.contains("${") || secret.contains("{{") || secret.contains("$(");
-    !(is_variable || is_blank || is_template || NO_VALUES.split(' ').any(|word| word == lower))
+    let is_expanded = secret.starts_with('$')
+        && !(has_digit(secret)
+            && secret.contains(char::is_lowercase)
+            && secret.contains(char::is_uppercase));
+    let is_template =
+        ["${", "{{", "$("].iter().any(|mark| secret.contains(mark)) && !is_random(secret);
+    let is_no_value = secret.len() < 4 || NO_VALUES.split(' ').any(|word| word == lower);
+    !(is_variable || is_blank || is_expanded || is_template || is_no_value)
 }
 
-/// After an option, a plain word is more often the rest of a sentence.
+/// With no sign before it, a plain word or number is more often the rest of a sentence.
 fn is_written_out(found: &Found) -> bool {
-    is_literal(found) && has_digit(found.secret)
+    is_literal(found)
+        && has_digit(found.secret)
+        && found.secret.contains(char::is_alphabetic)
+        && !is_path(found.secret)
 }
 
 fn names_a_secret(text: &str) -> bool {
@@ -263,30 +319,29 @@ fn is_path(text: &str) -> bool {
 /// Only a password can have spaces, and then only a few plain words.
 fn is_quoted_secret(found: &Found) -> bool {
     let secret = found.secret;
+    let is_words = secret
+        .chars()
+        .all(|c| c.is_alphanumeric() || " -".contains(c))
+        && !names_a_secret(secret);
     let is_passphrase = found.name.to_lowercase().starts_with("pass")
         && secret.len() <= 40
-        && secret.chars().all(|c| c.is_alphanumeric() || c == ' ')
-        && !names_a_secret(secret);
+        && (is_words || (has_digit(secret) && !secret.contains(['|', '/'])));
     is_literal(found) && !is_path(secret) && (!secret.contains(' ') || is_passphrase)
 }
 
 /// Without quotes, `password = swordfish1` is a setting, and `password = read(file)` is code.
 fn is_bare_secret(found: &Found) -> bool {
     let secret = found.secret;
-    if secret.len() < 4 || is_expression(found) || !is_literal(found) || is_path(secret) {
+    let is_count = secret.len() < 8
+        && secret.chars().all(|c| c.is_ascii_digit())
+        && found.name.eq_ignore_ascii_case("token");
+    if is_count || is_expression(found) || !is_literal(found) || is_path(secret) {
         return false;
-    }
-    let could_be_a_variable = secret
-        .chars()
-        .all(|c| c.is_alphanumeric() || "_.:?".contains(c));
-    if is_random(secret) || !could_be_a_variable {
-        return true;
     }
     // As `self.token` and `new_password2` are.
-    if secret.contains(['.', ':']) || (secret.contains('_') && names_a_secret(secret)) {
-        return false;
-    }
-    has_digit(secret) || (stands_alone(found) && !names_a_secret(secret))
+    let is_variable =
+        secret.contains(['.', ':', '_']) && names_a_secret(secret) && !is_random(secret);
+    !is_variable && (has_digit(secret) || (stands_alone(found) && !names_a_secret(secret)))
 }
 
 fn is_expression(found: &Found) -> bool {

@@ -1,7 +1,6 @@
 //! Putting a try to the checks: as the try has them, and as they were when the run began.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use super::checks::{self, Check, Checked};
 use super::clean_tree::CleanTree;
@@ -10,22 +9,15 @@ use super::definitions::{self, Change};
 use super::detect;
 use super::documents::Contract;
 use super::driver::Driver;
-use super::furnish::ignored_in;
 use super::supervisor::show;
 use super::workspace::some_of;
 use crate::bober::checkpoint::{Answer, Question};
 use crate::error::{Error, Result};
 use crate::gate::CommitId;
-use crate::path::RepoPathBuf;
 use crate::terminal::{self, Page, YELLOW};
 use crate::text::quote;
 
 const CHECKPOINT: &str = "changed-checks";
-/// Ignored folders that hold no work, wherever they lie, and those that hold none at the top.
-const OUTPUT: &str = "node_modules vendor venv target dist coverage htmlcov __pycache__";
-const TOP_OUTPUT: &str = "build out tmp logs";
-/// So many files of one ignored folder are looked at.
-const MOST_FILES: usize = 1_000;
 
 /// What the checks found.
 #[derive(Default)]
@@ -61,7 +53,7 @@ impl Driver {
         }
 
         let (checks, changes) = self.fixed_checks(&fixed, &now)?;
-        let mut changed = BTreeSet::from_iter(definitions::touched_tests(&before, &now));
+        let mut changed = BTreeSet::from_iter(definitions::touched_tests(&before, &now)?);
         changed.extend(changes.iter().map(|change| change.path.clone()));
         if !changed.is_empty() {
             let line = format!(
@@ -96,7 +88,9 @@ impl Driver {
         let mut changes = definitions::changes(&commands, fixed, now)?;
         // A new project gets its first manifest and settings from a sprint.
         let is_new_project = detected.is_empty() && !self.supervisor.config.is_brownfield();
-        changes.retain(|change| !is_new_project || fixed.files.contains_key(&change.path));
+        let is_first_setting =
+            |path: &str| !fixed.files.contains_key(path) && !path.ends_with(".py");
+        changes.retain(|change| !(is_new_project && is_first_setting(&change.path)));
         Ok((checks, changes))
     }
 
@@ -166,54 +160,4 @@ impl Driver {
         self.run.checks_from = Some(commit);
         Ok(())
     }
-
-    /// Source files that the generator wrote and git ignores. They would be lost with the worktree,
-    /// so from here on they count as uncommitted work.
-    pub fn claim_ignored_work(&self) -> Result<Vec<RepoPathBuf>> {
-        let workspace = &self.supervisor.workspace;
-        let committed = Committed::at(workspace, &workspace.head()?)?;
-        let kinds = BTreeSet::from_iter(
-            committed
-                .files
-                .keys()
-                .filter_map(|path| Path::new(path).extension()),
-        );
-        let mut work = Vec::new();
-        for ignored in ignored_in(&workspace.root)? {
-            if !workspace.is_work(&ignored) || workspace.is_litter(&ignored) || is_output(&ignored)
-            {
-                continue;
-            }
-            let entries =
-                walkdir::WalkDir::new(workspace.root.join(&ignored)).follow_root_links(false);
-            let files = entries
-                .into_iter()
-                .flatten()
-                .take(MOST_FILES)
-                .filter(|entry| entry.file_type().is_file());
-            let sources = files.filter(|file| {
-                file.path()
-                    .extension()
-                    .is_some_and(|kind| kinds.contains(kind))
-            });
-            let paths = sources.filter_map(|file| {
-                Some(RepoPathBuf::new(
-                    file.path().strip_prefix(&workspace.root).ok()?.to_str()?,
-                ))
-            });
-            work.extend(paths.filter(|path| !is_output(path)));
-        }
-        workspace.git_on(&["add", "--force", "--intent-to-add"], &work)?;
-        Ok(work)
-    }
-}
-
-fn is_output(path: &str) -> bool {
-    let is_among = |list: &str, name: &str| list.split(' ').any(|listed| listed == name);
-    path.split('/')
-        .any(|name| name.starts_with('.') || name.ends_with(".egg-info") || is_among(OUTPUT, name))
-        || path
-            .split('/')
-            .next()
-            .is_some_and(|top| is_among(TOP_OUTPUT, top))
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::checks::{Check, Checked, Place};
+use super::checks::{Check, Checked, Mark, Place};
 use super::committed::Committed;
 use super::definitions::Change;
 use super::furnish::ignored_in;
@@ -17,6 +17,8 @@ use crate::terminal;
 pub struct CleanTree {
     tree: Workspace,
     place: Place,
+    /// Python keeps its bytecode here, by the paths of the sources. So this shows what it imported.
+    bytecode: tempfile::TempDir,
 }
 
 impl Drop for CleanTree {
@@ -35,8 +37,18 @@ impl CleanTree {
         root.push("-checks");
         let tree = agents.at(&PathBuf::from(root));
         let place = Place::in_worktree(agents, &tree)?;
+        let bytecode = disk::scratch()?;
         tree.add_for_checks(&agents.head()?)?;
-        let mut clean = Self { tree, place };
+        let mut clean = Self {
+            tree,
+            place,
+            bytecode,
+        };
+        let recording = [
+            ("PYTHONPYCACHEPREFIX".into(), clean.bytecode.path().into()),
+            ("PYTHONDONTWRITEBYTECODE".into(), "".into()),
+        ];
+        clean.place.variables.extend(recording);
         clean.tree.furnish(config)?;
         clean
             .place
@@ -66,7 +78,37 @@ impl CleanTree {
         self.tree.require_own()?;
         self.tree
             .git(&["checkout-index", "--all", "--force", "--index"])?;
-        self.tree.with_secrets(|| check.run(&self.place))
+        let mut checked = self.tree.with_secrets(|| check.run(&self.place))?;
+        if let Some(module) = self
+            .imported_from_checkout()
+            .filter(|_| checked.result == Mark::Pass)
+        {
+            checked.result = Mark::Fail;
+            checked.details = format!(
+                "imported {module} from your checkout; where it sets PYTHONPATH, end that with :$PYTHONPATH"
+            );
+        }
+        Ok(checked)
+    }
+
+    /// A check that sets PYTHONPATH anew loses what turns an editable install to this tree.
+    fn imported_from_checkout(&self) -> Option<String> {
+        let checkout = &self.tree.checkout.root;
+        let mirror = self.bytecode.path().join(checkout.strip_prefix("/").ok()?);
+        let files = walkdir::WalkDir::new(&mirror).into_iter().flatten();
+        let mut modules = files.filter_map(|file| {
+            let (module, _) = file
+                .path()
+                .strip_prefix(&mirror)
+                .ok()?
+                .to_str()?
+                .rsplit_once(".cpython")?;
+            Some(module.to_owned())
+        });
+        let is_installed = |module: &str| module.contains("site-packages/");
+        modules.find(|module| {
+            !is_installed(module) && self.tree.root.join(format!("{module}.py")).exists()
+        })
     }
 
     /// The files that the checks have made, which are therefore nobody's work.

@@ -38,6 +38,7 @@ const ONLY_NAMED: &str =
 const TEST_WORDS: &str = "test tests spec specs";
 const CHECK_WORDS: &str = "test tests spec check checks lint typecheck verify build ci";
 const INTERPRETERS: &str = ". source sh bash dash zsh python python3 node ruby perl";
+const TESTS: &str = "*.py *.js *.mjs *.cjs *.rb";
 const SCRIPTS: &str = "*.sh *.bash *.py *.js *.mjs *.cjs *.rb *.pl";
 
 /// A file that defines checks, and that has changed.
@@ -71,14 +72,20 @@ pub fn changes(commands: &[&str], old: &Committed, new: &Committed) -> Result<Ve
     Ok(changes)
 }
 
-/// The tests that were changed or removed, for a reader to look at.
-pub fn touched_tests(old: &Committed, new: &Committed) -> Vec<String> {
+/// The tests, and the other scripts that a recipe mentions, that were changed or removed. They are
+/// for a reader to look at.
+pub fn touched_tests(old: &Committed, new: &Committed) -> Result<Vec<String>> {
+    let mut mentioned = BTreeSet::new();
+    for path in recipe_files(old) {
+        mentioned.extend(scripts_mentioned(path, old)?);
+    }
     let is_old_test = |path: &str| {
         old.files.contains_key(path) && has_word(path, TEST_WORDS) && !path.starts_with(".bober/")
     };
-    let touched =
-        differing(old, new).filter(|path| is_old_test(path) || is_named(path, ONLY_NAMED));
-    touched.map(str::to_owned).collect()
+    let touched = differing(old, new).filter(|path| {
+        is_old_test(path) || is_named(path, ONLY_NAMED) || mentioned.contains(*path)
+    });
+    Ok(touched.map(str::to_owned).collect())
 }
 
 fn differing<'a>(old: &'a Committed, new: &'a Committed) -> impl Iterator<Item = &'a str> {
@@ -108,37 +115,75 @@ fn has_word(path: &str, words: &str) -> bool {
     parts.any(|part| words.split(' ').any(|word| word.eq_ignore_ascii_case(part)))
 }
 
-/// The files that the commands run or take as settings, and the scripts for checks that those mention.
+/// The files that the commands and their recipes run or take as settings, and the scripts for
+/// checks that those mention. A test in the product's own language is not among them.
 fn scripts_behind(commands: &[&str], old: &Committed) -> Result<BTreeSet<String>> {
-    let mut found: BTreeSet<_> = commands
-        .iter()
-        .flat_map(|command| files_run_by(command))
-        .collect();
+    let mut commands = Vec::from_iter(commands.iter().map(ToString::to_string));
+    for path in recipe_files(old) {
+        commands.extend(recipes_for_checks(&old.text(path)?.unwrap_or_default()));
+    }
+    let mut found = BTreeSet::from_iter(commands.iter().flat_map(|command| files_run_by(command)));
     found.retain(|path| old.files.contains_key(path));
-    let recipes = old
-        .files
-        .keys()
-        .filter(|path| !path.contains('/') && is_named(path, "*akefile *ustfile package.json"));
-    let mut unread = Vec::from_iter(found.iter().chain(recipes).cloned());
+    let mut unread = Vec::from_iter(found.iter().chain(recipe_files(old)).cloned());
     while let Some(path) = unread.pop() {
-        let text = old.text(&path)?.unwrap_or_default();
-        let words = text.split(|c: char| !c.is_alphanumeric() && !"._-/".contains(c));
-        for word in words.map(|word| word.trim_start_matches("./").trim_start_matches('/')) {
-            for named in [word.to_owned(), format!("{}/{word}", parent(&path))] {
-                if is_script_for_checks(&named, old) && found.insert(named.clone()) {
-                    unread.push(named);
-                }
-            }
-        }
+        // A Makefile also mentions the product's own scripts, which a sprint is there to change.
+        let scripts = scripts_mentioned(&path, old)?.into_iter();
+        unread.extend(
+            scripts.filter(|script| has_word(script, CHECK_WORDS) && found.insert(script.clone())),
+        );
+    }
+    found.retain(|path| !(has_word(path, TEST_WORDS) && is_named(path, TESTS)));
+    // A new `unittest.py` would be what `python -m unittest` runs.
+    for command in &commands {
+        let modules = command
+            .split(" -m ")
+            .skip(1)
+            .filter_map(|rest| rest.split(' ').next());
+        let shadows =
+            modules.flat_map(|module| [format!("{module}.py"), format!("{module}/__main__.py")]);
+        found.extend(shadows.filter(|path| !old.files.contains_key(path)));
     }
     Ok(found)
 }
 
-/// A Makefile also mentions the product's own scripts, which a sprint is there to change.
-fn is_script_for_checks(path: &str, old: &Committed) -> bool {
-    let file = old.files.get(path);
-    file.is_some_and(|file| file.is_executable() || is_named(path, SCRIPTS))
-        && has_word(path, CHECK_WORDS)
+fn recipe_files(old: &Committed) -> impl Iterator<Item = &String> {
+    let paths = old.files.keys();
+    paths.filter(|path| !path.contains('/') && is_named(path, "*akefile *ustfile package.json"))
+}
+
+/// The commands under the names for checks, in a `package.json` or a Makefile.
+fn recipes_for_checks(text: &str) -> Vec<String> {
+    if let Ok(package) = serde_json::from_str::<Value>(text) {
+        let scripts = package["scripts"].as_object().into_iter().flatten();
+        let for_checks = scripts.filter(|(name, _)| has_word(name, CHECK_WORDS));
+        return for_checks
+            .filter_map(|(_, script)| Some(script.as_str()?.to_owned()))
+            .collect();
+    }
+    let (mut recipes, mut is_for_checks) = (Vec::new(), false);
+    for line in text.lines() {
+        if !line.starts_with([' ', '\t']) {
+            is_for_checks = line
+                .split_once(':')
+                .is_some_and(|(target, _)| has_word(target, CHECK_WORDS));
+        } else if is_for_checks {
+            recipes.push(line.trim_start_matches([' ', '\t', '@', '-']).to_owned());
+        }
+    }
+    recipes
+}
+
+fn scripts_mentioned(path: &str, old: &Committed) -> Result<Vec<String>> {
+    let text = old.text(path)?.unwrap_or_default();
+    let words = text.split(|c: char| !c.is_alphanumeric() && !"._-/".contains(c));
+    let words = words.map(|word| word.trim_start_matches("./").trim_start_matches('/'));
+    let paths = words.flat_map(|word| [word.to_owned(), format!("{}/{word}", parent(path))]);
+    let is_script = |path: &String| {
+        old.files
+            .get(path)
+            .is_some_and(|file| file.is_executable() || is_named(path, SCRIPTS))
+    };
+    Ok(paths.filter(is_script).collect())
 }
 
 fn files_run_by(command: &str) -> Vec<String> {

@@ -70,7 +70,12 @@ impl Driver {
             Some(fault) => (Checking::default(), Opinion::NotAsked(fault)),
             None => {
                 let checking = self.check_try(contract)?;
-                let opinion = match self.claim_ignored_work()?.as_slice() {
+                let opinion = match self
+                    .supervisor
+                    .workspace
+                    .claim_ignored_sources()?
+                    .as_slice()
+                {
                     [] => self.opinion(contract, &checking)?,
                     ignored => Opinion::NotAsked(Fault::Ignored(some_of(ignored))),
                 };

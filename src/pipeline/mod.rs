@@ -18,6 +18,7 @@ mod escalate;
 mod evaluate;
 mod evaluation;
 mod furnish;
+mod ignored;
 mod journal;
 mod lessons;
 mod machine;

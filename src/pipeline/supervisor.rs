@@ -325,13 +325,12 @@ impl Supervisor {
         Some(Check::new("install", &command).optional())
     }
 
-    /// Installs in the agents' worktree, so that they can run the checks themselves.
+    /// Installs in the agents' worktree, so that they can run the checks themselves. It gets no
+    /// secrets, since it could copy them to where an agent reads.
     pub fn install(&mut self, command: &str) -> Result<()> {
         let before = self.hold()?;
         let place = Place::in_worktree(&self.workspace, &self.workspace)?;
-        let checked = self
-            .workspace
-            .with_secrets(|| Check::new("install", command).run(&place))?;
+        let checked = Check::new("install", command).run(&place)?;
         self.workspace.require_own()?;
         let made = [
             self.workspace.uncommitted()?.untracked,

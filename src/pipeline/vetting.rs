@@ -23,6 +23,9 @@ pub const GIT: [&str; 9] = [
 const LOOKING: &str =
     "cat cd cut diff echo find git grep head ls pwd rg sed sort tail tr true uniq wc which";
 
+/// Programs whose further arguments name further jobs.
+const RUNNERS: &str = "gradle gradlew just make mvn mvnw rake task";
+
 /// The way in which Claude Code gives git a message of several lines.
 static MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"-m "\$\(cat <<'EOF'\n((?s).*?)\nEOF\n *\)""#;
@@ -84,7 +87,7 @@ impl Bounds {
                 "-m message".to_owned()
             }
         });
-        let script = shell::analyse_without_guesses(&plain, folder)?;
+        let script = shell::analyse_without_guesses(&plain.replace("$?", "0"), folder)?;
         let checks = self
             .checks
             .iter()
@@ -119,7 +122,26 @@ impl Bounds {
         let only_looks =
             LOOKING.split(' ').any(|program| program == name) && shell::only_reads(call);
         let added = match known.find_map(|check| call.words.strip_prefix(check.words.as_slice())) {
+            // After `make test`, `install` is another job.
+            Some([_, ..])
+                if RUNNERS.split(' ').any(|runner| runner == call.program())
+                    && !self.allows_more =>
+            {
+                return Some(format!("{name} may only be run as the check has it"));
+            }
             Some(added) => added,
+            None if is_git
+                && call.arguments()[0].text != "commit"
+                && call
+                    .arguments()
+                    .iter()
+                    .any(|word| goes_too_far(call, &word.text)) =>
+            {
+                return Some(
+                    "git may neither write its output to a file, nor read the user's stash"
+                        .to_owned(),
+                );
+            }
             None if is_git || only_looks => call.arguments(),
             None if self.allows_more => return None,
             None => {
@@ -138,7 +160,7 @@ impl Bounds {
         });
         // `grep /api/users` names no file.
         let is_pattern = |word: &Word| {
-            matches!(name, "grep" | "rg")
+            matches!(name, "grep" | "rg" | "sed")
                 && is_literal(word)
                 && !word.text.starts_with('-')
                 && !Path::new(&word.in_folder(&call.folder).text).exists()
@@ -153,6 +175,14 @@ impl Bounds {
     /// Whether a word, or the value in it, may name a file outside the worktree.
     fn leads_out(&self, word: &Word, folder: &str) -> bool {
         let text = word.text.as_str();
+        // Before bash 5.2, `.*` and `.?` match `..`.
+        if word.stands_for == StandsFor::Glob
+            && text.split('/').any(|name| {
+                name.starts_with(".*") || name.starts_with(".?") || name.starts_with(".[")
+            })
+        {
+            return true;
+        }
         let after_letters = text
             .strip_prefix('-')
             .map(|rest| rest.trim_start_matches(char::is_alphabetic));
@@ -168,6 +198,19 @@ impl Bounds {
             is_unknown || !(real.starts_with(&self.worktree) || path == "/dev/null")
         })
     }
+}
+
+/// `git stash --all` puts a user's ignored files where `git log --all` shows them.
+fn goes_too_far(git: &Call, word: &str) -> bool {
+    let shows_every_ref = ["--all", "--glob", "--reflog"]
+        .iter()
+        .any(|option| word.starts_with(option))
+        && git.arguments()[0].text != "add";
+    shows_every_ref
+        || word.starts_with("--output")
+        || word
+            .split(|c: char| !c.is_alphanumeric() && !"._-".contains(c))
+            .any(|part| part == "stash")
 }
 
 fn is_literal(word: &Word) -> bool {
@@ -188,7 +231,11 @@ mod tests {
         std::fs::create_dir(&worktree).unwrap();
         std::os::unix::fs::symlink(scratch.path(), worktree.join("link")).unwrap();
         let folder = worktree.to_str().unwrap().to_owned();
-        let checks = vec!["cargo test".to_owned(), "CI=1 sh \"$HOME/lint\"".to_owned()];
+        let checks = vec![
+            "cargo test".to_owned(),
+            "make test".to_owned(),
+            "CI=1 sh \"$HOME/lint\"".to_owned(),
+        ];
         let bounds = Bounds {
             worktree,
             checks,
@@ -213,6 +260,10 @@ mod tests {
             "git commit -m \"$(cat /etc/passwd)\"",
             "git commit -m \"$SECRET\"",
             "git status > ../notes",
+            "git log --output=.git",
+            "cat .*/notes",
+            "git log --all -p",
+            "git show stash^3:.env",
             "cd .. && git status",
             "cargo test --target-dir /tmp/out",
             "cat < /etc/passwd",
@@ -237,6 +288,7 @@ mod tests {
             "find . -delete",
             "sudo git status",
             "./ls",
+            "make test install",
         ] {
             assert!(
                 !allows(command, false) && allows(command, true),
@@ -257,6 +309,7 @@ mod tests {
             "CI=1 sh \"$HOME/lint\"",
             "grep -rn /api/users src 2>/dev/null",
             "ls src/*.rs",
+            "git add --all; make test; echo \"exit $?\"",
         ] {
             assert!(allows(command, false), "{command}");
         }

@@ -102,6 +102,7 @@ impl Workspace {
                 .site()
                 .is_ok_and(|site| site.git_dir.join("index").exists());
             if has_index && !listed.is_for_checks {
+                left.claim_ignored_work()?;
                 left.keep_aside(&left.head()?, why)?;
             }
             left.remove_worktree()?;

@@ -119,7 +119,8 @@ impl Attempt<'_> {
         match answer {
             Answer::Yes => {}
             Answer::Modified(script) => {
-                if let Some(change) = own_state::unused_change(&script, false) {
+                if let Some(change) = own_state::unused_change(&script, own_state::Purpose::Effect)
+                {
                     return Ok(Outcome::Refused(format!(
                         "`{change}` would change only its own shell"
                     )));

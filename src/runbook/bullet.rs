@@ -9,7 +9,7 @@ use super::placeholder::{self, Values};
 use super::wait::Delay;
 use super::wording;
 use crate::error::Result;
-use crate::shell;
+use crate::shell::{self, own_state::Purpose};
 
 /// A bullet's text, with that of the bullets nested under it.
 #[derive(Clone)]
@@ -108,9 +108,13 @@ impl Command {
     }
 
     /// The part that changes only this command's own shell, such as `cd`, if nothing uses that.
-    pub fn unused_change(&self) -> Option<String> {
-        let is_output_used = !self.expectation.wording.is_empty();
-        shell::own_state::unused_change(&worded(&self.script), is_output_used)
+    pub fn unused_change(&self, purpose: Purpose) -> Option<String> {
+        let purpose = if self.expectation.wording.is_empty() {
+            purpose
+        } else {
+            Purpose::Output
+        };
+        shell::own_state::unused_change(&worded(&self.script), purpose)
     }
 
     pub fn line(&self) -> String {

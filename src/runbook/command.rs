@@ -67,7 +67,7 @@ fn look(
         Ending::Exited(_) if !codes.is_empty() => {
             let code = codes.lines().next().unwrap_or_default();
             Some(format!(
-                "failed in an earlier part of its pipe, which exited with {code}"
+                "failed in an earlier part of its pipe, which exited with {code}; if that part may fail, write (PART || true)"
             ))
         }
         Ending::Exited(0) => command.expectation.judge(&finished.stdout).err(),

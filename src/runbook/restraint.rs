@@ -1,23 +1,23 @@
 //! What a step may not do by itself, although each of its bullets is well formed.
 
-use super::bullet::{Bullet, Command, Kind};
+use super::bullet::{Bullet, Kind};
 use super::comparison::Names;
 use super::document::{Problems, Step};
 use super::wait::Since;
 use super::wording::plain_command;
+use crate::shell::own_state::Purpose;
 
 pub fn apply(step: &mut Step, previous: Option<&Step>, problems: &mut Problems) {
     for action in step.execute.iter_mut().chain(&mut step.rollback) {
         never_repeat(action, problems);
+        refuse_lost_change(action, Purpose::Effect, problems);
     }
-    let lists = [
-        &mut step.preconditions,
-        &mut step.execute,
-        &mut step.postconditions,
-        &mut step.rollback,
-    ];
-    for bullet in lists.into_iter().flatten() {
-        refuse_lost_change(bullet, problems);
+    for condition in step
+        .preconditions
+        .iter_mut()
+        .chain(&mut step.postconditions)
+    {
+        refuse_lost_change(condition, Purpose::ExitCode, problems);
     }
     one_risky_command(step, problems);
     let is_by_hand = |step: &Step| step.execute.iter().any(Bullet::needs_a_person);
@@ -30,8 +30,11 @@ pub fn apply(step: &mut Step, previous: Option<&Step>, problems: &mut Problems) 
 }
 
 /// Each command has a shell of its own. After `cd cache`, the next one would act on the wrong folder.
-fn refuse_lost_change(bullet: &mut Bullet, problems: &mut Problems) {
-    let Some(change) = bullet.any_command().and_then(Command::unused_change) else {
+fn refuse_lost_change(bullet: &mut Bullet, purpose: Purpose, problems: &mut Problems) {
+    let Some(change) = bullet
+        .any_command()
+        .and_then(|command| command.unused_change(purpose))
+    else {
         return;
     };
     // Without backticks, "set the flag" and "export the report" are sentences.
@@ -45,7 +48,7 @@ fn refuse_lost_change(bullet: &mut Bullet, problems: &mut Problems) {
         format!("`{change}` changes only its own shell, and no later command would see that");
     let help = format!(
         "put it before each command that needs it, as in `{change} && COMMAND`, or pass a value on with `— keep as NAME`; \
-         to run it for its own sake, write `({change})`"
+         if no later command needs it, put this whole command in (brackets)"
     );
     problems.error(bullet.line, message, &help);
 }

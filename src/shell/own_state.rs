@@ -13,9 +13,17 @@ const CHANGES: &str = ".,alias,cd,conda activate,conda deactivate,deactivate,mam
 const REMARKS: [&str; 7] = [":", "echo", "exit", "false", "printf", "pwd", "true"];
 const SSH_VALUED: &str = "-b -c -F -i -J -l -o -p";
 
+/// What a command is run for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Output,
+    ExitCode,
+    /// What it changes. To look around, as in `cd cache && ls`, is then no use of a change.
+    Effect,
+}
+
 /// The last part of a script, if it changes the shell and nothing after it uses that.
-/// With `is_output_used`, whatever prints is a use.
-pub fn unused_change(script: &str, is_output_used: bool) -> Option<String> {
+pub fn unused_change(script: &str, purpose: Purpose) -> Option<String> {
     let tree = walk::parse(script).ok()?;
     let mut pending = vec![tree.root_node()];
     let mut prints_a_variable = false;
@@ -29,7 +37,7 @@ pub fn unused_change(script: &str, is_output_used: bool) -> Option<String> {
             "redirected_statement" if !uses_a_file(text) => {
                 pending.extend(node.child_by_field_name("body"))
             }
-            "command" if !is_output_used && is_remark(node, script) => {
+            "command" | "pipeline" | "test_command" if is_idle(node, script, purpose) => {
                 prints_a_variable |= text.contains('$')
             }
             "variable_assignment" | "variable_assignments" => {
@@ -49,6 +57,15 @@ fn uses_a_file(text: &str) -> bool {
     let script = super::analyse(text, ".", &[]).unwrap_or_default();
     let mut files = script.written.iter().chain(&script.read);
     text.contains("<<") || files.any(|file| !file.text.starts_with("/dev/"))
+}
+
+fn is_idle(node: Node, script: &str, purpose: Purpose) -> bool {
+    let text = text_of(node, script);
+    match purpose {
+        Purpose::Output => false,
+        Purpose::ExitCode => is_remark(node, script),
+        Purpose::Effect => text == "dirs" || (super::risk(text).is_none() && !changes_shell(text)),
+    }
 }
 
 fn is_remark(command: Node, script: &str) -> bool {
@@ -98,7 +115,7 @@ fn opens_a_shell(call: &Call) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::unused_change;
+    use super::{Purpose, unused_change};
 
     #[test]
     fn a_change_that_nothing_uses_is_found() {
@@ -108,6 +125,9 @@ mod tests {
             "mkdir -p cache && cd cache",
             "cd cache || exit 1",
             "cd cache && pwd",
+            "cd cache && ls | wc -l",
+            "cd cache; git status || true",
+            "cd cache && echo \"now in $(pwd)\"",
             "cd cache 2>/dev/null; echo done # now there",
             "pushd cache > /dev/null",
             "if test -d cache; then cd cache; fi",
@@ -128,7 +148,7 @@ mod tests {
             "sudo su - postgres",
             "ssh -p 22 db-1",
         ] {
-            assert!(unused_change(script, false).is_some(), "{script}");
+            assert!(unused_change(script, Purpose::Effect).is_some(), "{script}");
         }
     }
 
@@ -151,8 +171,8 @@ mod tests {
             "su postgres -c vacuumdb",
             "echo cd cache",
         ] {
-            assert_eq!(unused_change(script, false), None, "{script}");
+            assert_eq!(unused_change(script, Purpose::ExitCode), None, "{script}");
         }
-        assert_eq!(unused_change("cd cache && pwd", true), None);
+        assert_eq!(unused_change("cd cache && pwd", Purpose::Output), None);
     }
 }

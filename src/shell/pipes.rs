@@ -13,8 +13,8 @@ use crate::text::quote;
 
 /// Programs for which an exit code other than 0 is an answer, and that code.
 const ANSWERS: [(&str, u8); 2] = [
-    // Nothing was found, or the files differ.
-    ("ag cmp diff egrep fgrep grep lsof pgrep pidof rg zgrep", 1),
+    // Nothing was found.
+    ("ag egrep fgrep grep lsof pgrep pidof rg zgrep", 1),
     // The reader had read enough. Most programs end with 141 then.
     ("curl", 23),
 ];
@@ -23,7 +23,8 @@ const ANSWERS: [(&str, u8); 2] = [
 pub fn watched(script: &str, failures: &Path) -> String {
     let failures = quote(&failures.to_string_lossy());
     let prelude = format!(
-        "set -o pipefail; _part_ended() {{ case $1 in 0 | 141 | $2) exit 0;; esac; \
+        "shopt -s inherit_errexit 2>/dev/null || :; set -o pipefail; \
+         _part_ended() {{ case $1 in 0 | 141 | $2) [ \"$3\" = last ] || exit 0; exit \"$1\";; esac; \
          [ \"$3\" = handled ] || echo \"$1\" >> {failures}; exit \"$1\"; }}; "
     );
     // Where the grammar cannot follow the script, `pipefail` judges it alone, and more strictly.
@@ -47,7 +48,11 @@ fn insertions(root: Node, script: &str) -> Vec<(usize, String)> {
     while let Some(node) = pending.pop() {
         for (part, end) in feeding_parts(node, script) {
             let answer = answer_of(script.get(part.start_byte()..end).unwrap_or_default());
-            let handled = if is_handled(node) { "handled" } else { "noted" };
+            let handled = match is_handled(node) {
+                true => "handled",
+                false if node.kind() == "command_substitution" => "last",
+                false => "noted",
+            };
             let opening =
                 format!(" ( trap 'exit 0' PIPE; trap '_part_ended $? {answer} {handled}' EXIT; ");
             insertions.extend([(part.start_byte(), opening), (end, "\n) ".to_owned())]);
@@ -75,6 +80,13 @@ fn feeding_parts<'a>(node: Node<'a>, script: &str) -> Vec<(Node<'a>, usize)> {
             node.named_child(0)
                 .map(|first| (first, node.end_byte() - 1)),
         ),
+        // Nothing else sees how the pipe in `test -z "$(a | b)"` ends.
+        "command_substitution" => {
+            let statement = children(node).pop();
+            let body = statement.map(|last| last.child_by_field_name("body").unwrap_or(last));
+            let pipe = body.filter(|body| body.kind() == "pipeline");
+            Vec::from_iter(pipe.and_then(|pipe| Some((children(pipe).pop()?, pipe.end_byte()))))
+        }
         _ => Vec::new(),
     }
 }

@@ -37,6 +37,8 @@ fn a_failure_in_any_part_is_noticed() {
         "for n in 1 2; do cat missing$n | cat; true; done",
         "diff <(cat missing) <(cat missing)",
         "cat missing |& cat",
+        "echo a | cmp - log | cat",
+        "test -z \"$(cat log | false 2>&1)\"",
     ] {
         assert_eq!(outcome(script), None, "{script}");
     }
@@ -59,6 +61,7 @@ fn a_sound_pipe_does_what_it_did() {
         ("< log cat | head -1", "a"),
         ("echo 'a | b' \"é | d\" | cat # e | f", "a | b é | d"),
         ("echo $(cat log|wc -l)", "2"),
+        ("n=$(cat log | grep c); echo $?", "1"),
         ("case a in a | b) echo yes;; esac | cat", "yes"),
         ("cat <(cat log | head -1)", "a"),
         ("cat <<END | cat\na | b\nEND", "a | b"),

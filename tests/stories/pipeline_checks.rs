@@ -123,6 +123,43 @@ fn an_install_or_a_search_path_that_names_the_checkout_is_turned_to_the_commit()
 }
 
 #[test]
+fn a_check_that_imports_the_users_copy_all_the_same_fails() {
+    let files = [(".gitignore", ".venv\n"), ("src/tally.py", "")];
+    let world = project(
+        &files,
+        "PYTHONPATH=. python3 -c 'import tally'",
+        "echo 'broken (' > src/tally.py",
+    );
+    world.ok("python3 -m venv --without-pip .venv; echo $PWD/src > $(echo .venv/lib/*/site-packages)/tally.pth");
+    let run = format!("PATH=$PWD/.venv/bin:$PATH {RUN}");
+    world
+        .run(&run)
+        .exits(1)
+        .says("imported src/tally from your checkout");
+    world.configure(
+        "commands",
+        "test",
+        json!("PYTHONPATH=.:$PYTHONPATH python3 -c 'import tally'"),
+    );
+    world.agent(
+        "generator",
+        "echo > src/tally.py; git add -A; work good; echo '{}'",
+    );
+    world.ok(&run);
+}
+
+#[test]
+fn any_other_small_file_that_git_ignores_is_set_aside() {
+    let world = project(
+        &[(".gitignore", "data/\n")],
+        "true",
+        "mkdir data; echo SEED > data/seed.sql",
+    );
+    world.ok(RUN).says("were set aside: data/seed.sql");
+    assert!(world.set_aside().contains("SEED"));
+}
+
+#[test]
 fn a_sprint_cannot_pass_by_changing_or_removing_what_defines_a_check() {
     let script = ("ci/check.sh", "test -e feature.txt\n");
     let through = ("Makefile", "test:\n\tsh ./ci/check.sh\n");
@@ -140,6 +177,19 @@ fn a_sprint_cannot_pass_by_changing_or_removing_what_defines_a_check() {
             &npm(r#"{"test": "test -e feature.txt", "pretest": "touch feature.txt"}"#),
         ),
         (&[PACKAGE], "", &npm("{}")),
+        (
+            &[
+                ("unit.sh", script.1),
+                ("Makefile", "test:\n\t@sh unit.sh\n"),
+            ],
+            "make test",
+            "echo > unit.sh",
+        ),
+        (
+            &[("test_it.py", "import nothing")],
+            "python3 -m unittest",
+            "echo > unittest.py",
+        ),
         (
             &[("pyproject.toml", "[tool.ruff]\nx = 'strict'\n")],
             "! grep strict pyproject.toml",
@@ -213,7 +263,7 @@ fn the_checks_have_the_users_secrets_and_no_agent_has() {
         ". ./.env; echo $DATABASE $API_TOKEN; test $DATABASE",
         looks,
     );
-    world.configure("commands", "install", json!("test -e .env"));
+    world.configure("commands", "install", json!("cp .env rendered || true"));
     world.agent("evaluator", &format!("{looks}; pass"));
     world.set("API_TOKEN", "PRIVATE3of3");
     world.write(".env", "DATABASE='PRIVATE-1'\n");

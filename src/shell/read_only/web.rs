@@ -14,13 +14,13 @@ const READING_HEADERS: &str = "accept accept-encoding accept-language authorizat
     content-type cookie host if-modified-since if-none-match origin range referer user-agent \
     x-github-api-version x-request-id x-scope-orgid";
 /// A word that starts so names a change, as `flushall` does.
-const CHANGE_STEMS: &str = "delete destroy disable flush invalidate purge reboot reindex remove \
+const CHANGE_STEMS: &str = "clear delete destroy disable drop reset flush invalidate purge reboot reindex remove \
     rollback shutdown terminate truncate wipe";
-const CHANGE_WORDS: &str = "abort activate add alter apply approve ban build cancel cleanup clear \
-    close commit compact create deactivate decommission del deploy drain drop empty enable erase evict \
+const CHANGE_WORDS: &str = "abort activate add alter apply approve ban build cancel cleanup \
+    close commit compact create deactivate decommission del deploy drain empty enable erase evict \
     exec execute expire failover grant import insert install kill lock logout merge migrate move off \
     optimize patch pause post promote prune publish put quit quitquitquit rebalance rebuild refresh \
-    reload rename reset restart restore resume retry revoke rm rotate run save scale send set start \
+    reload rename restart restore resume retry revoke rm rotate run save scale send set start \
     stop submit suspend switch sync toggle trigger uninstall unlock unsubscribe update upgrade vacuum write";
 
 fn is_in(list: &str, word: &str) -> bool {

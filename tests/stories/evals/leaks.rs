@@ -72,6 +72,9 @@ fn the_panel_sees_a_diff_without_its_secrets_and_without_ignored_files() {
         echo 'password = os.environ[NAME]' > app.py; git rm -q .env private.txt; echo private.txt > .gitignore");
     let run = world.ok("git diff HEAD | skill-patch panel --diff - --adapter local");
     run.says("git ignores private.txt");
+    world.ok("echo in-ignored > private.txt; echo sample > public.txt; printf '/private.txt\n' > .gitignore; git commit -qm Mend
+        diff -u private.txt public.txt | skill-patch panel --diff - --adapter local
+        diff -u public.txt $PWD/private.txt | skill-patch panel --diff - --adapter local");
     world.ok(&format!(
         "draft demo 'Use {KEY}.'; skill-patch panel SP-001 --adapter local"
     ));
