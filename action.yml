@@ -1,4 +1,4 @@
-# Checks all history, and for a pull request what merging it would give. docs/teams.md shows a
+# Checks what merging a pull request would give, or a push with its history. docs/teams.md shows a
 # workflow that uses it, and the settings that make its check proof.
 name: skill-patch verify
 description: Check that the Owner signed every change to a skill
@@ -10,10 +10,10 @@ inputs:
     description: The SHA-256 of that archive, which pins it
     required: true
   trust:
-    description: The fingerprints that the root of trust lists, with commas between
+    description: The fingerprints of those who signed the root, with commas between
     required: true
   root:
-    description: The full id of the commit that is the root of trust
+    description: The id of the root, which `init` or `migrate` printed
     required: false
 runs:
   using: composite
@@ -30,24 +30,37 @@ runs:
         tar -xzf archive --strip-components 1
         echo "$PWD/bin" >> "$GITHUB_PATH"
     - uses: actions/checkout@v7
-      with:
-        fetch-depth: 0
     - name: Verify
       shell: bash
       env:
         SKILL_PATCH_TRUST: ${{ inputs.trust }}
         SKILL_PATCH_ROOT: ${{ inputs.root }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
         TARGET_BRANCH: ${{ github.event.pull_request.base.ref }}
+        QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
         TIP: ${{ github.event.pull_request.head.sha || github.sha }}
-      # The event names the target's commit as it once was, so the branch is fetched again.
-      # The review is posted first, since a request that is not signed yet fails below.
+      # A request is judged as merged into its target as that is now, and only its own commits are
+      # fetched. A push is judged with all its history. The default branch's bans count in both.
+      # The review is posted first, since a request that is not signed yet fails. It decides nothing.
       run: |
-        verify() { skill-patch verify --strict ${SKILL_PATCH_ROOT:+--root "$SKILL_PATCH_ROOT"} "$@"; }
-        git fetch --no-tags --no-recurse-submodules origin "$TIP"
-        if [ -n "$TARGET_BRANCH" ]; then
-          git fetch --no-tags --no-recurse-submodules origin "refs/heads/$TARGET_BRANCH"
-          merge="$(git rev-parse FETCH_HEAD)...$TIP"
-          skill-patch show "$merge" --markdown >> "$GITHUB_STEP_SUMMARY" || true
-          verify "$merge"
+        fetch() { git fetch --no-tags --no-recurse-submodules "$@"; }
+        shallow=$(git rev-parse --git-path shallow)
+        depth=$(if [ -s "$shallow" ]; then echo --depth=1; fi)
+        fetch ${depth:+"$depth"} origin "+refs/heads/${DEFAULT_BRANCH:?}:refs/remotes/origin/$DEFAULT_BRANCH" "$TIP"
+        git remote set-head origin "$DEFAULT_BRANCH"
+        range=$TIP
+        if [ -n "$TARGET_BRANCH$QUEUE_BASE" ]; then
+          fetch ${depth:+"$depth"} origin "${QUEUE_BASE:-refs/heads/$TARGET_BRANCH}"
+          base=$(git rev-parse FETCH_HEAD)
+          range=$base...$TIP
+          for more in 50 1000 1000000000; do
+            if [ -s "$shallow" ] && git rev-list "$base..$TIP" | grep -Ff "$shallow" > /dev/null; then
+              fetch --deepen "$more" origin "$base" "$TIP"
+            fi
+          done
+          skill-patch show "$range" --markdown >> "$GITHUB_STEP_SUMMARY" || true
+        elif [ -s "$shallow" ]; then
+          fetch --unshallow origin "$TIP"
         fi
-        verify --trust "${SKILL_PATCH_TRUST:?}" "$TIP"
+        skill-patch verify --strict --trust "${SKILL_PATCH_TRUST:?}" \
+          ${SKILL_PATCH_ROOT:+--root "$SKILL_PATCH_ROOT"} "$range"

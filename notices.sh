@@ -5,7 +5,7 @@ cd "$(dirname "$0")"
 cat LICENSE NOTICES.md
 
 libraries=$(cargo tree --locked --edges normal --prefix none --no-dedupe --format '{p}|{l}|{r}')
-echo "$libraries" | grep -v '^skill-patch ' | sort -u | while IFS='|' read -r library licence source; do
+echo "$libraries" | grep -v '^skill-patch[ -]' | sort -u | while IFS='|' read -r library licence source; do
   library=${library% (proc-macro)}
   printf '\n======== %s\nLicence: %s\nSource: %s\n' "$library" "$licence" "$source"
   # The search goes below the top, for libraries that bundle C code such as libgit2.

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import os
 import subprocess
+import tempfile
 from pathlib import Path
 
-BODY = "".join(f"{number}. Check item {number} of the change, and say what you found.\n" for number in range(80))
+from ledger import Files, Ledger, skill
+
 LONG_AGO = "--faked-system-time 20200101T000000"
 
 
@@ -31,48 +31,29 @@ class Home:
             raise SystemExit(f"{script}\n{done.stdout}{done.stderr}")
         return done.stdout
 
-    def signed(self, number: int, slug: str, line: str) -> dict[str, str]:
-        """The three files of a promoted proposal that puts `line` at the top of a skill."""
-        path = f".claude/skills/{slug}/SKILL.md"
-        diff = f"--- a/{path}\n+++ b/{path}\n@@ -4,0 +5,1 @@\n+{line}\n"
-        name, sha = f"SP-{number:03}-{slug}-2020-01-02", hashlib.sha256(diff.encode()).hexdigest()
-        text = f"---\nid: SP-{number:03}\nfile_name: {name}.md\nsha256_of_diff: {sha}\n---\n```diff\n{diff}```\n"
-        signature = self.sh(self.folder, "gpg -q --faked-system-time 20200102T000000 --armor --detach-sign", text)
-        record = json.dumps({"format_version": 1, "status": "promoted", "signatures": [signature]})
-        stem = f".claude/proposals/{name}"
-        return {f"{stem}.md": text, f"{stem}.md.asc": signature, f"{stem}.state.json": record}
+    def sign(self, text: str) -> str:
+        return self.sh(self.folder, "gpg -q --faked-system-time 20200102T000000 --armor --detach-sign", text)
 
     def project(self, skills: int, proposals: int) -> Path:
-        """Skills of two files each, 500 other files, and proposals that the root of trust takes as they stand."""
-        root = self.folder / f"project-{skills}-{proposals}"
-        files = {f"src/m{number // 10}/f{number}.rs": f"// {number}\n" for number in range(500)}
+        """One commit, with the skills, 500 other files, the root, and promoted proposals for each skill in turn."""
+        root = Path(tempfile.mkdtemp(prefix="project-", dir=self.folder))
+        write(root, {f"src/m{number // 10}/f{number}.rs": f"// {number}\n" for number in range(500)})
         for number in range(skills):
-            files[f".claude/skills/s{number}/SKILL.md"] = skill(f"s{number}")
-            files[f".claude/skills/s{number}/references/a.md"] = f"{number}\n{BODY}"
-        sample = self.signed(1, "old", "A line.")
-        for number in range(1, proposals + 1):
-            files |= {
-                path.replace("SP-001", f"SP-{number:03}"): f"{text}{' ' * (number % 50)}"
-                for path, text in sample.items()
-            }
-        for path, text in files.items():
-            (root / path).parent.mkdir(parents=True, exist_ok=True)
-            (root / path).write_text(text)
-        self.sh(
-            root,
-            "git init -q -b main; skill-patch init; git add -A; git commit -qm Root; git gc -q; skill-patch status",
-        )
+            write(root, skill(f"s{number}"))
+        self.sh(root, "git init -q -b main; skill-patch init")
+        ledger = Ledger(root, self.sign)
+        for number in range(proposals):
+            write(root, ledger.promote(f"s{number % skills}"))
+        self.sh(root, "git add -A; git commit -qm Root --no-verify; git gc -q; skill-patch status")
         return root
 
     def grow(self, root: Path, commits: int, proposals: int) -> None:
         """Adds commits, of which `proposals` each land a signed change to one skill."""
-        stream = []
+        ledger, stream = Ledger(root, self.sign), []
         for number in range(commits):
             files = {f"src/m{number % 500 // 10}/f{number % 500}.rs": f"// commit {number}\n"}
             if proposals and number % (commits // proposals) == 0:
-                index = number // (commits // proposals)
-                files |= self.signed(index + 1, f"s{index}", "Added.")
-                files[f".claude/skills/s{index}/SKILL.md"] = skill(f"s{index}", "Added.\n")
+                files |= ledger.promote(f"s{ledger.count}")
             committer = f"O <owner@example.com> {2_000_000_000 + number} +0000"
             stream.append(f"commit refs/heads/main\ncommitter {committer}\ndata 4\nWork\n")
             stream.append("from refs/heads/main^0\n" if number == 0 else "")
@@ -96,5 +77,7 @@ class Home:
         self.sh(root, "git fast-import --quiet; git reset -q --hard trunk; git repack -adfq", "".join(stream))
 
 
-def skill(slug: str, added: str = "") -> str:
-    return f"---\nname: {slug}\ndescription: Reviews a change\n---\n{added}{BODY}"
+def write(root: Path, files: Files) -> None:
+    for path, text in files.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_text(text)

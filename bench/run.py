@@ -21,6 +21,7 @@ from fixtures import Home
 PROGRAMS = Path(__file__).resolve().parent.parent / "target/release"
 PYTHON_HOOK = "node_modules/ceo-orchestration/.claude/hooks/check_skill_patch_sentinel.py"
 COMMAND = "cargo test 2>&1 | tail -20 && git status"
+PARTS = ["small", "large", "audit", "merges", "statements", "scan"]
 Timed = Callable[[], float]
 
 
@@ -119,14 +120,20 @@ class Bench:
             )
 
         self.home.sh(root, "echo more >> .claude/skills/s7/SKILL.md")
-        proposal, path = self.home.sh(root, "skill-patch propose --skill s7 --worktree").split()
+        proposal = self.home.sh(root, "skill-patch propose --skill s7 --worktree").split()[0]
         phrase = f"--confirm 'I have read {proposal}'"
-        self.home.sh(
-            root, f"faketime -f -8d skill-patch approve {proposal} {phrase}; skill-patch promote {proposal} {phrase}"
-        )
-        verify = self.call(["gpg", "--verify", f"{path}.asc", path])
-        self.row("a load that must check a signature", sentinel(load), "gpg --verify", verify, 1, 40)
+        self.home.sh(root, f"skill-patch sign {proposal} --now --reason Urgent {phrase}")
+        verify = self.call(["gpg", "--verify", self.signed_sample()])
+        self.row("a load of text that is signed, and not committed", sentinel(load), "gpg --verify", verify, 1, 40)
         print(f"\nPeak memory of an ordinary call: {int(peak) / 1000:.1f} MB (at most 10)")
+
+    def signed_sample(self) -> str:
+        """The path of a detached signature, for the floors that gpg sets."""
+        text = "A statement.\n"
+        (self.home.folder / "sample").write_text(text)
+        signature = self.home.folder / "sample.asc"
+        signature.write_text(self.home.sign(text))
+        return str(signature)
 
     def commit(self, root: Path, cat: Timed, name: str) -> None:
         """The hook's own time, as git runs it: each time with a staged change, on a commit that it has not seen."""
@@ -141,24 +148,37 @@ class Bench:
 
         self.row(name, timed, "cat", cat, 5, 30)
 
+    def verify(self, root: Path, *arguments: str) -> Timed:
+        """A timer for `verify` in that repository, with nothing remembered from an earlier run, as in CI."""
+        verifying = self.call(["skill-patch", "verify", *arguments], expect="verified")
+
+        def timed() -> float:
+            os.chdir(root)
+            shutil.rmtree(root / ".git/skill-patch", ignore_errors=True)
+            return verifying()
+
+        return timed
+
+    def statements(self) -> None:
+        many, few = (self.verify(self.home.project(200, count)) for count in (10_000, 1_000))
+        self.row("verify with 10,000 statements", many, "with 1,000", few, 10, 5)
+
     def audit(self) -> None:
         root = self.home.project(200, 0)
         os.chdir(root)
         self.commit(root, self.call(["cat"]), "a commit that touches no skill, short history")
         self.home.grow(root, 10_000, 100)
-        loop = (
-            'git log --raw >/dev/null; for f in .claude/proposals/*.md; do gpg --verify "$f.asc" "$f" 2>/dev/null; done'
-        )
-        floor = self.call(["sh", "-ec", loop])
+        loop = 'git log --raw >/dev/null; for _ in $(seq 100); do gpg --verify "$0" 2>/dev/null; done'
+        floor = self.call(["sh", "-ec", loop, self.signed_sample()])
         self.row(
             "the audit",
-            self.call(["skill-patch", "verify"], expect="100 signed"),
+            self.verify(root),
             "git log --raw, 100 gpg --verify",
             floor,
             2,
             3,
         )
-        ten = self.call(["skill-patch", "verify", "HEAD~10..HEAD"], expect="10 commits")
+        ten = self.verify(root, "HEAD~10..HEAD")
         self.row(
             "a range of 10 commits",
             ten,
@@ -199,16 +219,21 @@ class Bench:
         self.home.env["CLAUDE_PROJECT_DIR"] = str(root)
         self.home.grow_with_merges(root, 50_000)
         floor = self.call(["git", "log", "--raw", "-m"])
-        self.row("the audit", self.call(["skill-patch", "verify"], expect="50001 commits"), "git log", floor, 1.5, 3)
+        self.row("verify", self.verify(root), "git log --raw -m", floor, 0.5, 5)
         event = {"hook_event_name": "PreToolUse", "tool_name": "Skill", "tool_input": {"skill": "s7"}}
         load = self.call(["skill-patch-sentinel"], json.dumps({"cwd": str(root), **event}), "")
 
         def first_load() -> float:
-            shutil.rmtree(root / ".git/skill-patch")
+            shutil.rmtree(root / ".git/skill-patch", ignore_errors=True)
             return load()
 
         self.row("a fresh clone's first load", first_load, "git log", floor, None, 3)
         peak = self.home.sh(root, "env time -f %M skill-patch verify 2>&1 >/dev/null")
+        young = self.home.project(100, 0)
+        self.home.grow_with_merges(young, 10)
+        # Eight steps along the first parents pass two merges, so the range holds ten commits.
+        in_long, in_short = (self.verify(repository, "HEAD~8..HEAD") for repository in (root, young))
+        self.row("a range of 10 commits", in_long, "the same with no history", in_short, 2, 20)
         print(f"\nPeak memory of the audit: {int(peak) / 1000:.0f} MB (at most 150)")
 
     def scan(self, folders: list[str]) -> None:
@@ -232,14 +257,16 @@ def table(title: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help="small, large, audit, merges or scan (default: all)")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
     parser.add_argument("--runs", type=int, default=300)
     parser.add_argument("--python", action="store_true", help="install the Python hook from npm, and time it too")
     parser.add_argument(
         "--skills", action="append", default=[], type=os.path.abspath, help="a folder of skills to scan"
     )
     options = parser.parse_args()
-    parts = options.parts or ["small", "large", "audit", "merges", "scan"]
+    parts = options.parts or PARTS
+    if unknown := set(parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(sorted(unknown))}")
     with tempfile.TemporaryDirectory(prefix="sp-bench") as folder:
         # Users run an installed copy, which the system maps faster than the file that the linker wrote.
         programs = Path(folder).resolve() / "bin"
@@ -266,6 +293,9 @@ def main() -> None:
             if "merges" in parts:
                 table("50,000 commits with merges")
                 bench.merges()
+            if "statements" in parts:
+                table("200 skills and many statements")
+                bench.statements()
             if "scan" in parts:
                 table("The scanner")
                 bench.scan(options.skills)

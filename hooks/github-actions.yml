@@ -3,8 +3,8 @@
 # Set these repository variables, which no commit can change:
 #   SKILL_PATCH_ARCHIVE  the URL of a release archive of skill-patch for Linux
 #   SKILL_PATCH_SHA256   the SHA-256 of that archive
-#   SKILL_PATCH_TRUST    the fingerprints that the root of trust lists, with commas between
-#   SKILL_PATCH_ROOT     optional: the full id of the commit that is the root of trust
+#   SKILL_PATCH_TRUST    the fingerprints of those who signed the root, with commas between
+#   SKILL_PATCH_ROOT     optional: the id of the root, which `init` or `migrate` printed
 # With no archive it compiles skill-patch, from the git URL in SKILL_PATCH_SOURCE and the full
 # commit id in SKILL_PATCH_REV.
 #
@@ -13,7 +13,7 @@
 #
 # Then protect the branch with a ruleset that no agent's account can bypass:
 #   - Require pull requests, and block force pushes.
-#   - Require the check "skill-patch", and that branches are up to date before merging.
+#   - Require the check "skill-patch", and either a merge queue or that branches are up to date.
 #   - Require a code owner's review of .github/, since a pull request can add a job of the same
 #     name. Where the plan offers "Require workflows to pass", name this workflow there too.
 name: skill-patch
@@ -23,6 +23,8 @@ on:
   pull_request_target:
     # A pull request counts as edited when it is given another target branch.
     types: [opened, reopened, synchronize, edited]
+  # A merge queue runs the queued copy of this file, which the review of .github/ has covered.
+  merge_group:
   push:
     # Name only protected branches here, since a push runs the pushed copy of this file.
     branches: [main]
@@ -39,7 +41,9 @@ jobs:
       SKILL_PATCH_REV: ${{ vars.SKILL_PATCH_REV }}
       SKILL_PATCH_TRUST: ${{ vars.SKILL_PATCH_TRUST }}
       SKILL_PATCH_ROOT: ${{ vars.SKILL_PATCH_ROOT }}
+      DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
       TARGET_BRANCH: ${{ github.event.pull_request.base.ref }}
+      QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
       TIP: ${{ github.event.pull_request.head.sha || github.sha }}
     steps:
       # This comes before the checkout, so that no file of the repository can steer it.
@@ -58,28 +62,29 @@ jobs:
           fi
           echo "$PWD/bin" >> "$GITHUB_PATH"
       - uses: actions/checkout@v7
-        with:
-          fetch-depth: 0
-      # The event names the target's commit as it once was, so the branch is fetched again.
-      - name: Fetch the tip, and the target branch as it is now
+      # A request is judged as merged into its target as that is now, and only its own commits are
+      # fetched. A push is judged with all its history. The default branch's bans count in both.
+      # The review is posted first, since a request that is not signed yet fails. It decides nothing.
+      - name: Verify
         run: |
-          git fetch --no-tags --no-recurse-submodules origin "$TIP"
-          if [ -n "$TARGET_BRANCH" ]; then
-            git fetch --no-tags --no-recurse-submodules origin "refs/heads/$TARGET_BRANCH"
+          fetch() { git fetch --no-tags --no-recurse-submodules "$@"; }
+          shallow=$(git rev-parse --git-path shallow)
+          depth=$(if [ -s "$shallow" ]; then echo --depth=1; fi)
+          fetch ${depth:+"$depth"} origin "+refs/heads/${DEFAULT_BRANCH:?}:refs/remotes/origin/$DEFAULT_BRANCH" "$TIP"
+          git remote set-head origin "$DEFAULT_BRANCH"
+          range=$TIP
+          if [ -n "$TARGET_BRANCH$QUEUE_BASE" ]; then
+            fetch ${depth:+"$depth"} origin "${QUEUE_BASE:-refs/heads/$TARGET_BRANCH}"
+            base=$(git rev-parse FETCH_HEAD)
+            range=$base...$TIP
+            for more in 50 1000 1000000000; do
+              if [ -s "$shallow" ] && git rev-list "$base..$TIP" | grep -Ff "$shallow" > /dev/null; then
+                fetch --deepen "$more" origin "$base" "$TIP"
+              fi
+            done
+            skill-patch show "$range" --markdown >> "$GITHUB_STEP_SUMMARY" || true
+          elif [ -s "$shallow" ]; then
+            fetch --unshallow origin "$TIP"
           fi
-      # This comes first, since a request that is not signed yet fails below. It decides nothing.
-      - name: Post the review as the job's summary
-        run: |
-          if [ -n "$TARGET_BRANCH" ]; then
-            skill-patch show "$(git rev-parse FETCH_HEAD)...$TIP" --markdown >> "$GITHUB_STEP_SUMMARY" || true
-          fi
-      - name: Verify all history
-        run: |
           skill-patch verify --strict --trust "${SKILL_PATCH_TRUST:?}" \
-            ${SKILL_PATCH_ROOT:+--root "$SKILL_PATCH_ROOT"} "$TIP"
-      - name: Verify the merge into the target branch
-        run: |
-          if [ -n "$TARGET_BRANCH" ]; then
-            target=$(git rev-parse FETCH_HEAD)
-            skill-patch verify --strict ${SKILL_PATCH_ROOT:+--root "$SKILL_PATCH_ROOT"} "$target...$TIP"
-          fi
+            ${SKILL_PATCH_ROOT:+--root "$SKILL_PATCH_ROOT"} "$range"

@@ -25,7 +25,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent
 NOTICES = "share/doc/skill-patch/NOTICES.txt"
-SUMMARY = "Agents run only on skill text that the Owner signed, and anyone with a clone can check that"
+SUMMARY = "Agents run only on skill text that the Owner signed, and anyone with the files can check that"
 # The libraries that every machine of each kind has.
 LINUX_LIBRARY = r"(libc|libm|libdl|librt|libpthread|libgcc_s|ld-linux[-\w]*)\.so\.\d+"
 MACOS_LIBRARY = r"/usr/lib/.*|/System/.*"

@@ -1,9 +1,10 @@
 //! What `fuzz/` feeds arbitrary bytes to. It is built only for fuzzing, and for the test that replays its findings.
 
-use crate::gate::{Settings, screen};
-use crate::path::{RepoPath, RepoPathBuf};
-use crate::proposal::diff::Diff;
-use crate::proposal::{Content, File, Mode, Proposal, ProposalName};
+use checkout::screen::screen;
+use format::diff::Diff;
+use format::{
+    Content, File, Mode, Proposal, ProposalName, Record, RepoPath, RepoPathBuf, Settings, Statement,
+};
 
 fn content(text: &[u8]) -> Content {
     Content {
@@ -21,8 +22,28 @@ pub fn proposal(bytes: &[u8]) {
             &Content::default(),
             &content(bytes),
             &Settings::default(),
+            &Default::default(),
         );
     }
+}
+
+/// Takes the bytes for a record, and for a bare statement, which base64 would hide from the fuzzer.
+/// A statement that is read has no second spelling, and its record reads back.
+pub fn record(bytes: &[u8]) {
+    // A record is read only under its own name, and this is the seed's.
+    let seed = RepoPath::new(".claude/proposals/SP-000-root-2026-12-31-9f2190f6.dsse.json");
+    if let Ok(record) = Record::parse(seed, bytes) {
+        assert_reads_back(&record);
+    }
+    if let Ok(statement) = Statement::parse(bytes) {
+        assert_eq!(statement.to_bytes(), bytes);
+        assert_reads_back(&Record::of(statement));
+    }
+}
+
+fn assert_reads_back(record: &Record) {
+    let again = Record::parse(&record.name().record_path(), &record.to_bytes());
+    assert_eq!(again.ok().as_ref(), Some(record));
 }
 
 /// A diff that applies must run backwards to where it began, and one that we make must read back.
@@ -46,31 +67,31 @@ pub fn diff(bytes: &[u8]) {
             Some(content(text))
         );
     }
-    let version = |bytes| crate::scan::Version {
+    let version = |bytes| scan::Version {
         bytes,
         executable: false,
     };
-    crate::scan::added("f.md", Some(version(text)), version(bytes));
+    scan::added("f.md", Some(version(text)), version(bytes));
 }
 
 pub fn payload(bytes: &[u8]) {
-    if let Ok((event, _)) = crate::hook::sentinel::parse(bytes) {
+    if let Ok((event, _)) = sentinel::parse(bytes) {
         let path = event.path(&event.tool);
-        let _ = crate::gate::SkillFolders::known().root_of(RepoPath::new(&path.to_string_lossy()));
+        let _ = checkout::known_skill_folders().root_of(RepoPath::new(&path.to_string_lossy()));
     }
-    let _ = crate::setup::settings::parse(bytes)
-        .map(|mut it| crate::setup::settings::register(&mut it, Default::default()));
+    let _ = setup::settings::parse(bytes)
+        .map(|mut it| setup::settings::register(&mut it, Default::default()));
 }
 
 pub fn shell(bytes: &[u8]) {
-    if let Ok(script) = crate::shell::analyse(
+    if let Ok(script) = shell::analyse(
         &String::from_utf8_lossy(bytes),
         "/project",
         &[("HOME", "/home".to_owned())],
     ) {
-        crate::shell::effects(&script);
+        shell::effects(&script);
     }
-    crate::shell::risk(&String::from_utf8_lossy(bytes));
+    shell::risk(&String::from_utf8_lossy(bytes));
 }
 
 #[cfg(test)]
@@ -79,6 +100,7 @@ fn no_seed_and_no_past_finding_fails() {
     let mut replayed = 0;
     for (name, target) in [
         ("proposal", proposal as fn(&[u8])),
+        ("record", record),
         ("diff", diff),
         ("payload", payload),
         ("shell", shell),
@@ -89,5 +111,5 @@ fn no_seed_and_no_past_finding_fails() {
             replayed += 1;
         }
     }
-    assert!(replayed >= 4);
+    assert!(replayed >= 5);
 }

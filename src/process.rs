@@ -10,13 +10,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, mpsc};
 use std::time::{Duration, Instant};
 
+use base::error::{Error, Result};
+use base::limits;
+use base::text::excerpt;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGTTIN, SIGTTOU};
-
-use crate::error::{Error, Result};
-use crate::limits;
-use crate::repo::disk;
-use crate::text::excerpt;
+use system::disk;
 
 /// Between asking a program to stop and making it.
 const GRACE: Duration = Duration::from_secs(2);

@@ -1,20 +1,21 @@
-//! Results kept beside a proposal, bound to its bytes and to the content that they were measured on.
+//! Results kept beside a proposal, bound to its rationale and to the content that they were measured on.
 
 use std::collections::BTreeSet;
 
+use base::error::Result;
+use base::version::Stated;
+use base::{frontmatter, limits, text};
+use checkout::Project;
 use chrono::{DateTime, Utc};
+use format::{BeforeAndAfter, Content, Digest, File, Proposal, ProposalName};
+use format::{FOLDER, ProposalId, SKILL_FILE};
+use format::{RepoPath, RepoPathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use system::disk::{self, Batch};
 
-use crate::error::Result;
-use crate::format::Stated;
-use crate::gate::SKILL_FILE;
-use crate::path::{RepoPath, RepoPathBuf};
-use crate::proposal::{BeforeAndAfter, Content, Digest, File, Proposal, ProposalName};
-use crate::repo::Project;
-use crate::repo::disk::{self, Batch};
+use crate::process;
 use crate::suite::Suite;
-use crate::{frontmatter, limits, process, text};
 
 const FORMAT: u32 = 1;
 
@@ -33,6 +34,12 @@ impl Source {
         if self == Self::Eval { "eval" } else { "panel" }
     }
 
+    fn is_of(self, id: ProposalId, file_name: &str) -> bool {
+        let stem = file_name.strip_suffix(&format!(".{}.json", self.name()));
+        let name = stem.and_then(|stem| ProposalName::of_file(&format!("{stem}.md")));
+        name.is_some_and(|name| name.id() == id)
+    }
+
     pub fn path(self, name: &ProposalName) -> RepoPathBuf {
         name.beside(&format!(".{}.json", self.name()))
     }
@@ -41,6 +48,7 @@ impl Source {
 /// The exact texts that a result was measured on.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Binding {
+    /// Of its rationale. Signing a draft gives it another file, and must not make its results stale.
     proposal_sha256: Digest,
     digest_before: Digest,
     digest_after: Digest,
@@ -49,7 +57,7 @@ pub struct Binding {
 impl Binding {
     pub fn of(proposal: &Proposal, BeforeAndAfter { before, after }: &BeforeAndAfter) -> Self {
         Self {
-            proposal_sha256: Digest::of(&proposal.bytes),
+            proposal_sha256: Digest::of(proposal.rationale()),
             digest_before: before.digest(),
             digest_after: after.digest(),
         }
@@ -131,7 +139,7 @@ pub fn save(
     let mut batch = Batch::new(&project.site.root);
     batch.write(
         &source.path(name),
-        crate::text::ascii_json(&stored).as_bytes(),
+        base::text::ascii_json(&stored).as_bytes(),
     );
     batch.commit()
 }
@@ -142,51 +150,70 @@ pub fn load(
     name: &ProposalName,
     binding: Option<&Binding>,
 ) -> Vec<StoredResult> {
-    let one = |source: Source| {
-        let bytes = disk::read_if_there(
-            &project.site.root.join(source.path(name)),
-            limits::FILE_BYTES,
-        )
-        .transpose()?;
-        let bytes = bytes.unwrap_or_default();
-        let is_known = Stated::in_json(&bytes).require_at_most(FORMAT).is_ok();
-        let stored = serde_json::from_str::<ResultFile>(text::decode(&bytes).unwrap_or_default());
-        let stale = |summary| StoredResult {
-            source: source.name(),
-            state: State::Stale,
-            held_by_judge: false,
-            summary,
-        };
-        Some(match stored.ok() {
-            _ if !is_known => stale("a later release wrote it; upgrade skill-patch".to_owned()),
-            Some(stored) if Some(&stored.binding) != binding => {
-                stale("it was measured on other text".to_owned())
-            }
-            Some(ResultFile {
-                conclusion:
-                    Conclusion {
-                        passed,
-                        held_by_judge,
-                        summary,
-                    },
-                ..
-            }) => {
-                let state = if passed {
-                    State::Passing
-                } else {
-                    State::Failing
-                };
-                StoredResult {
-                    source: source.name(),
-                    state,
+    let files = disk::names_in(&project.site.root.join(FOLDER));
+    let best = Source::ALL.into_iter().filter_map(|source| {
+        // A result stays under the name that the proposal had as a draft.
+        let earlier = files
+            .iter()
+            .filter(|file| source.is_of(name.id(), file))
+            .map(|file| FOLDER.join(file));
+        let paths = std::iter::once(source.path(name)).chain(earlier);
+        let found = paths.filter_map(|path| read(project, &path, source, binding));
+        found.min_by_key(|result| result.state == State::Stale)
+    });
+    best.collect()
+}
+
+/// Whether a file of the proposals' folder holds a result for a number.
+pub fn is_of(id: ProposalId, file_name: &str) -> bool {
+    Source::ALL.iter().any(|source| source.is_of(id, file_name))
+}
+
+fn read(
+    project: &Project,
+    path: &RepoPath,
+    source: Source,
+    binding: Option<&Binding>,
+) -> Option<StoredResult> {
+    let bytes =
+        disk::read_if_there(&project.site.root.join(path), limits::FILE_BYTES).transpose()?;
+    let bytes = bytes.unwrap_or_default();
+    let is_known = Stated::in_json(&bytes).require_at_most(FORMAT).is_ok();
+    let stored = serde_json::from_str::<ResultFile>(text::decode(&bytes).unwrap_or_default());
+    let stale = |summary| StoredResult {
+        source: source.name(),
+        state: State::Stale,
+        held_by_judge: false,
+        summary,
+    };
+    Some(match stored.ok() {
+        _ if !is_known => stale("a later release wrote it; upgrade skill-patch".to_owned()),
+        Some(stored) if Some(&stored.binding) != binding => {
+            stale("it was measured on other text".to_owned())
+        }
+        Some(ResultFile {
+            conclusion:
+                Conclusion {
+                    passed,
                     held_by_judge,
                     summary,
-                }
+                },
+            ..
+        }) => {
+            let state = if passed {
+                State::Passing
+            } else {
+                State::Failing
+            };
+            StoredResult {
+                source: source.name(),
+                state,
+                held_by_judge,
+                summary,
             }
-            None => stale(format!("{} cannot be read", source.path(name))),
-        })
-    };
-    Source::ALL.into_iter().filter_map(one).collect()
+        }
+        None => stale(format!("{path} cannot be read")),
+    })
 }
 
 /// What a change to these units must be measured by. A run need not touch a skill's other files,

@@ -66,19 +66,25 @@ with_cargo_from_git() {
   demo from-git/bin
 }
 
-with_the_crate() {
-  cargo package --quiet --locked --no-verify --allow-dirty --manifest-path "$source/Cargo.toml"
-  mkdir crate
-  tar -xzf "$CARGO_TARGET_DIR"/package/*.crate -C crate --strip-components 1
-  cargo install --quiet --locked --root from-crate --path crate
-  demo from-crate/bin
+# Nothing is published, so the crates stand in for a registry's copies of each other.
+with_the_crates() {
+  cargo package --quiet --locked --workspace --no-verify --allow-dirty --manifest-path "$source/Cargo.toml"
+  patches=()
+  for archive in "$CARGO_TARGET_DIR"/package/*.crate; do
+    name=$(basename "${archive%-*}")
+    mkdir -p "crates/$name"
+    tar -xzf "$archive" -C "crates/$name" --strip-components 1
+    [ "$name" = skill-patch ] || patches+=(--config "patch.crates-io.$name.path='$scratch/crates/$name'")
+  done
+  cargo install --quiet --locked --root from-crates --path crates/skill-patch "${patches[@]}"
+  demo from-crates/bin
 }
 
 (cd "$packages" && shasum -a 256 --check --quiet SHA256SUMS)
 python3 -m venv python
 python/bin/pip install --quiet --disable-pip-version-check pre-commit==4.7.0
 ways='with_npm with_pip with_the_archive with_pre_commit'
-[ "${2:-}" != --source ] || ways="$ways with_cargo_from_git with_the_crate"
+[ "${2:-}" != --source ] || ways="$ways with_cargo_from_git with_the_crates"
 export CARGO_TARGET_DIR=$scratch/target
 for way in $ways; do
   echo "${way//_/ }"

@@ -29,4 +29,4 @@ grep -qsxF "$from_npm $from_pypi" target/tools/installed || {
 } || echo "warning: the hook managers and formatters could not be installed" >&2
 
 # Most stories wait for git, gpg or the client, so more run at once than there are cores.
-exec cargo test --locked --lib --test stories -- --test-threads 4 "$@"
+exec cargo test --locked --workspace --no-fail-fast --lib --test '*' -- --test-threads 4 "$@"

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
+use base::error::{Error, Result};
+use base::limits;
 use serde_json::{Value, json};
+use system::terminal::{self, BOLD, DIM, PLAIN, Page};
+use system::{disk, now};
 
 use super::checkpoint::{digest, file, person};
 use super::{Bober, read_json, timestamp};
-use crate::error::{Error, Result};
-use crate::limits;
-use crate::repo::{disk, now};
-use crate::terminal::{self, BOLD, DIM, PLAIN, Page};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -3,15 +3,16 @@
 use std::io::Write;
 use std::time::{Duration, Instant};
 
+use base::error::Result;
+use base::text;
+use format::Digest;
 use serde_json::{Value, json};
+use system::terminal::{self, DIM, Page};
+use system::{disk, now, variable};
 
 use super::keyboard::{self, Typed};
 use super::{Bober, read_json, timestamp};
-use crate::error::Result;
-use crate::proposal::Digest;
-use crate::repo::{disk, now, variable};
-use crate::terminal::{self, DIM, Page};
-use crate::{process, text};
+use crate::process;
 
 const POLL: Duration = Duration::from_millis(100);
 

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use base::error::Result;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Bober, parse_json, read_json};
-use crate::error::Result;
+use super::{Bober, read_json};
 
 pub const FILE: &str = "bober.config.json";
 pub const ESCAPE_HATCH: &str = "allowAutopilotRiskyActions";
@@ -187,12 +187,4 @@ impl Config {
             Duration::from_millis(self.pipeline.approval_timeout_ms.unwrap_or(86_400_000));
         seconds.map_or(configured, Duration::from_secs)
     }
-}
-
-/// Whether settings with these bytes would let risky steps run unasked. A file with a fault elsewhere counts too.
-pub fn opens_escape_hatch(bytes: &[u8]) -> bool {
-    parse_json::<Checkpoints>(bytes).map_or_else(
-        |_| parse_json::<Value>(bytes).is_ok_and(|config| config["pipeline"][ESCAPE_HATCH] == true),
-        |config| config.pipeline.allow_autopilot_risky_actions,
-    )
 }

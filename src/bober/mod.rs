@@ -10,13 +10,15 @@ use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use base::error::{Error, Result};
+use base::{limits, text};
 use chrono::SecondsFormat;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use system::terminal;
+use system::{disk, real_path};
 
-use crate::error::{Error, Result};
-use crate::repo::{disk, real_path};
-use crate::{limits, process, terminal, text};
+use crate::process;
 
 pub const FOLDER: &str = ".bober";
 const IGNORE_ALL: &[u8] = b"\n# These files can hold secrets.\n*\n";

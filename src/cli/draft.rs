@@ -3,14 +3,15 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use base::error::{Error, Result};
+use base::text::quote;
+use checkout::{Project, audit};
+use format::Unit;
+use sentinel::opened;
 use serde_json::json;
+use system::terminal;
 
-use crate::error::{Error, Result};
-use crate::gate::Unit;
-use crate::hook::sentinel::opened;
-use crate::repo::{Project, audit};
-use crate::text::quote;
-use crate::{process, terminal};
+use crate::process;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skill-patch draft review -- claude")]

@@ -2,16 +2,44 @@
 
 use std::fmt::{self, Display};
 
+use base::error::{Error, Result};
+use base::text::count;
+use checkout::{Project, audit};
+use format::{EvalMode, SKILL_FILE, Status, Unit};
+use owner::proposals::Dossier;
+use owner::sheet::Sheet;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::lifecycle::Review;
-use crate::error::{Error, Result};
-use crate::gate::{EvalMode, SKILL_FILE, Unit};
-use crate::proposal::Status;
-use crate::repo::{Project, audit};
-use crate::results::{self, Source, State};
-use crate::text::count;
+use super::lifecycle::waiver_of;
+use crate::results::{self, Binding, Source, State, StoredResult};
+
+/// What `eval` and `panel` found.
+pub fn results_of(project: &Project, dossier: &Dossier) -> Vec<StoredResult> {
+    let proposal = &dossier.stored.proposal;
+    let binding = dossier
+        .contents
+        .as_ref()
+        .ok()
+        .map(|contents| Binding::of(proposal, contents));
+    results::load(project, &proposal.name, binding.as_ref())
+}
+
+/// Adds the results and the use of the shadow to a review.
+pub fn add_to(sheet: &mut Sheet, project: &Project, dossier: &Dossier) {
+    for result in results_of(project, dossier) {
+        let text = format!("{}: {}", result.state.name(), result.summary);
+        match result.state {
+            State::Passing => sheet.fact(result.source, text),
+            State::Failing | State::Stale => sheet.warning(result.source, text),
+        };
+    }
+    match Use::of(project, dossier) {
+        Some(used) if used.loads == 0 => sheet.warning("use", used.with_advice()),
+        Some(used) => sheet.fact("use", used.with_advice()),
+        None => sheet,
+    };
+}
 
 /// A result that the policy asks for, and that is missing, stale or failing.
 pub struct Lack {
@@ -20,16 +48,19 @@ pub struct Lack {
 }
 
 /// Whatever is needed must be stored, and whatever is stored must be fresh and passing.
-pub fn lack(project: &Project, review: &Review) -> Option<Lack> {
-    let mut units: Vec<_> = review.stored.edited_units().collect();
-    units.retain(|unit| **unit != Unit::Policy);
-    let is_advisory = review.policy.settings.eval.mode == EvalMode::Advisory;
-    let is_waived = review.signatures.waiver().is_some()
-        || review.stored.proposal.declarations.waiver.is_some();
-    if is_advisory || is_waived || units.is_empty() {
+pub fn lack(project: &Project, dossier: &Dossier) -> Option<Lack> {
+    let units = &dossier.stored.units;
+    let is_advisory = dossier.policy.settings.eval.mode == EvalMode::Advisory;
+    // What does not wait is never promoted. A new policy is of that kind.
+    let never_waits = units.contains(&Unit::Policy)
+        || dossier
+            .stored
+            .statement()
+            .is_some_and(|statement| statement.ready.is_none());
+    if is_advisory || never_waits {
         return None;
     }
-    let found = review.results(project);
+    let found = results_of(project, dossier);
     if let Some(bad) = found.iter().find(|it| it.state != State::Passing) {
         let why = format!("{}: {}", bad.state.name(), bad.summary);
         return Some(Lack {
@@ -38,8 +69,8 @@ pub fn lack(project: &Project, review: &Review) -> Option<Lack> {
         });
     }
     let needed = results::needed(
-        review.contents.as_ref().ok()?,
-        units.into_iter().map(Unit::path),
+        dossier.contents.as_ref().ok()?,
+        units.iter().map(Unit::path),
     );
     let mut needed = needed.into_iter().map(Source::name);
     let source = needed.find(|name| found.iter().all(|it| it.source != *name))?;
@@ -47,17 +78,18 @@ pub fn lack(project: &Project, review: &Review) -> Option<Lack> {
     Some(Lack { source, why })
 }
 
-pub fn require_results(project: &Project, review: &Review) -> Result<()> {
-    let Some(Lack { source, why }) = lack(project, review) else {
+pub fn require_results(project: &Project, dossier: &Dossier) -> Result<()> {
+    let Some(Lack { source, why }) = lack(project, dossier) else {
         return Ok(());
     };
-    let (id, mode) = (&review.handle, review.policy.settings.eval.mode.name());
+    let (id, mode) = (&dossier.handle, dossier.policy.settings.eval.mode.name());
     Err(
         Error::refused(format!("the {source} evidence for {id} is {why}"))
             .note(format!("the policy sets [eval] mode = \"{mode}\""))
             .help(format!("measure it: skill-patch {source} {id}"))
             .help(format!(
-                "to go ahead without, on the record: skill-patch waive {id} --reason \"...\""
+                "to go ahead without, on the record: {}",
+                waiver_of(dossier)
             )),
     )
 }
@@ -72,26 +104,21 @@ pub struct Use {
 
 impl Use {
     /// `None` unless the proposal is in shadow and edits a skill.
-    pub fn of(project: &Project, review: &Review) -> Option<Self> {
-        let stored = &review.stored;
-        let after = &review.contents.as_ref().ok()?.after;
+    pub fn of(project: &Project, dossier: &Dossier) -> Option<Self> {
+        let stored = &dossier.stored;
+        let after = &dossier.contents.as_ref().ok()?.after;
         let is_skill = |unit: &&Unit| after.files.contains_key(&unit.path().join(SKILL_FILE));
-        let slugs: Vec<_> = stored
-            .edited_units()
-            .filter(is_skill)
-            .map(Unit::slug)
-            .collect();
-        if stored.status() != Status::Shadow || slugs.is_empty() {
+        let slugs = Vec::from_iter(stored.units.iter().filter(is_skill).map(Unit::slug));
+        if stored.status != Status::Shadow || slugs.is_empty() {
             return None;
         }
-        let identity = stored.proposal.identity().to_string();
+        let made = stored.statement()?.made;
+        let diff = stored.proposal.sha.to_string();
         let is_load = |event: &Value| {
             let is_ours = match event["proposal"].as_str() {
-                Some(tried) => tried == identity,
-                // An earlier release wrote the event, or the variable was set by hand.
-                None => {
-                    event["ts"].as_str().and_then(|it| it.parse().ok()) >= stored.record.applied_at
-                }
+                Some(tried) => tried == diff,
+                // The variable was set by hand.
+                None => event["ts"].as_str().and_then(|time| time.parse().ok()) >= Some(made),
             };
             let is_of_skill = slugs.iter().any(|slug| event["skill_slug"] == *slug);
             is_ours && is_of_skill && event["is_shadow_load"] != false
@@ -99,12 +126,12 @@ impl Use {
         let events = audit::events_of(Some(&project.site), "skill_try_used");
         Some(Self {
             loads: events.filter(is_load).count(),
-            handle: review.handle.clone(),
+            handle: dossier.handle.clone(),
         })
     }
 
     /// With the way to change it, if the shadow was never loaded.
-    pub fn with_advice(&self) -> String {
+    fn with_advice(&self) -> String {
         match self.loads {
             0 => format!(
                 "{self}; to use it: skill-patch try {} -- claude",

@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use base::error::{Error, Result};
+use base::limits;
+use checkout::{Project, Site, audit};
 use serde_json::{Value, json};
+use system::terminal::{self, BOLD, Page, YELLOW};
+use system::{disk, now};
 
 use super::Passed;
-use crate::error::{Error, Result};
 use crate::eval::judge::{Choice, Grader, REVIEW_DELTA, Rubric};
-use crate::limits;
 use crate::model::{Adapter, Limits, Model};
-use crate::repo::{Project, Site, audit, disk, now};
-use crate::terminal::{self, BOLD, Page, YELLOW};
 
 #[derive(clap::Args)]
 #[command(

@@ -1,23 +1,21 @@
 //! `list`: every proposal, also those that cannot be read.
 
-use chrono::{DateTime, Utc};
+use base::error::Result;
+use checkout::Project;
+use format::{FORMAT, ProposalName, RepoPathBuf, Status, Time, Unit};
+use owner::proposals::{Dossier, Store, Stored};
 use serde::Serialize;
+use system::terminal::{self, BOLD, GREEN, PLAIN, Page, RED, YELLOW};
 
-use super::lifecycle::{Review, promotable};
+use super::lifecycle::outlook;
 use super::{Passed, evidence};
-use crate::error::Result;
-use crate::gate::{EvalMode, Snapshot};
-use crate::limits;
-use crate::path::RepoPathBuf;
-use crate::proposal::{Content, Header, ProposalName, Status};
-use crate::repo::{Project, store};
-use crate::terminal::{self, BOLD, GREEN, PLAIN, Page, RED, YELLOW};
 
 /// One proposal, as `list` shows it.
 #[derive(Serialize)]
 pub struct Row {
     pub id: String,
     pub status: Status,
+    /// Of the first unit that it changes, whatever it calls itself.
     pub skill_slug: String,
     unit: Option<String>,
     path: RepoPathBuf,
@@ -29,136 +27,143 @@ pub struct Row {
     /// It is open, and its unit has changed since it was drafted.
     stale: bool,
     /// `None` too while a result is lacking, since no date is then sure.
-    promotable_at: Option<DateTime<Utc>>,
+    promotable_at: Option<Time>,
     /// The command whose passing result the policy still asks for.
     needs_evidence: Option<&'static str>,
+    /// How many more units it changes.
+    #[serde(skip)]
+    others: usize,
     #[serde(skip)]
     pub remark: String,
 }
 
 impl Row {
-    pub fn of(project: &Project, name: &ProposalName) -> Self {
-        let stored = project.stored(name);
-        let header = stored
-            .as_ref()
-            .map(|stored| stored.proposal.header.clone())
-            .unwrap_or_else(|_| {
-                let bytes = project
-                    .live()
-                    .and_then(|live| live.read(&name.text_path(), limits::PROPOSAL_BYTES));
-                Header::parse(&bytes.ok().flatten().unwrap_or_default()).unwrap_or_default()
-            });
-        let record = stored
-            .as_ref()
-            .map(|it| it.record.clone())
-            .ok()
-            .or_else(|| project.record(name).ok().flatten());
+    pub fn of(store: &Store, name: &ProposalName) -> Self {
         let mut row = Self {
             id: name.id().to_string(),
-            status: store::status(&header, record.as_ref()),
-            skill_slug: header.slug().unwrap_or_default().to_owned(),
-            unit: stored.as_ref().ok().map(|stored| stored.unit.to_string()),
+            status: store.status(name),
+            skill_slug: String::new(),
+            unit: None,
             path: name.text_path(),
-            proposed_at: header.proposed_at,
+            proposed_at: None,
             verified: Some(false),
             problem: None,
             stale: false,
             promotable_at: None,
             needs_evidence: None,
+            others: 0,
             remark: String::new(),
         };
-        row.stale = stored
-            .as_ref()
-            .is_ok_and(|stored| !row.status.is_final() && is_stale(project, stored));
-        if let Err(error) = stored.and_then(|stored| row.check(project, stored)) {
+        let filled = match row.status {
+            Status::Promoted | Status::Retired => store
+                .read(name)
+                .map(|stored| row.fill_ended(store, &stored)),
+            _ if store.trust.is_none()
+                && store
+                    .header_of(name)
+                    .is_some_and(|header| header.format() < FORMAT) =>
+            {
+                row.verified = None;
+                row.remark = "waits for: skill-patch migrate".to_owned();
+                store.read(name).map(|stored| row.fill(&stored))
+            }
+            Status::Draft | Status::Shadow => {
+                Dossier::read(store, name).and_then(|dossier| row.fill_open(store, &dossier))
+            }
+        };
+        if let Err(error) = filled {
             // The row names the file already.
             let message = error.message.trim_start_matches(&format!("{}: ", row.path));
             row.problem = Some(message.to_owned());
+            // Many of the Python tool's have no diff. Such a file can never be signed, so its word will do.
+            if let Some(header) = store
+                .header_of(name)
+                .filter(|header| header.format_version.is_none())
+            {
+                header
+                    .slug()
+                    .unwrap_or_default()
+                    .clone_into(&mut row.skill_slug);
+                row.proposed_at = header.proposed_at;
+            }
         }
-        if row.stale {
-            row.remark = "stale: it no longer applies".to_owned();
-            row.promotable_at = None;
+        if let Some(problem) = &row.problem {
+            row.remark = format!("unverified: {problem}");
         }
-        row.remark = row
-            .problem
-            .as_ref()
-            .map_or(row.remark, |problem| format!("unverified: {problem}"));
         row
     }
 
-    fn check(
-        &mut self,
-        project: &Project,
-        store::StoredProposal {
-            proposal,
-            mut record,
-            ..
-        }: store::StoredProposal,
-    ) -> Result<()> {
-        if record.status.is_final() {
-            self.verified = None;
-            return Ok(());
+    fn fill(&mut self, stored: &Stored) {
+        stored.slug().clone_into(&mut self.skill_slug);
+        self.unit = stored.units.first().map(Unit::to_string);
+        self.proposed_at
+            .clone_from(&stored.proposal.header.proposed_at);
+        self.others = stored.units.len().saturating_sub(1);
+    }
+
+    fn fill_ended(&mut self, store: &Store, stored: &Stored) {
+        self.fill(stored);
+        self.verified = None;
+        let format = stored.proposal.header.format();
+        if let Some(statement) = stored.statement() {
+            let retired = Vec::from_iter(statement.retires.iter().map(|id| store.title(*id)));
+            if !statement.bans.is_empty() {
+                self.remark = "revokes earlier text".to_owned();
+            } else if !retired.is_empty() && stored.units.is_empty() {
+                self.remark = format!("retires {}", retired.join(", "));
+            }
+        } else if store.older_state(&stored.proposal.name).is_none() {
+            self.verified = Some(false);
+            self.problem = Some("only its own text says so".to_owned());
+        } else if format < FORMAT {
+            self.remark = format!("of format {format}");
         }
-        if record.status == Status::Draft {
-            record
-                .signatures
-                .extend(project.detached_signature(&proposal.name));
-        }
-        let claims = self.status != Status::Draft
-            || proposal.header.claimed_status() == Some(Status::Shadow);
-        if record.signatures.is_empty() && !claims {
+    }
+
+    fn fill_open(&mut self, store: &Store, dossier: &Dossier) -> Result<()> {
+        let (project, stored) = (store.project, &dossier.stored);
+        self.fill(stored);
+        let has_enough = dossier.signers.len() >= dossier.policy.settings.threshold;
+        self.verified = Some(has_enough || self.status == Status::Shadow);
+        self.stale = dossier.contents.is_err();
+        if self.stale {
+            self.remark = "stale: it no longer applies".to_owned();
+        } else if self.status == Status::Shadow {
+            self.needs_evidence = evidence::lack(project, dossier).map(|lack| lack.source);
+            self.promotable_at = dossier.ready.filter(|_| self.needs_evidence.is_none());
+            self.remark = outlook(project, dossier);
+        } else if dossier.signers.is_empty() {
             self.remark = "unsigned".to_owned();
-            return Ok(());
-        }
-        let signatures = project.signatures(&proposal, &record)?;
-        let Some(approval) = signatures.approval() else {
-            self.remark = format!("it {}", signatures.shortfall);
-            self.problem = (claims || signatures.signers().is_empty()).then(|| self.remark.clone());
-            return Ok(());
-        };
-        let ready = approval
-            .soaks_until(record.applied_at)
-            .unwrap_or(approval.completed_at());
-        self.verified = Some(true);
-        if self.status != Status::Shadow {
+            let claims = stored.proposal.header.claimed_status() == Some(Status::Shadow);
+            if claims || !store.objections_beside(&stored.proposal.name)?.is_empty() {
+                self.problem = Some("it has no valid signature".to_owned());
+            }
+        } else if !has_enough {
+            self.remark = dossier
+                .too_few_signatures()
+                .message
+                .replacen(&dossier.handle, "it", 1);
+        } else if stored.record.is_some() {
+            self.remark = "signed under another policy".to_owned();
+        } else {
             self.remark = "signed".to_owned();
-            return Ok(());
         }
-        let lack = match project.policy()?.settings.eval.mode {
-            EvalMode::Advisory => None,
-            _ => evidence::lack(project, &Review::open(project, &proposal.name)?),
-        };
-        self.needs_evidence = lack.as_ref().map(|it| it.source);
-        self.promotable_at = Some(ready).filter(|_| lack.is_none());
-        self.remark = promotable(Some(ready).filter(|it| *it > project.now), lack);
         Ok(())
     }
-}
 
-/// The live files count too, since a promotion may wait there for its commit.
-fn is_stale(project: &Project, stored: &store::StoredProposal) -> bool {
-    stored.parts().any(|(unit, part)| {
-        let fits = |content: Result<Content>| content.and_then(|it| part.apply(&it)).is_ok();
-        let trusted = project
-            .trusted()
-            .and_then(|it| project.layout().content(unit, &it));
-        // A format 2 proposal goes stale for good once another lands, even if the text returns.
-        let is_followed = || {
-            project
-                .ledger()
-                .is_ok_and(|it| it.is_followed_by(unit, part))
-        };
-        !(fits(trusted) || fits(project.live_content(unit))) || !is_followed()
-    })
+    /// `review`, or `review +10` where it changes ten more units.
+    pub fn subject(&self) -> String {
+        match self.others {
+            0 => self.skill_slug.clone(),
+            others => format!("{} +{others}", self.skill_slug),
+        }
+    }
 }
 
 pub fn run(json: bool) -> Result<Passed> {
     let project = Project::here()?;
-    let rows: Vec<_> = project
-        .proposal_names()?
-        .iter()
-        .map(|name| Row::of(&project, name))
-        .collect();
+    let store = Store::open(&project)?;
+    let rows = Vec::from_iter(store.listed().map(|name| Row::of(&store, name)));
     if json {
         terminal::json(&rows);
     } else if rows.is_empty() {
@@ -172,7 +177,7 @@ pub fn run(json: bool) -> Result<Passed> {
 pub fn table(rows: &[Row]) -> Page {
     let width = rows
         .iter()
-        .map(|row| row.skill_slug.chars().count())
+        .map(|row| row.subject().chars().count())
         .max()
         .unwrap_or(0)
         .min(40);
@@ -183,7 +188,7 @@ pub fn table(rows: &[Row]) -> Page {
             Status::Promoted => GREEN,
             _ => PLAIN,
         };
-        let rest = format!("{:<width$}  {}", row.skill_slug, row.remark);
+        let rest = format!("{:<width$}  {}", row.subject(), row.remark);
         let rest = (
             if row.problem.is_some() { RED } else { PLAIN },
             rest.trim_end(),

@@ -1,13 +1,19 @@
-//! `log`: who approved a unit's text and when, from history; or this clone's audit log.
+//! `log`: who approved a unit's text and when, from the ledger; or this clone's audit log.
 
-use serde_json::{Value, json};
+use base::error::{Mistake, Result};
+use base::text::moment;
+use checkout::{Project, audit};
+use format::{Record, Status, Unit};
+use gate::Snapshot;
+use git::CommitId;
+use owner::migrate::Earlier;
+use owner::proposals::{Signer, Store};
+use serde::Serialize;
+use serde_json::Value;
+use system::terminal::{self, BOLD, DIM, PLAIN, Page};
 
 use super::Passed;
-use crate::error::{Mistake, Result};
-use crate::gate::{CommitId, Commits, Door, Examiner, Landed, Report, Unit, Verifier};
-use crate::repo::{Project, audit, id_of, pin};
-use crate::terminal::{self, BOLD, DIM, PLAIN, Page};
-use crate::text::moment;
+use super::show::Waiver;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  skill-patch log review\n  skill-patch log --json")]
@@ -68,100 +74,137 @@ fn events(project: &Project) -> (Vec<Value>, Page) {
     (events, page)
 }
 
-/// Newest first. Every line comes from signatures that were checked again just now.
+/// One approval of a unit.
+#[derive(Serialize)]
+struct Entry<'a> {
+    /// `proposal`, `root`, or `older` for one from before the migration, which approves nothing now.
+    kind: &'static str,
+    id: String,
+    /// The commit that made it live.
+    commit: Option<CommitId>,
+    signers: &'a [Signer],
+    waiver: Option<Waiver<'a>>,
+}
+
+/// Newest first. Every signer comes from a signature that was checked again just now.
 fn history(project: &Project, unit: &Unit) -> Result<(Vec<Value>, Page)> {
-    let report = audit_of(project)?;
-    let pending = project.judge(&project.live()?, &project.changed()?, Door::WorkTree)?;
-    let keys = project.verifier.published(&project.policy()?.keyring).keys;
-    let name_of = |key: &_| {
-        keys.iter()
-            .find(|facts| facts.primary == *key)
-            .map_or("a former signer", |facts| &facts.name)
-    };
+    let store = Store::open(project)?;
     let mut entries = Vec::new();
     let mut page = Page::default();
     page.styled(BOLD, unit.to_string());
-    for finding in pending.violations().filter(|finding| finding.unit == *unit) {
-        page.problem(true, &finding.to_error());
-    }
-    let committed = report
-        .landed
-        .iter()
-        .map(|(commit, landed)| (Some(commit), landed));
-    let landed = committed
-        .chain(pending.landed.iter().map(|landed| (None, landed)))
-        .rev();
-    for (
-        commit,
-        Landed {
-            claim, signatures, ..
-        },
-    ) in landed.filter(|(_, it)| it.unit == *unit)
-    {
-        let Some(name) = claim.as_ref().map(|claim| &claim.proposal.name) else {
-            continue;
-        };
-        let place = commit.map_or("not committed".to_owned(), CommitId::short);
-        page.parts(&[(BOLD, &name.id().to_string()), (DIM, "  "), (DIM, &place)]);
-        let commit = commit.map(CommitId::to_string);
-        let mut signers = Vec::new();
-        for (key, made) in signatures.signers() {
-            page.line(format!(
-                "  signed by {} ({key}) on {}",
-                name_of(&key),
-                moment(made)
-            ));
-            signers.push(json!({"fingerprint": key, "name": name_of(&key), "signed_at": made}));
+    for finding in project.findings()? {
+        if finding.is_error() && finding.unit == *unit {
+            page.problem(true, &finding.to_error());
         }
-        let waiver = signatures.waiver().map(|(key, reason)| {
-            page.line(format!("  wait waived by {}: {reason}", name_of(key)));
-            json!({"fingerprint": key, "reason": reason})
-        });
-        entries.push(json!({"kind": "proposal", "id": name.id().to_string(), "commit": commit, "signers": signers, "waiver": waiver}));
     }
-    for finding in report
-        .findings
+
+    for record in approvals(&store, unit)? {
+        let statement = &record.statement;
+        let (id, commit) = (statement.name.id().to_string(), commit_of(project, record)?);
+        let place = commit.map_or("not committed".to_owned(), |commit| commit.short());
+        let remark = if statement.is_root() {
+            "  the root of trust"
+        } else {
+            ""
+        };
+        page.parts(&[(BOLD, &id), (DIM, &format!("  {place}")), (PLAIN, remark)]);
+        let signers = store.signers(record.id);
+        add_signers(&mut page, &signers);
+        let is_waived = !statement.is_root() && statement.policy.is_none();
+        let waiver = Waiver::of(statement.reason.as_deref().filter(|_| is_waived), &signers);
+        if let (Some(waiver), Some(signer)) = (&waiver, signers.first()) {
+            let what = if statement.bans.is_empty() {
+                "wait waived"
+            } else {
+                "earlier text revoked"
+            };
+            page.line(format!("  {what} by {}: {}", signer.name, waiver.reason));
+        }
+        let kind = if statement.is_root() {
+            "root"
+        } else {
+            "proposal"
+        };
+        entries.push(serde_json::json!(Entry {
+            kind,
+            id,
+            commit,
+            signers: &signers,
+            waiver
+        }));
+    }
+
+    for name in store
+        .names()
         .iter()
-        .chain(&report.replaced)
         .rev()
-        .filter(|it| it.unit == *unit)
+        .filter(|name| store.signed_record(name).is_none())
     {
-        let Some(commit) = &finding.commit else {
+        let Ok(stored) = store.read(name) else {
             continue;
         };
-        page.line(format!("{}  {}", commit.short(), finding.message));
-        entries.push(
-            json!({"kind": finding.rule, "commit": commit.to_string(), "message": finding.message}),
-        );
-    }
-    for root in &report.roots {
-        if !project
-            .layout()
-            .entries(unit, &*project.repo.files(root)?)?
-            .is_empty()
-        {
-            page.line(format!(
-                "{}  taken as it stood, at the root of trust",
-                root.short()
-            ));
-            entries.push(json!({"kind": "root", "commit": root.to_string()}));
+        if stored.status == Status::Promoted && stored.units.contains(unit) {
+            let (id, format) = (name.id().to_string(), stored.proposal.header.format());
+            page.parts(&[(BOLD, &id), (DIM, &format!("  of format {format}"))]);
+            let state = store.older_state(name);
+            let earlier = state.map(|state| Earlier::of(project, &stored.proposal, &state));
+            let Earlier { signers, waiver } = earlier.transpose()?.unwrap_or_default();
+            add_signers(&mut page, &signers);
+            if let Some((reason, by)) = &waiver
+                && let Some(signer) = by.first()
+            {
+                page.line(format!("  wait waived by {}: {reason}", signer.name));
+            }
+            entries.push(serde_json::json!(Entry {
+                kind: "older",
+                id,
+                commit: None,
+                signers: &signers,
+                waiver: waiver
+                    .as_ref()
+                    .and_then(|(reason, by)| Waiver::of(Some(reason), by))
+            }));
         }
     }
     Ok((entries, page))
 }
 
-fn audit_of(project: &Project) -> Result<Report> {
-    let Some(head) = project.head else {
-        return Ok(Report::default());
+fn add_signers(page: &mut Page, signers: &[Signer]) {
+    for signer in signers {
+        let (name, time) = (&signer.name, moment(signer.signed_at));
+        page.line(format!(
+            "  signed by {name} ({}) on {time}",
+            signer.fingerprint
+        ));
+    }
+}
+
+/// The statements in force that changed a unit. Each comes before all that it outranks.
+fn approvals<'a>(store: &Store<'a>, unit: &Unit) -> Result<Vec<&'a Record>> {
+    // Before a migration there are none, and the older proposals are still read.
+    let Some(trust) = store.trust else {
+        return Ok(Vec::new());
     };
-    project.ask(|facts| {
-        let examiner = Examiner {
-            commits: &project.repo,
-            facts,
-            now: project.now,
-            pin: pin::load(&project.site, &project.repo),
-            progress: &|_, _| (),
-        };
-        examiner.audit(&id_of(head))
-    })
+    let in_force = trust.counted().iter().filter(|id| trust.is_in_force(**id));
+    let mut records = Vec::from_iter(in_force.filter_map(|id| store.record(*id)));
+    records.retain(|record| store.changed_by(&record.statement).contains(unit));
+    records.sort_by_cached_key(|record| {
+        let outranked = trust.below(&[record.id].into(), unit).len();
+        std::cmp::Reverse((outranked, record.statement.name.id()))
+    });
+    Ok(records)
+}
+
+/// The last commit that changed a record, which for one that waited is its promotion.
+fn commit_of(project: &Project, record: &Record) -> Result<Option<CommitId>> {
+    let path = record.name().record_path();
+    if project.repo.tree_of(project.head)?.entry(&path)? != project.live()?.entry(&path)? {
+        return Ok(None);
+    }
+    let last = project
+        .repo
+        .command(&["log", "-1", "--format=%H"])
+        .on(&[&path])
+        .run()?;
+    Ok(last.trim().parse().ok())
 }

@@ -1,27 +1,21 @@
 //! `skill-patch`: the command line. One file for each command.
 
-mod adopt;
-mod altered;
 mod apply;
-mod approve;
 #[cfg(feature = "extras")]
 mod calibrate;
-mod commit;
 mod demo;
 mod doctor;
 mod draft;
 #[cfg(feature = "extras")]
 mod eval;
 mod evidence;
-mod fresh;
 mod init;
 #[cfg(feature = "extras")]
 mod judge;
-mod key;
 mod lifecycle;
 mod list;
 mod log;
-mod outcome;
+mod migrate;
 #[cfg(feature = "extras")]
 mod panel;
 mod promote;
@@ -33,7 +27,6 @@ mod review;
 mod revoke;
 mod run;
 mod scan;
-mod sheet;
 mod show;
 mod sign;
 mod signers;
@@ -41,14 +34,12 @@ mod status;
 mod trial;
 mod uninstall;
 mod verify;
-mod waive;
 
 use std::process::ExitCode;
 
+use base::error::{Error, Kind, Mistake, Result, Violation};
 use clap::{CommandFactory, Parser, Subcommand};
-
-use crate::error::{Error, Kind, Mistake, Result, Violation};
-use crate::terminal;
+use system::terminal;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -56,9 +47,9 @@ Examples:
   skill-patch sign --commit              read your edits, and sign them into shadow
   skill-patch promote --ready --commit   seven days later, make them live
   skill-patch review                     go through what others have proposed
-  skill-patch verify                     check the whole history";
+  skill-patch verify                     check it all, as anyone can";
 
-/// Agents run only on skill text that the Owner signed, and anyone with a clone can check that
+/// Agents run only on skill text that the Owner signed, and anyone with the files can check that
 #[derive(Parser)]
 #[command(name = "skill-patch", version, after_help = EXAMPLES)]
 struct Arguments {
@@ -73,7 +64,7 @@ struct Arguments {
 enum Command {
     /// Write the policy, and register the hooks of git and the agents' clients
     Init(init::Arguments),
-    /// Read and sign whatever differs from what is approved, in any number of skills
+    /// Read and sign your edits, in any number of skills, or what others have proposed
     Sign(sign::Arguments),
     /// Go through the proposals that wait for you
     Review(review::Arguments),
@@ -81,7 +72,7 @@ enum Command {
     Draft(draft::Arguments),
     /// Start any agent, but only if everything is approved
     Run(run::Arguments),
-    /// Take a bad skill back to its earlier text, or out, at once
+    /// Ban a skill's text, and go back to its earlier text, at once
     Revoke(revoke::Arguments),
     /// Draft a change to a skill, a protected file or the policy
     Propose(Box<propose::Arguments>),
@@ -89,8 +80,6 @@ enum Command {
     List(Json),
     /// Show the review of a proposal, or of a pull request
     Show(show::Arguments),
-    /// Review a proposal, sign it, and start its shadow
-    Approve(approve::Arguments),
     /// Start the shadow of a proposal that was signed with gpg, or promote it
     Apply(apply::Arguments),
     /// Run a command in a temporary worktree where a shadow is the live skill
@@ -107,25 +96,23 @@ enum Command {
     /// Measure how well the judge agrees with people
     #[cfg(feature = "extras")]
     Calibrate(calibrate::Arguments),
-    /// Sign a waiver of a proposal's wait
-    Waive(waive::Arguments),
     /// Make a proposal live once its wait is over, or all that are ready
     Promote(promote::Arguments),
-    /// Drop a proposal for good
+    /// Drop a draft, or withdraw a proposal that waits
     Retire(retire::Arguments),
-    /// Sign a skill, a protected file or the policy as it stands
-    Adopt(adopt::Arguments),
     /// Say whether everything protected is approved, and what is in shadow
     Status(Json),
     /// Show who approved a skill's text and when, or the audit log
     Log(log::Arguments),
     /// Look for hidden text, look-alikes and injection phrases in any files
     Scan(scan::Arguments),
-    /// Check that a history holds only approved changes
+    /// Check that every guarded file is signed, and that no signature was dropped
     Verify(verify::Arguments),
     /// List the signers, or draft a change to them
     #[command(subcommand)]
     Signers(signers::Arguments),
+    /// Turn a repository of format 1 or 2 into format 3
+    Migrate(migrate::Arguments),
     /// Fire the registered hooks with a harmless probe, and say what to fix
     Doctor(Json),
     /// Remove the hooks that init registered, and keep all evidence
@@ -170,15 +157,12 @@ pub fn main() -> ExitCode {
         Command::Draft(arguments) => {
             return draft::run(&arguments).unwrap_or_else(|error| fail(&error, lifecycle_code));
         }
-        Command::Revoke(arguments) => (unless_disabled(|| revoke::run(&arguments)), lifecycle_code),
+        Command::Revoke(arguments) => (revoke::run(&arguments), lifecycle_code),
         Command::Propose(arguments) => {
             (unless_disabled(|| propose::run(&arguments)), drafting_code)
         }
         Command::List(Json { json }) => (list::run(json), lifecycle_code),
         Command::Show(arguments) => (show::run(&arguments), lifecycle_code),
-        Command::Approve(arguments) => {
-            (unless_disabled(|| approve::run(&arguments)), lifecycle_code)
-        }
         Command::Apply(arguments) => (unless_disabled(|| apply::run(&arguments)), lifecycle_code),
         Command::Try(arguments) => {
             return trial::run(&arguments).unwrap_or_else(|error| fail(&error, lifecycle_code));
@@ -191,16 +175,17 @@ pub fn main() -> ExitCode {
         Command::Judge(arguments) => (judge::run(&arguments), plain_code),
         #[cfg(feature = "extras")]
         Command::Calibrate(arguments) => (calibrate::run(&arguments), calibrate::exit_code),
-        Command::Waive(arguments) => (waive::run(&arguments), lifecycle_code),
         Command::Promote(arguments) => {
             (unless_disabled(|| promote::run(&arguments)), lifecycle_code)
         }
         Command::Retire(arguments) => (retire::run(&arguments), lifecycle_code),
-        Command::Adopt(arguments) => (unless_disabled(|| adopt::run(&arguments)), lifecycle_code),
         Command::Status(Json { json }) => (status::run(json), plain_code),
         Command::Log(arguments) => (log::run(&arguments), lifecycle_code),
         Command::Scan(arguments) => (scan::run(&arguments), plain_code),
         Command::Verify(arguments) => (verify::run(&arguments), plain_code),
+        Command::Migrate(arguments) => {
+            (unless_disabled(|| migrate::run(&arguments)), lifecycle_code)
+        }
         Command::Signers(arguments) => (signers::run(&arguments), drafting_code),
         Command::Doctor(Json { json }) => (doctor::run(json), plain_code),
         Command::Uninstall => (uninstall::run(), plain_code),
@@ -217,7 +202,7 @@ pub fn main() -> ExitCode {
         }
     };
     let has_advised =
-        user && !matches!(outcome, Ok(true)) && crate::repo::home::store_in_use().is_some();
+        user && !matches!(outcome, Ok(true)) && checkout::home::store_in_use().is_some();
     let exit = outcome.map_or_else(
         |error| fail(&error, code),
         |passed| ExitCode::from(u8::from(!passed)),
@@ -270,5 +255,5 @@ fn unless_disabled(command: impl FnOnce() -> Result<Passed>) -> Result<Passed> {
 }
 
 fn is_disabled() -> bool {
-    crate::repo::variable("CEO_SOTA_DISABLE").is_some_and(|value| value == "1")
+    system::variable("CEO_SOTA_DISABLE").is_some_and(|value| value == "1")
 }

@@ -3,21 +3,24 @@
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
+use base::error::{Error, Result};
+use base::limits;
+use checkout::Project;
+use checkout::screen::ScanHit;
+use format::File;
+use format::RepoPathBuf;
+use format::diff::{Diff, Sign};
+use format::{EvalMode, SKILL_FILE};
+use git::Repo;
+use owner::proposals::{Dossier, Store};
 use serde_json::{Value, json};
+use system::terminal::{self, GREEN, Page, RED, YELLOW};
+use system::{disk, now, real_path};
 
 use super::Passed;
-use super::lifecycle::Review;
-use crate::error::{Error, Result};
 use crate::eval::panel::{self, Lens, Reconciled, Verdict};
-use crate::gate::{EvalMode, SKILL_FILE, ScanHit};
 use crate::model::{self, Limits, Mask, Model};
-use crate::path::RepoPathBuf;
-use crate::proposal::diff::{Diff, Sign};
-use crate::proposal::{Change, File};
-use crate::repo::{Project, Repo, disk, now, real_path};
 use crate::results::{self, Binding, Conclusion, Source};
-use crate::terminal::{self, GREEN, Page, RED, YELLOW};
-use crate::{limits, scan};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -42,7 +45,7 @@ pub struct Arguments {
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
 struct Subject {
-    /// The proposal to review
+    /// The proposal to dossier
     #[arg(value_name = "SP-NNN")]
     id: Option<String>,
     /// Review any unified diff instead
@@ -81,23 +84,17 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
             == true);
     }
     let project = Project::here()?;
-    let review = Review::open(
-        &project,
-        &project.find_proposal(id.as_deref().unwrap_or_default())?,
-    )?;
-    review.require_open()?;
-    let contents = review.contents.as_ref().map_err(Error::clone)?;
-    let proposal = &review.stored.proposal;
-    let diff = match &proposal.change {
-        Change::Diff(diff) => masked(diff, &mut mask),
-        Change::Adoption(content) => content.manifest(),
-    };
-    let skill = contents
-        .after
-        .files
-        .get(&review.stored.unit.path().join(SKILL_FILE))
+    let name = Store::open(&project)?.find(id.as_deref().unwrap_or_default())?;
+    let dossier = Dossier::open(&project, &name)?;
+    dossier.require_open()?;
+    let contents = dossier.contents.as_ref().map_err(Error::clone)?;
+    let proposal = &dossier.stored.proposal;
+    let diff = masked(&proposal.diff, &mut mask);
+    let mut units = dossier.stored.units.iter();
+    let skill = units
+        .find_map(|unit| contents.after.files.get(&unit.path().join(SKILL_FILE)))
         .and_then(File::text);
-    let faults: Vec<_> = review
+    let faults: Vec<_> = dossier
         .hits
         .iter()
         .filter(|hit| hit.blocks())
@@ -111,7 +108,7 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
     )?;
     let document = print(&result, Some(&faults), arguments.json);
     let passed = document["passed"] == true;
-    if !arguments.lens.is_empty() && review.policy.settings.eval.mode != EvalMode::Advisory {
+    if !arguments.lens.is_empty() && dossier.policy.settings.eval.mode != EvalMode::Advisory {
         terminal::tell("this result is not stored: for a promotion, the policy chooses the lenses");
         return Ok(passed);
     }

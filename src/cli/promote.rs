@@ -1,20 +1,19 @@
 //! `promote`: makes a proposal live. The text comes from the signed proposal, never from the shadow.
 
-use std::path::PathBuf;
+use base::error::{Error, Result, Violation};
+use base::text::{count, moment, quote};
+use checkout::Project;
+use format::{ProposalName, Status};
+use owner::proposals::{self, Dossier, Promotion, Store};
+use system::terminal;
 
-use super::commit::{conclude, tell_git};
-use super::evidence::{Use, lack, require_results};
-use super::lifecycle::{Review, confirm, promotable};
-use super::outcome::written_units;
-use super::sheet::Sheet;
-use super::{Passed, apply, ready, retire};
-use crate::error::{Error, Mistake, Result, Violation};
-use crate::gate::{Door, Finding, Overlay, Rule, Snapshot, Unit};
-use crate::proposal::{BeforeAndAfter, Content, Mode, Status, shadow_of};
-use crate::repo::Project;
-use crate::repo::disk::Batch;
-use crate::terminal;
-use crate::text::{count, moment};
+use super::evidence::{Use, lack, require_results, results_of};
+use super::lifecycle::{confirm, promotable, waiver_of};
+use super::{Passed, ready, show};
+use crate::results;
+
+/// With more files than this, a promotion's message only counts them.
+const MOST_LISTED: usize = 20;
 
 #[derive(clap::Args)]
 #[command(
@@ -42,8 +41,8 @@ pub struct Arguments {
 /// What `promote` and `apply --promote` can be asked to do beside promoting.
 pub struct Options {
     pub commit: bool,
-    /// Go on although the shadow files are gone.
-    pub force_recover: bool,
+    /// `--force-recover` was given, perhaps in the hope of skipping the wait.
+    pub is_forced: bool,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Passed> {
@@ -51,268 +50,148 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
         return ready::promote_all(arguments.commit);
     };
     let project = Project::here()?;
-    let review = Review::open(&project, &project.find_proposal(given)?)?;
-    if arguments.confirm.is_none() && !review.stored.status().is_final() {
-        // Nobody should type the phrase only to hear that it is too early.
-        review.require_shadow()?;
-        require_soaked(&project, &review, false)?;
-        require_results(&project, &review)?;
-        Sheet::of(&project, &review)?.tell();
+    let store = Store::open(&project)?;
+    let name = store.find(given)?;
+    let dossier = Dossier::read(&store, &name)?;
+    if !dossier.stored.status.is_final() {
+        if arguments.confirm.is_none() {
+            // Nobody should type the phrase only to hear that it is too early.
+            require_due(&project, &dossier, false)?;
+            show::sheet_of(&store, &dossier)?.tell();
+        }
+        confirm(dossier.id(), arguments.confirm.as_deref())?;
     }
-    if !review.stored.status().is_final() {
-        confirm(&review, arguments.confirm.as_deref())?;
-    }
+    promote_now(&project, &name, arguments.commit).map(|()| true)
+}
+
+/// Takes the lock, and promotes a proposal as it is then. Its name ends in its statement's id, so
+/// it is still the one that was shown.
+pub fn promote_now(project: &Project, name: &ProposalName, commit: bool) -> Result<()> {
     let _lock = project.lock()?;
+    let project = project.reopen()?;
+    let store = Store::open(&project)?;
+    let dossier = Dossier::read(&store, name)?;
     promote(
-        &project,
-        review,
-        &[],
+        &store,
+        &dossier,
         &Options {
-            commit: arguments.commit,
-            force_recover: false,
+            commit,
+            is_forced: false,
         },
     )
-    .map(|()| true)
 }
 
-/// The caller holds the lock.
-pub fn promote(
-    project: &Project,
-    mut review: Review,
-    signatures: &[PathBuf],
-    options: &Options,
-) -> Result<()> {
-    if review.stored.record.status == Status::Promoted {
-        return finish_earlier_run(project, &review, options);
-    }
-    review.require_open()?;
-    review.add_signature_files(project, signatures)?;
-    review.require_shadow()?;
-    review.require_approval()?;
-    review.require_sound(project)?;
-    if !options.force_recover {
-        require_shadow_files(project, &review)?;
-    }
-    require_soaked(project, &review, options.force_recover)?;
-    require_results(project, &review)?;
-    for it in &review.results(project) {
-        terminal::tell(format!(
-            "{}: {}: {}",
-            it.source,
-            it.state.name(),
-            it.summary
-        ));
-    }
-    if let Some(used) = Use::of(project, &review) {
-        terminal::tell(format!("{}: {used}", review.id()));
-    }
-    make_live(project, &mut review, Batch::new(&project.site.root))?;
-    conclude(project, &review, options.commit)
-}
-
-fn require_shadow_files(project: &Project, review: &Review) -> Result<()> {
-    let live = project.live()?;
-    for (path, bytes) in review.shadows() {
-        match live.read(&path, crate::limits::FILE_BYTES) {
-            Ok(None) => {
-                let id = &review.handle;
-                let phrase = review.id().phrase();
-                let command =
-                    format!("skill-patch apply {id} --force-recover --confirm \"{phrase}\"");
-                let error = Error::new(Mistake::NoShadow, format!("{path} is gone"));
-                return Err(error.help(format!("rebuild it: {command}")));
-            }
-            Ok(Some(found)) if found == bytes => {}
-            _ => {
-                let message = format!("{path} was edited; the signed text goes live instead");
-                terminal::warn(&Error::refused(message));
-            }
+pub fn promote(store: &Store, dossier: &Dossier, options: &Options) -> Result<()> {
+    let project = store.project;
+    if dossier.stored.status == Status::Promoted && options.commit {
+        // An earlier run may have left its commit undone.
+        let promotion = promotion_of(store, dossier)?;
+        if promotion.is_due() {
+            return conclude(project, dossier, &promotion, true);
         }
     }
-    Ok(())
+    require_due(project, dossier, options.is_forced)?;
+    for result in results_of(project, dossier) {
+        terminal::tell(format!(
+            "{}: {}: {}",
+            result.source,
+            result.state.name(),
+            result.summary
+        ));
+    }
+    let used = Use::of(project, dossier);
+    proposals::promote(store, dossier)?;
+    if let Some(used) = used {
+        terminal::tell(format!("{}: {used}", dossier.id()));
+    }
+
+    let project = project.reopen()?;
+    let promotion = promotion_of(&Store::open(&project)?, dossier)?;
+    conclude(&project, dossier, &promotion, options.commit)
 }
 
-fn require_soaked(project: &Project, review: &Review, forced: bool) -> Result<()> {
-    let Some(until) = review.waits_until(project.now) else {
-        return Ok(());
-    };
-    let id = &review.handle;
-    let days = review.policy.settings.soak_days;
-    let passed = (project.now - (until - chrono::TimeDelta::days(days.into()))).num_days();
-    let passed = count(usize::try_from(passed).unwrap_or(0), "day");
-    let error = Error::new(
-        Violation::TooEarly,
-        format!("{id} has been in shadow for {passed} of {days}"),
-    )
-    .note(format!(
-        "it {}",
-        promotable(Some(until), lack(project, review))
-    ));
-    let signed_at = review.approval().map(|it| it.completed_at());
-    let error = match signed_at.filter(|time| *time > project.now) {
-        Some(time) => error.note(format!(
-            "a clock is wrong: it was signed on {}, which is in the future here",
-            moment(time)
-        )),
-        None => error,
-    };
-    let error = if forced {
-        error.note("--force-recover rebuilds a shadow, and never skips the wait")
-    } else {
-        error
-    };
-    Err(error.help(format!(
-        "to go ahead now, on the record: skill-patch waive {id} --reason \"...\""
-    )))
-}
-
-/// Writes the files, then the record, then removes the shadows: cut short anywhere, running again finishes it.
-pub fn make_live(project: &Project, review: &mut Review, mut batch: Batch) -> Result<()> {
-    let approval = review.require_approval()?;
-    review
-        .stored
-        .record
-        .approved_by
-        .get_or_insert_with(|| approval.completed_by().to_string());
-    review.stored.record.advance(Status::Promoted, project.now);
-    let whole = review.require_sound(project)?;
-    let BeforeAndAfter {
-        before: found,
-        after,
-    } = &to_write(project, review)?;
-    require_gate(project, review, found, after)?;
-    let mut changes = found.changes(after);
-    // A file must go before a folder of the same name can come.
-    changes.sort_by_key(|(_, _, new)| new.is_some());
-    for (path, _, new) in changes {
-        batch.set(path, new);
-    }
-    review.save(project, &mut batch)?;
-    apply::keep_detached_signature(project, review, &mut batch);
-    for path in review.shadows().keys() {
-        batch.set(path, None);
-    }
-    batch.commit()?;
-    let written = whole
-        .after
-        .only(|path, file| whole.before.files.get(path) != Some(file));
-    tell_git(
-        project,
-        &written.only(|path, _| after.files.contains_key(path)),
-    )?;
-    project.remember_written(&review.stored.proposal, written);
-    review.log_applied(project, &approval)?;
-    retire::after_revocation(project, review)
-}
-
-/// The files that a promotion replaces, as they are on the disk and as they will be.
-pub fn to_write(project: &Project, review: &Review) -> Result<BeforeAndAfter> {
-    let whole = review.require_sound(project)?;
-    let units = written_units(project, &review.stored)?;
-    let live = project.live()?;
-    let edited =
-        |content: &Content| content.only(|path, _| units.iter().any(|it| it.contains(path)));
-    let after = edited(&whole.after);
-    let mut found = Content::default();
-    for unit in &units {
-        live.require_whole(unit)?;
-        found.files.extend(project.live_content(unit)?.files);
-    }
-    require_no_edits(project, review, &found, &edited(&whole.before), &after)?;
-    Ok(BeforeAndAfter {
-        before: found,
-        after,
+fn promotion_of(store: &Store, dossier: &Dossier) -> Result<Promotion> {
+    Promotion::of(store, dossier, |file_name| {
+        results::is_of(dossier.id(), file_name)
     })
 }
 
-/// Each live file must be its old self or its new one, so that nobody's edit is overwritten.
-fn require_no_edits(
-    project: &Project,
-    review: &Review,
-    found: &Content,
-    before: &Content,
-    after: &Content,
-) -> Result<()> {
-    let edits = found
-        .changes(after)
-        .into_iter()
-        .filter(|(path, found, _)| *found != before.files.get(*path));
-    let edited: Vec<_> = edits.map(|(path, ..)| path.to_owned()).collect();
-    let is_edited = |unit: &&Unit| edited.iter().any(|path| unit.contains(path));
-    let Some(unit) = review.stored.units.iter().find(is_edited) else {
+fn require_due(project: &Project, dossier: &Dossier, is_forced: bool) -> Result<()> {
+    dossier.require_shadow()?;
+    dossier.require_sound(project)?;
+    require_soaked(project, dossier, is_forced)?;
+    require_results(project, dossier)
+}
+
+fn require_soaked(project: &Project, dossier: &Dossier, is_forced: bool) -> Result<()> {
+    let Some(until) = dossier.waits_until(project.now) else {
         return Ok(());
     };
-    let id = review.id();
-    let message = format!("{unit} has unsigned edits that promoting {id} would overwrite");
-    let mut finding = Finding::error(Rule::Unsigned, unit, message).about(edited.clone());
-    finding.notes = edited.iter().map(ToString::to_string).collect();
-    project.advise(&mut finding)?;
-    Err(finding.to_error())
-}
-
-/// Asks the gate before anything is written, so that what goes live can also be committed.
-fn require_gate(
-    project: &Project,
-    review: &Review,
-    found: &Content,
-    after: &Content,
-) -> Result<()> {
-    let live = project.live()?;
-    let proposal = &review.stored.proposal;
-    let mut result = Overlay::changed(&live, found, after);
-    result.write(&proposal.name.text_path(), Mode::Plain, &proposal.bytes);
-    result.write(
-        &proposal.name.record_path(),
-        Mode::Plain,
-        &review.stored.record.to_bytes(),
+    let days = dossier.policy.settings.soak_days;
+    let passed = (project.now - (until - dossier.policy.wait())).num_days();
+    let passed = count(usize::try_from(passed).unwrap_or(0), "day");
+    let message = format!(
+        "{} has been in shadow for {passed} of {days}",
+        dossier.handle
     );
-    for path in review.shadows().keys() {
-        result.remove(path);
-    }
-    let changed = project
-        .changed()?
-        .into_iter()
-        .chain(result.paths().cloned())
-        .collect();
-    let verdict = project.judge(&result, &changed, Door::WorkTree)?;
-    let is_landed = verdict
-        .landed
+    let mut error = Error::new(Violation::TooEarly, message).note(format!(
+        "it {}",
+        promotable(Some(until), lack(project, dossier))
+    ));
+    if let Some(signer) = dossier
+        .signers
         .iter()
-        .any(|it| it.name == proposal.identity());
-    let is_ours = |finding: &&Finding| {
-        let is_in_unit = review.stored.units.contains(&finding.unit) && finding.is_error();
-        let is_on_record = finding.paths.contains(&proposal.name.record_path());
-        // Only the proposal's own faults stop it once it lands, since it may be the mending.
-        let is_own =
-            matches!(finding.rule, Rule::TooEarly) || finding.approval == Some(proposal.identity());
-        is_on_record || (is_in_unit && finding.rule != Rule::BadShadow && (is_own || !is_landed))
-    };
-    match verdict.findings.iter().find(is_ours) {
-        Some(finding) => Err(finding
-            .to_error()
-            .help("see what is wrong: skill-patch status")),
-        None => Ok(()),
+        .find(|signer| signer.signed_at > project.now)
+    {
+        let time = moment(signer.signed_at);
+        error = error.note(format!(
+            "a clock is wrong: it was signed on {time}, which is in the future here"
+        ));
     }
+    if is_forced {
+        error = error.note("--force-recover rebuilds a shadow, and never skips the wait");
+    }
+    Err(error.help(format!(
+        "to go ahead now, on the record: {}",
+        waiver_of(dossier)
+    )))
 }
 
-/// A run that was cut short may have left its shadows, or its commit undone.
-fn finish_earlier_run(project: &Project, review: &Review, options: &Options) -> Result<()> {
-    if project
-        .proposals_of(Some(&review.stored.unit), Status::Shadow)?
-        .is_empty()
+/// Prints the commit message, and commits if asked.
+fn conclude(
+    project: &Project,
+    dossier: &Dossier,
+    promotion: &Promotion,
+    commit: bool,
+) -> Result<()> {
+    let id = &dossier.handle;
+    terminal::raw(promotion.message.as_bytes());
+    terminal::tell("");
+    if !commit {
+        let listed = match promotion.files.len() {
+            ..=MOST_LISTED => {
+                Vec::from_iter(promotion.files.keys().map(|path| quote(path))).join(" ")
+            }
+            many => format!("its {}", count(many, "file")),
+        };
+        terminal::tell(format!(
+            "{id} is promoted. Commit these with the message above: {listed}"
+        ));
+        terminal::tell(format!(
+            "or let this do it: skill-patch promote {id} --commit"
+        ));
+        return Ok(());
+    }
+    let help = format!("the change is live; mend that, then: skill-patch promote {id} --commit");
+    if promotion
+        .commit(project)
+        .map_err(|error| error.help(help))?
     {
-        let mut batch = Batch::new(&project.site.root);
-        for path in &review.stored.proposal.paths() {
-            batch.set(&shadow_of(path), None);
-        }
-        batch.commit()?;
-    }
-    let is_uncommitted = project
-        .changed()?
-        .contains(&review.stored.proposal.name.record_path());
-    if options.commit && is_uncommitted {
-        conclude(project, review, true)
+        terminal::tell(format!("{id} is promoted and committed"));
     } else {
-        review.require_open()
+        terminal::tell(format!(
+            "{id} is promoted and staged; to finish the merge: git commit"
+        ));
     }
+    Ok(())
 }

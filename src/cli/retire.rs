@@ -1,100 +1,63 @@
-//! `retire`: drops a proposal for good. It needs no signature, since it can only keep text out.
+//! `retire`: drops a draft, or has a signer withdraw a proposal that waits.
 
-use serde_json::json;
+use base::error::Result;
+use checkout::Project;
+use format::ProposalName;
+use owner::ceremony::{Draft, checked_reason, drop_draft, proposal_named};
+use owner::proposals::Store;
+use system::terminal;
 
 use super::Passed;
-use super::lifecycle::{self, ProposalArgument, Review};
-use super::outcome::redraft;
-use crate::error::{Error, Result};
-use crate::gate::Snapshot;
-use crate::limits;
-use crate::path::RepoPathBuf;
-use crate::proposal::{Header, ProposalName, Status, shadow_of};
-use crate::repo::disk::Batch;
-use crate::repo::{Project, store};
-use crate::terminal;
+use super::lifecycle::ProposalArgument;
+use super::sign::{self, Flags, option};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skill-patch retire SP-001")]
 pub struct Arguments {
     #[command(flatten)]
     proposal: ProposalArgument,
-    /// Why, for the audit log
+    /// Why, for the record
     #[arg(long)]
     reason: Option<String>,
+    #[command(flatten)]
+    flags: Flags,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Passed> {
-    let project = Project::here()?;
-    let name = arguments.proposal.find(&project)?;
-    let _lock = project.lock()?;
-    retire(&project, &name, arguments.reason.as_deref()).map(|()| true)
+    let reason = arguments
+        .reason
+        .as_deref()
+        .map(checked_reason)
+        .transpose()?;
+    if !sign::resume(&arguments.flags)? {
+        let project = Project::here()?;
+        let name = proposal_named(&project, arguments.proposal.as_given())?;
+        retire(&project, &name, reason.as_deref(), &arguments.flags)?;
+    }
+    Ok(true)
 }
 
-/// The caller holds the lock.
-pub fn retire(project: &Project, name: &ProposalName, reason: Option<&str>) -> Result<()> {
-    let id = name.id();
-    // A proposal that cannot be read can be retired too.
-    let text = project
-        .live()?
-        .read(&name.text_path(), limits::PROPOSAL_BYTES)
-        .ok()
-        .flatten();
-    let header = Header::parse(&text.unwrap_or_default()).unwrap_or_default();
-    let mut record = project.record(name)?.unwrap_or_default();
-    let status = store::status(&header, Some(&record));
-    if status == Status::Promoted && !project.is_void(name)? {
-        return Err(lifecycle::already_promoted(&project.handle(name)));
-    }
-    let mut batch = Batch::new(&project.site.root);
-    // Shadows go first: while the record says shadow, running this again finds them.
-    let may_have_shadows = record.status != Status::Draft && status != Status::Retired;
-    if may_have_shadows && let Ok(stored) = project.stored(name) {
-        let paths = stored.proposal.paths().into_iter().map(shadow_of);
-        let is_shadow = |path: &RepoPathBuf| {
-            project
-                .layout()
-                .classify(path, crate::proposal::Mode::Plain)
-                == crate::gate::Class::Shadow
-        };
-        for path in paths.filter(is_shadow) {
-            batch.set(&path, None);
-        }
-    }
-    if status != Status::Retired {
-        record.advance(Status::Retired, project.now);
-        batch.write(&name.record_path(), &record.to_bytes());
-        batch.commit()?;
-        project.forget_written(name);
-        let slug = header.slug().unwrap_or_default();
-        lifecycle::log(
-            project,
-            id,
-            slug,
-            "skill_patch_retired",
-            json!({"reason": reason}),
-        )?;
-    }
-    terminal::say(format!("{id} is retired"));
-    Ok(())
+/// The same for the inbox, which asks for no reason.
+pub fn retire_proposal(name: &ProposalName, flags: &Flags) -> Result<()> {
+    retire(&Project::here()?, name, None, flags)
 }
 
-/// What is in shadow for a revoked skill was built on the bad text.
-pub fn after_revocation(project: &Project, review: &Review) -> Result<()> {
-    if !review.is_revocation() {
-        return Ok(());
+fn retire(
+    project: &Project,
+    name: &ProposalName,
+    reason: Option<&str>,
+    flags: &Flags,
+) -> Result<()> {
+    if !drop_draft(project, name, reason)?
+        && let Some(draft) = Draft::retiring(project, name, reason)?
+    {
+        let mut words = vec![format!(
+            "skill-patch retire {}",
+            Store::open(project)?.handle(name)
+        )];
+        words.extend(reason.map(|reason| option("--reason", reason)));
+        return sign::hold(project, draft, flags, &words.join(" ")).map(drop);
     }
-    let reason = format!("{} revoked what it was built on", review.id());
-    for other in review.rival_shadows(project)? {
-        retire(project, &other.proposal.name, Some(&reason))?;
-        if other
-            .units
-            .iter()
-            .any(|it| !review.stored.units.contains(it))
-        {
-            let warning = Error::input(format!("{} changed other skills too", other.proposal.id()));
-            terminal::warn(&warning.help(redraft(&other)));
-        }
-    }
+    terminal::say(format!("{} is retired", name.id()));
     Ok(())
 }

@@ -1,18 +1,16 @@
 //! `review`: the Owner's inbox. At a terminal it offers one proposal after another.
 
+use base::error::{Error, Result};
+use checkout::{Finding, Project, Rule};
+use format::{ProposalName, Status};
+use owner::proposals::{Dossier, Store};
 use serde::Serialize;
+use system::terminal::{self, BOLD, PLAIN, Page, YELLOW};
 
 use super::evidence::{Use, require_results};
-use super::key::Key;
-use super::lifecycle::{Review, confirm};
-use super::promote::{self, Options};
-use super::sheet::Sheet;
-use super::{Passed, apply, approve, list, retire};
-use crate::error::{Error, Result};
-use crate::gate::{Rule, ScanHit};
-use crate::proposal::{ProposalName, Status};
-use crate::repo::{Project, run_no_hooks};
-use crate::terminal::{self, BOLD, PLAIN, Page, YELLOW};
+use super::lifecycle::outlook;
+use super::sign::{self, Flags};
+use super::{Passed, list, promote, retire};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skill-patch review")]
@@ -23,8 +21,9 @@ pub struct Arguments {
     /// Commit each promotion
     #[arg(long, conflicts_with = "json")]
     commit: bool,
-    #[command(flatten)]
-    key: Key,
+    /// The key to sign with [default: the first listed one that is at hand]
+    #[arg(long)]
+    key: Option<String>,
 }
 
 /// What an open proposal needs next.
@@ -52,8 +51,8 @@ struct Item {
 
 pub fn run(arguments: &Arguments) -> Result<Passed> {
     let project = Project::here()?;
-    let names = project.proposal_names()?.into_iter();
-    let items: Vec<_> = names.filter_map(|name| Item::of(&project, name)).collect();
+    let store = Store::open(&project)?;
+    let items = Vec::from_iter(store.listed().filter_map(|name| Item::of(&store, name)));
     if arguments.json {
         terminal::json(&items);
         return Ok(true);
@@ -62,7 +61,6 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
     if !terminal::is_interactive() || super::is_disabled() {
         return Ok(true);
     }
-    run_no_hooks();
     for item in &items {
         match offer(item, arguments) {
             Ok(Answer::Quit) => break,
@@ -75,53 +73,53 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
 
 impl Item {
     /// `None` for a proposal whose life is over.
-    fn of(project: &Project, name: ProposalName) -> Option<Self> {
-        let row = list::Row::of(project, &name);
-        if row.status.is_final() {
+    fn of(store: &Store, name: &ProposalName) -> Option<Self> {
+        if store.status(name).is_final() {
             return None;
         }
-        let (needs, next) = need_of(project, &name);
-        let review = open(project, &name).ok();
+        let dossier = Dossier::read(store, name).ok();
+        let (needs, next) = need_of(store, name, dossier.as_ref());
         Some(Self {
-            shadow_use: review.and_then(|it| Use::of(project, &it)),
-            row,
+            shadow_use: dossier.and_then(|dossier| Use::of(store.project, &dossier)),
+            row: list::Row::of(store, name),
+            name: name.clone(),
             needs,
-            name,
             next,
         })
     }
 }
 
-fn open(project: &Project, name: &ProposalName) -> Result<Review> {
-    let mut review = Review::open(project, name)?;
-    let _ = review.add_signature_files(project, &[]);
-    Ok(review)
-}
-
-fn need_of(project: &Project, name: &ProposalName) -> (Need, String) {
-    let id = project.handle(name);
-    let can_land = |it: &Review| it.contents.is_ok() && !it.hits.iter().any(ScanHit::blocks);
-    let Some(review) = open(project, name).ok().filter(can_land) else {
-        let next = format!("a redraft; to see why: skill-patch show {id}");
-        return (Need::Redraft, next);
-    };
-    if review.approval().is_none() {
+fn need_of(store: &Store, name: &ProposalName, dossier: Option<&Dossier>) -> (Need, String) {
+    let (project, id) = (store.project, store.handle(name));
+    let Some(dossier) =
+        dossier.filter(|dossier| dossier.contents.is_ok() && !dossier.fails_the_scan())
+    else {
         return (
-            Need::Signature,
-            format!("a signature: skill-patch approve {id}"),
+            Need::Redraft,
+            format!("a redraft; to see why: skill-patch show {id}"),
+        );
+    };
+    if dossier.stored.status == Status::Draft {
+        let is_signed_beside = dossier.stored.record.is_none()
+            && dossier.signers.len() >= dossier.policy.settings.threshold;
+        if !is_signed_beside || !dossier.can_be_applied(store) {
+            return (
+                Need::Signature,
+                format!("a signature: skill-patch sign {id}"),
+            );
+        }
+        let phrase = dossier.id().phrase();
+        return (
+            Need::Promotion,
+            format!("its shadow: skill-patch apply {id} --confirm \"{phrase}\""),
         );
     }
-    if review.stored.record.status == Status::Draft {
-        let phrase = review.id().phrase();
-        let next = format!("its shadow: skill-patch apply {id} --confirm \"{phrase}\"");
-        return (Need::Promotion, next);
-    }
-    if let Err(Error { help, .. }) = require_results(project, &review) {
+    if let Err(Error { help, .. }) = require_results(project, dossier) {
         let how = help.into_iter().next().unwrap_or_default();
         return (Need::Evidence, format!("evidence; {how}"));
     }
-    let next = match review.waits_until(project.now) {
-        Some(_) => format!("time: it {}", review.outlook(project)),
+    let next = match dossier.waits_until(project.now) {
+        Some(_) => format!("time: it {}", outlook(project, dossier)),
         None => "promotion: skill-patch promote --ready --commit".to_owned(),
     };
     (Need::Promotion, next)
@@ -129,7 +127,7 @@ fn need_of(project: &Project, name: &ProposalName) -> (Need, String) {
 
 fn overview(project: &Project, items: &[Item]) -> Result<Page> {
     let mut page = Page::default();
-    let slugs = items.iter().map(|it| it.row.skill_slug.chars().count());
+    let slugs = items.iter().map(|item| item.row.subject().chars().count());
     let width = slugs.max().unwrap_or(0).min(40);
     for Item {
         row,
@@ -138,7 +136,7 @@ fn overview(project: &Project, items: &[Item]) -> Result<Page> {
         ..
     } in items
     {
-        let rest = format!("{:<width$}  needs {next}", row.skill_slug);
+        let rest = format!("{:<width$}  needs {next}", row.subject());
         page.parts(&[(BOLD, &format!("{:<8}", row.id)), (PLAIN, &rest)]);
         if let Some(used) = shadow_use {
             page.line(format!("{:8}{used}", ""));
@@ -147,13 +145,13 @@ fn overview(project: &Project, items: &[Item]) -> Result<Page> {
     let findings = project.findings()?;
     if findings
         .iter()
-        .any(|it| it.is_error() && it.rule == Rule::Unsigned)
+        .any(|finding| finding.is_error() && finding.rule == Rule::Unsigned)
     {
         page.styled(
             YELLOW,
             "some edits are in no proposal; to read and sign them: skill-patch sign",
         );
-    } else if findings.iter().any(|it| it.is_error()) {
+    } else if findings.iter().any(Finding::is_error) {
         let text = "some protected files are not approved; to see why: skill-patch status";
         page.styled(YELLOW, text);
     } else if items.is_empty() {
@@ -170,43 +168,55 @@ enum Answer {
 fn offer(item: &Item, arguments: &Arguments) -> Result<Answer> {
     // The answer before this one may have moved HEAD, or left this proposal stale.
     let project = Project::here()?;
-    let id = item.name.id();
-    let (needs, _) = need_of(&project, &item.name);
-    let review = open(&project, &item.name).ok();
-    let is_ready =
-        |it: &Review| it.stored.status() == Status::Shadow && it.waits_until(project.now).is_none();
-    let action = match (needs, &review) {
-        (Need::Signature, Some(review)) => {
-            Sheet::of(&project, review)?.page();
-            apply::require_room(&project, review)?;
+    let store = Store::open(&project)?;
+    let Some(Item { name, needs, .. }) =
+        Item::of(&store, &item.name).filter(|_| store.names().contains(&item.name))
+    else {
+        return Ok(Answer::Next);
+    };
+    let id = name.id();
+    let flags = Flags {
+        key: arguments.key.clone(),
+        ..Flags::default()
+    };
+    let is_due = |dossier: Dossier| {
+        dossier.stored.status == Status::Shadow && dossier.waits_until(project.now).is_none()
+    };
+    let mut review = None;
+    let action = match needs {
+        Need::Signature => {
+            review = Some(sign::show_proposal(&project, &name, &flags)?);
             format!("\"{}\" to sign it, ", id.phrase())
         }
-        (Need::Promotion, Some(review)) if is_ready(review) => "\"promote\", ".to_owned(),
-        (Need::Redraft, _) => String::new(),
-        _ => return Ok(Answer::Next),
+        Need::Promotion if Dossier::read(&store, &name).is_ok_and(is_due) => {
+            "\"promote\", ".to_owned()
+        }
+        Need::Redraft => String::new(),
+        Need::Promotion | Need::Evidence => return Ok(Answer::Next),
     };
+
     let question = format!("{id}: type {action}\"retire\", \"quit\", or nothing to skip it:");
     let Some(typed) = terminal::ask(question) else {
         return Ok(Answer::Quit);
     };
-    match (typed.to_lowercase().as_str(), needs, review) {
-        ("", ..) => {}
-        ("q" | "quit", ..) => return Ok(Answer::Quit),
-        ("retire", ..) => {
-            let _lock = project.lock()?;
-            retire::retire(&project, &item.name, None)?;
+    match (typed.to_lowercase().as_str(), review) {
+        ("", _) => {}
+        ("q" | "quit", _) => return Ok(Answer::Quit),
+        ("retire", _) => retire::retire_proposal(&name, &flags)?,
+        ("promote", _) if needs == Need::Promotion => {
+            promote::promote_now(&project, &name, arguments.commit)?
         }
-        ("promote", Need::Promotion, Some(review)) => {
-            let _lock = project.lock()?;
-            let options = Options {
-                commit: arguments.commit,
-                force_recover: false,
-            };
-            promote::promote(&project, review, &[], &options)?;
-        }
-        (_, Need::Signature, Some(review)) => {
-            confirm(&review, Some(&typed))?;
-            approve::sign(&project, review, &arguments.key)?;
+        (_, Some(review)) => {
+            let command = format!("skill-patch sign {}", store.handle(&name));
+            sign::conclude(
+                &project,
+                review,
+                &Flags {
+                    confirm: Some(typed),
+                    ..flags
+                },
+                &command,
+            )?;
         }
         _ => terminal::tell(format!("{id} is skipped")),
     }

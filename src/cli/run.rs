@@ -1,14 +1,17 @@
 //! `run`: starts an agent only if everything is approved. It needs no hook of the agent's client.
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
-use crate::error::{Error, Result};
-use crate::gate::SkillFolders;
+use base::error::{Error, Result};
+use checkout::{Finding, Project, Site, audit, home, known_skill_folders};
+use format::Policy;
+use setup::coverage;
+use system::real_path;
+use system::terminal::{self, Page};
+
 use crate::process;
-use crate::repo::{Project, Site, audit, home, real_path};
-use crate::setup::coverage;
-use crate::terminal::{self, Page};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skill-patch run -- codex")]
@@ -19,48 +22,56 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let store = home::store_in_use();
-    let store = store.and_then(|it| Site::of(&real_path(&it)));
+    let store = home::store_in_use().and_then(|store| Site::of(&real_path(&store)));
     let mut projects = Vec::from_iter(store.map(Project::open).transpose()?.flatten());
-    // With a store, there is something to check where no project has skills too.
-    let has_skills = |site: Site| {
-        let mut folders = SkillFolders::known().iter();
-        Project::may_be_at(&site) || folders.any(|it| site.root.join(it).exists())
-    };
-    if projects.is_empty() || Project::site_here().is_ok_and(has_skills) {
+    let site = Project::site_here();
+    if let Some(copy) = site.is_err().then(folder_without_git).flatten() {
+        projects.extend(Project::open(copy)?);
+    } else if projects.is_empty() || site.is_ok_and(|site| has_skills(&site)) {
+        // With a store, there is something to check where no project has skills too.
         let here = Project::here()?;
-        coverage::require_all_covered(&here)
-            .inspect_err(terminal::warn)
-            .ok();
-        projects.retain(|it| it.site != here.site);
+        if let Err(uncovered) = coverage::require_all_covered(&here) {
+            terminal::warn(&uncovered);
+        }
+        projects.retain(|store| store.site != here.site);
         projects.push(here);
     }
-    for project in &projects {
-        project.policy()?;
-        let mut findings = project.findings()?;
-        findings.retain(|it| it.is_error());
-        let Some(first) = findings.first() else {
-            continue;
-        };
-        audit::veto(
-            Some(&project.site),
-            "run",
-            first.rule.id(),
-            &first.message,
-            "",
-            "",
-        );
-        let mut page = Page::default();
-        for finding in &findings {
-            page.problem(true, &finding.to_error());
-        }
-        page.tell();
-        let root = project.site.root.display();
-        let error = Error::refused(format!(
-            "nothing was started, since {root} is not as approved"
-        ));
-        return Err(error.help("mend that, or have the Owner sign it, then run this again"));
+    for project in projects {
+        require_approved(&project)?;
     }
-    drop(projects);
     process::in_foreground(&arguments.command, |_| {})
+}
+
+fn has_skills(site: &Site) -> bool {
+    let folders = known_skill_folders();
+    Project::may_be_at(site) || folders.iter().any(|folder| site.root.join(folder).exists())
+}
+
+/// The outermost folder at or above this one that lists signers.
+fn folder_without_git() -> Option<Site> {
+    let here = real_path(Path::new("."));
+    let guarded = here
+        .ancestors()
+        .filter(|folder| folder.join(Policy::SIGNERS).exists());
+    guarded.last().map(Site::without_git)
+}
+
+fn require_approved(project: &Project) -> Result<()> {
+    let (site, root) = (Some(&project.site), &project.site.root);
+    let mut findings = project.findings()?;
+    findings.retain(Finding::is_error);
+    let Some(first) = findings.first() else {
+        return Ok(());
+    };
+    audit::veto(site, "run", first.rule.id(), &first.message, "", "");
+    let mut page = Page::default();
+    for finding in &findings {
+        page.problem(true, &finding.to_error());
+    }
+    page.tell();
+    let message = format!(
+        "nothing was started, since {} is not as approved",
+        root.display()
+    );
+    Err(Error::refused(message).help("mend that, or have the Owner sign it, then run this again"))
 }

@@ -4,17 +4,17 @@ use std::path::{Path, PathBuf};
 
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use anstream::adapter::strip_str;
+use base::error::{Error, Result};
+use base::limits::{FILE_BYTES, PRINTED_FINDINGS};
+use base::text::{self, count, visible};
 use rayon::prelude::*;
+use scan::{Finding, Severity};
 use serde::Serialize;
+use system::disk;
+use system::terminal::{self, Page};
 
 use super::Passed;
 use super::render::{Format, Output, sarif};
-use crate::error::{Error, Result};
-use crate::limits::{FILE_BYTES, PRINTED_FINDINGS};
-use crate::repo::disk;
-use crate::scan::{self, Finding, Severity};
-use crate::terminal::{self, Page};
-use crate::text::{self, count, visible};
 
 /// Characters of a line that are shown on each side of a finding.
 const CONTEXT: usize = 50;

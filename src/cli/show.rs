@@ -1,19 +1,18 @@
 //! `show`: the review screen, also for a proposal that could never land.
 
-use std::collections::BTreeSet;
+use base::error::{Error, Kind, Mistake, Result};
+use checkout::Project;
+use format::{Fingerprint, Origin, ProposalName};
+use owner::claims::{self, CheckedClaim};
+use owner::proposals::{Dossier, Signer, Store};
+use owner::sheet::Sheet;
+use serde::Serialize;
+use system::terminal::{self, BOLD, PLAIN, Page};
 
-use serde_json::json;
-
-use super::evidence::Use;
-use super::lifecycle::{ProposalArgument, Review};
-use super::sheet::{Changes, Sheet, UnitChange};
-use super::{Passed, list};
-use crate::error::{Kind, Mistake, Result};
-use crate::gate::{Overlay, Snapshot, read_proposal, read_record};
-use crate::limits;
-use crate::proposal::{BeforeAndAfter, Change, Header, Mode, ProposalName};
-use crate::repo::Project;
-use crate::terminal::{self, BOLD, PLAIN, Page};
+use super::evidence::{self, Use};
+use super::lifecycle::{ProposalArgument, outlook};
+use super::{Passed, list, scan};
+use crate::results::StoredResult;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -52,145 +51,138 @@ impl Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Passed> {
     let project = Project::here()?;
-    let range = arguments.proposal.as_given();
-    if let (Some((base, tip)), false) = (range.split_once("..."), arguments.json) {
-        arguments.write(&Sheet::of_range(range, &merging(&project, base, tip)?));
+    let store = Store::open(&project)?;
+    let given = arguments.proposal.as_given();
+    if let (Some((base, tip)), false) = (given.split_once("..."), arguments.json) {
+        arguments.write(&Sheet::of_range(&store, base, tip)?);
         return Ok(true);
     }
-    let name = arguments.proposal.find(&project)?;
-    let mut review = match project.stored(&name) {
-        Ok(stored) => Review::of(&project, stored)?,
-        Err(error) => {
-            let error = project.reformatted(&name).unwrap_or(error);
-            if arguments.html || arguments.markdown {
-                return Err(error.with_kind(Mistake::Malformed));
-            }
-            return unverifiable(&project, &name, error, arguments.json);
+    let name = store.find(given)?;
+    let dossier = match Dossier::read(&store, &name) {
+        Ok(dossier) => dossier,
+        Err(error) if arguments.html || arguments.markdown => {
+            return Err(error.with_kind(Mistake::Malformed));
         }
+        Err(error) => return unverifiable(&store, &name, error, arguments.json),
     };
-    if let Err(error) = review.add_signature_files(&project, &[]) {
-        review.signatures.refused.extend(error.notes);
+    if dossier.signers.is_empty() {
         project.reformatted(&name).inspect(terminal::warn);
     }
-    if !arguments.json {
-        arguments.write(&Sheet::of(&project, &review)?);
-        if arguments.is_for_terminal()
-            && !review.stored.status().is_final()
-            && let Err(error) = &review.contents
-        {
-            Page::default().line("").problem(false, error).print();
-        }
+    if arguments.json {
+        terminal::json(&Shown::of(&store, &dossier));
         return Ok(true);
     }
-    let proposal = &review.stored.proposal;
-    let finding = |it: &crate::gate::ScanHit| {
-        let mut finding = json!(super::scan::Row::new(&it.path, &it.finding));
-        finding["accepted"] = json!(it.accepted);
-        finding
-    };
-    let signer = |(key, made)| json!({"fingerprint": key, "signed_at": made});
-    let mut shown = json!(list::Row::of(&project, &name));
-    shown["sha256_of_diff"] = json!(proposal.sha);
-    shown["text"] = json!(proposal.prose);
-    shown["diff"] = json!(match &proposal.change {
-        Change::Diff(diff) => diff.to_string(),
-        Change::Adoption(content) => content.manifest(),
-    });
-    shown["findings"] = review.hits.iter().map(finding).collect();
-    shown["signers"] = review
-        .signatures
-        .signers()
-        .into_iter()
-        .map(signer)
-        .collect();
-    shown["waiver"] = json!(
-        review
-            .signatures
-            .waiver()
-            .map(|(key, reason)| json!({"fingerprint": key, "reason": reason}))
-    );
-    shown["evidence"] = json!(review.results(&project));
-    shown["shadow_use"] = json!(Use::of(&project, &review));
-    shown["claims"] = json!(project.check_claims(&proposal.prose));
-    shown["origins"] = json!(proposal.declarations.origins);
-    shown["applies"] = json!(review.contents.is_ok());
-    terminal::json(&shown);
+    arguments.write(&sheet_of(&store, &dossier)?);
+    if arguments.is_for_terminal()
+        && !dossier.stored.status.is_final()
+        && let Err(error) = &dossier.contents
+    {
+        Page::default().line("").problem(false, error).print();
+    }
     Ok(true)
 }
 
-/// What merging `tip` into `base` would change in protected files. It reads commits alone, so a
-/// CI job need not check the request out. What it signs into shadow counts as if it were live.
-fn merging(project: &Project, base: &str, tip: &str) -> Result<Changes> {
-    let repo = &project.repo;
-    let commit = |name: &str| repo.commit_named(if name.is_empty() { "HEAD" } else { name });
-    let old = repo.tree_of(Some(commit(base)?))?;
-    let merged = repo.merged(commit(base)?, commit(tip)?)?;
-    let layout = project.layout();
-    let mut changed = old.changed(&merged)?;
-    let mut new = Overlay::new(merged, Default::default());
-    let names = changed.iter().filter_map(|it| ProposalName::of_path(it));
-    for name in names.collect::<BTreeSet<_>>() {
-        let record = read_record(&merged, &name).ok().flatten();
-        if record.is_some_and(|it| !it.status.is_final())
-            && let Ok(proposal) = read_proposal(&merged, &name)
-        {
-            let units = layout.units_of(&proposal, &old, &merged)?;
-            for (unit, part) in units.iter().zip(&proposal.parts) {
-                let before = layout.content(unit, &new)?;
-                if let (true, Ok(after)) = (part.change.is_diff(), part.apply(&before)) {
-                    new.change(&before, &after);
-                }
-            }
+/// A proposal's review, with its evidence and its outlook.
+pub fn sheet_of(store: &Store, dossier: &Dossier) -> Result<Sheet> {
+    let mut sheet = Sheet::of_dossier(store, dossier)?;
+    evidence::add_to(&mut sheet, store.project, dossier);
+    if !dossier.stored.status.is_final() {
+        sheet.fact("promotion", outlook(store.project, dossier));
+    }
+    Ok(sheet)
+}
+
+/// What `--json` prints.
+#[derive(Serialize)]
+struct Shown<'a> {
+    #[serde(flatten)]
+    row: list::Row,
+    sha256_of_diff: format::Digest,
+    text: &'a str,
+    diff: String,
+    findings: Vec<ShownHit<'a>>,
+    signers: &'a [Signer],
+    waiver: Option<Waiver<'a>>,
+    evidence: Vec<StoredResult>,
+    shadow_use: Option<Use>,
+    claims: Vec<CheckedClaim>,
+    origins: &'a [Origin],
+    applies: bool,
+}
+
+#[derive(Serialize)]
+struct ShownHit<'a> {
+    #[serde(flatten)]
+    row: scan::Row<'a>,
+    accepted: bool,
+}
+
+/// Who signed that a proposal need not wait, and why.
+#[derive(Serialize)]
+pub struct Waiver<'a> {
+    pub fingerprint: &'a Fingerprint,
+    pub reason: &'a str,
+}
+
+impl<'a> Waiver<'a> {
+    pub fn of(reason: Option<&'a str>, signers: &'a [Signer]) -> Option<Self> {
+        Some(Self {
+            fingerprint: &signers.first()?.fingerprint,
+            reason: reason?,
+        })
+    }
+}
+
+impl<'a> Shown<'a> {
+    fn of(store: &Store, dossier: &'a Dossier) -> Self {
+        let (project, proposal) = (store.project, &dossier.stored.proposal);
+        let findings = dossier.hits.iter().map(|hit| ShownHit {
+            row: scan::Row::new(&hit.path, &hit.finding),
+            accepted: hit.accepted,
+        });
+        let reason = dossier
+            .stored
+            .statement()
+            .and_then(|statement| statement.reason.as_deref());
+        Self {
+            row: list::Row::of(store, &proposal.name),
+            sha256_of_diff: proposal.sha,
+            text: &proposal.prose,
+            diff: proposal.diff.to_string(),
+            findings: findings.collect(),
+            signers: &dossier.signers,
+            waiver: Waiver::of(reason, &dossier.signers),
+            evidence: evidence::results_of(project, dossier),
+            shadow_use: Use::of(project, dossier),
+            claims: claims::check(project, &proposal.prose),
+            origins: dossier.origins(),
+            applies: dossier.contents.is_ok(),
         }
     }
-    changed.extend(new.paths().cloned());
-    let mut units = BTreeSet::new();
-    for path in changed
-        .iter()
-        .filter(|it| layout.needs_approval(it, Mode::Link))
-    {
-        units.insert(layout.unit_of(path, &[&old, &new])?);
-    }
-    let mut changes = Changes::default();
-    for unit in &units {
-        let contents = BeforeAndAfter {
-            before: layout.content(unit, &old)?,
-            after: layout.content(unit, &new)?,
-        };
-        if contents.before != contents.after {
-            changes
-                .units
-                .push(UnitChange::between(project, unit, &contents));
-        }
-    }
-    for hit in changes.hits_mut() {
-        hit.accepted = hit.finding.rule.is_new_power();
-    }
-    Ok(changes)
 }
 
 /// Many of the Python tool's proposals have no diff, or no true hash. They are history, and are shown as text.
-fn unverifiable(
-    project: &Project,
-    name: &ProposalName,
-    error: crate::error::Error,
-    json: bool,
-) -> Result<Passed> {
-    let bytes = project
-        .live()?
-        .read(&name.text_path(), limits::PROPOSAL_BYTES)
-        .ok()
-        .flatten()
-        .unwrap_or_default();
-    let is_legacy = Header::parse(&bytes).is_ok_and(|header| header.format_version.is_none());
-    if !is_legacy || error.kind == Kind::Mistake(Mistake::TwoDiffs) {
+fn unverifiable(store: &Store, name: &ProposalName, error: Error, json: bool) -> Result<Passed> {
+    #[derive(Serialize)]
+    struct AsText<'a> {
+        #[serde(flatten)]
+        row: list::Row,
+        text: &'a str,
+    }
+
+    let is_pythons = store
+        .header_of(name)
+        .is_some_and(|header| header.format_version.is_none());
+    if !is_pythons || error.kind == Kind::Mistake(Mistake::TwoDiffs) {
         return Err(error.with_kind(Mistake::Malformed));
     }
+    let bytes = store.bytes_of(name)?.unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
     if json {
-        let mut shown = json!(list::Row::of(project, name));
-        shown["text"] = json!(text);
-        terminal::json(&shown);
+        terminal::json(&AsText {
+            row: list::Row::of(store, name),
+            text: &text,
+        });
         return Ok(true);
     }
     let mut page = Page::default();

@@ -2,21 +2,17 @@
 
 use std::path::Path;
 
-use serde_json::json;
+use base::error::{Error, Result};
+use base::text::{self, moment};
+use checkout::Project;
+use format::{Content, File, Fingerprint, Time, Unit};
+use keys::{KeyFacts, SignatureChecker};
+use owner::proposals::Request;
+use owner::signing::{public_key, publish, unlist};
+use serde::Serialize;
+use system::terminal;
 
-use super::propose::{self, DraftRequest};
-use super::{Json, Passed};
-use crate::error::{Error, Result};
-use crate::gate::{Fingerprint, KeyFacts, KeyFile, Keyring, Policy, Unit, Verifier};
-use crate::keys::SignatureChecker;
-use crate::keys::ssh::PublicKey;
-use crate::limits;
-use crate::path::RepoPathBuf;
-use crate::proposal::{Content, File, Mode};
-use crate::repo::signing::{gpg, ssh};
-use crate::repo::{Project, Repo, disk};
-use crate::terminal;
-use crate::text::{self, moment, visible};
+use super::{Json, Passed, propose};
 
 #[derive(clap::Subcommand)]
 pub enum Arguments {
@@ -50,7 +46,9 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
             ))
         }),
         Arguments::Remove { key } => draft(&project, |policy| {
-            remove(policy, &signer_named(&project, key)?)
+            let signer = signer_named(&project, key)?;
+            unlist(policy, &signer)?;
+            Ok(format!("Removes signer {signer}."))
         }),
     }
 }
@@ -58,7 +56,7 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
 fn draft(project: &Project, change: impl FnOnce(&mut Content) -> Result<String>) -> Result<Passed> {
     super::unless_disabled(|| {
         let _lock = project.lock()?;
-        let mut request = DraftRequest::for_unit(project, Unit::Policy)?;
+        let mut request = Request::for_unit(project, Unit::Policy)?;
         request.rationale = change(&mut request.after)?;
         // A key's armour is long, and there is nothing in it to read.
         let lines = |content: &Content| {
@@ -71,124 +69,10 @@ fn draft(project: &Project, change: impl FnOnce(&mut Content) -> Result<String>)
         };
         let cap = project.policy()?.settings.max_diff_lines;
         if lines(&request.before) + lines(&request.after) > cap {
-            request.accepted.push(crate::scan::Rule::TooLarge);
+            request.accepted.push(scan::Rule::TooLarge);
         }
         propose::submit(project, request, false, false)
     })
-}
-
-/// One public key, from a file or from the user's keyring, with the text that publishes it.
-pub fn public_key(given: &str) -> Result<(KeyFacts, Vec<u8>)> {
-    if let Some(key) = ssh_key(given)? {
-        return Ok((key.facts, key.line.into_bytes()));
-    }
-    if !Path::new(given).is_file() {
-        let facts = gpg::one_key(Some(given))?;
-        return gpg::export(&facts.primary).map(|armoured| (facts, armoured));
-    }
-    let bytes = disk::read(Path::new(given), limits::SMALL_FILE_BYTES)?;
-    let text = text::decode(&bytes)
-        .unwrap_or_default()
-        .replace("\r\n", "\n");
-    let is_secret = text.contains("PRIVATE KEY");
-    let armoured = text.into_bytes();
-    if !is_secret && let [only] = keys_in(&armoured).as_slice() {
-        return Ok((only.clone(), armoured));
-    }
-    let message = format!("{given} must hold exactly one armoured public key, and nothing secret");
-    Err(Error::input(message).help("make it with: gpg --armor --export FINGERPRINT"))
-}
-
-/// `None` for what is not meant as an SSH key.
-fn ssh_key(given: &str) -> Result<Option<PublicKey>> {
-    if let Some(wanted) = given.parse().ok().filter(Fingerprint::is_ssh) {
-        let mut own = ssh::at_hand(&Repo::from_environment()?).into_iter();
-        let missing =
-            || Error::input(format!("you have no SSH key {wanted}")).help("name its .pub file");
-        let key = own.find(|key| key.public.facts.primary == wanted);
-        return key.map(|key| Some(key.public)).ok_or_else(missing);
-    }
-    let path = Path::new(given);
-    if !path.is_file() && !given.ends_with(".pub") {
-        return Ok(None);
-    }
-    match (ssh::read_public(path)?, ssh::public_beside(path)) {
-        (None, Some(public)) => Err(Error::input(format!("{given} is not a public key"))
-            .help(format!("name the public half: {}", public.display()))),
-        (key, _) => Ok(key),
-    }
-}
-
-fn keys_in(armoured: &[u8]) -> Vec<KeyFacts> {
-    let files = vec![KeyFile {
-        path: RepoPathBuf::default(),
-        bytes: armoured.into(),
-    }];
-    SignatureChecker::default()
-        .published(&Keyring::of(files))
-        .keys
-}
-
-/// Lists a signer if they are not listed, and puts their key in place of any older copy.
-/// An SSH key is published in the list itself.
-pub fn publish(policy: &mut Content, key: &KeyFacts, armoured: Vec<u8>) -> Result<()> {
-    let listed = policy
-        .files
-        .get(Policy::SIGNERS)
-        .and_then(File::text)
-        .unwrap_or("# One OpenPGP fingerprint, or one SSH public key, a line.\n")
-        .to_owned();
-    if !Policy::parse_signers(listed.as_bytes())?.contains(&key.primary) {
-        let eol = if listed.contains("\r\n") {
-            "\r\n"
-        } else {
-            "\n"
-        };
-        let finish = if listed.is_empty() || listed.ends_with('\n') {
-            ""
-        } else {
-            eol
-        };
-        let entry = if key.primary.is_ssh() {
-            String::from_utf8_lossy(&armoured).into_owned()
-        } else {
-            format!("# {}{eol}{}", visible(&key.name), key.primary)
-        };
-        let text = format!("{listed}{finish}{entry}{eol}");
-        policy.files.insert(
-            Policy::SIGNERS.to_owned(),
-            File::new(Mode::Plain, text.into_bytes()),
-        );
-    }
-    if key.primary.is_ssh() {
-        return Ok(());
-    }
-    let mut path = None;
-    let published: Vec<_> = policy
-        .files
-        .iter()
-        .filter(|(path, _)| path.ends_with(".asc"))
-        .collect();
-    for (file_path, file) in &published {
-        let held = keys_in(file.bytes.as_deref().unwrap_or_default());
-        if held.iter().any(|held| held.primary == key.primary) {
-            if held.len() > 1 {
-                return Err(Error::input(format!("{file_path} holds this key among others"))
-                    .help("export them all into a file of that name, then: skill-patch propose --policy --from FILE"));
-            }
-            path = Some((*file_path).clone());
-        }
-    }
-    let name = if published.is_empty() {
-        "owner".to_owned()
-    } else {
-        key.primary.to_string()
-    };
-    policy.files.insert(
-        path.unwrap_or_else(|| Policy::KEYS.join(&format!("{name}.asc"))),
-        File::new(Mode::Plain, armoured),
-    );
-    Ok(())
 }
 
 fn signer_named(project: &Project, given: &str) -> Result<Fingerprint> {
@@ -200,7 +84,7 @@ fn signer_named(project: &Project, given: &str) -> Result<Fingerprint> {
     }
     let policy = project.policy()?;
     let address = format!("<{}>", given.trim_matches(['<', '>']).to_lowercase());
-    let mut keys = project.verifier.published(&policy.keyring).keys;
+    let mut keys = SignatureChecker::default().published(&policy.keyring).keys;
     keys.retain(|key| {
         // An SSH key's name is the comment on its line, which is mostly a bare address.
         let name = format!("<{}>", key.name.to_lowercase());
@@ -216,73 +100,57 @@ fn signer_named(project: &Project, given: &str) -> Result<Fingerprint> {
     }
 }
 
-/// An OpenPGP key stays published, so that `log` can still name who signed what.
-fn remove(policy: &mut Content, key: &Fingerprint) -> Result<String> {
-    let listed = policy
-        .files
-        .get(Policy::SIGNERS)
-        .and_then(File::text)
-        .unwrap_or_default();
-    let names_key =
-        |line: &&str| Policy::parse_signers(line.as_bytes()).is_ok_and(|keys| keys.contains(key));
-    let lines: Vec<_> = listed.split_inclusive('\n').collect();
-    let at = lines.iter().position(names_key).ok_or_else(|| {
-        Error::input(format!("{key} is not a signer")).help("see who is: skill-patch signers list")
-    })?;
-    // The comment just above a fingerprint is its owner's name.
-    let name = at
-        .checked_sub(1)
-        .filter(|above| *above > 0 && !key.is_ssh() && lines[*above].starts_with('#'));
-    let kept = lines
-        .iter()
-        .enumerate()
-        .filter(|(number, line)| Some(*number) != name && !names_key(line));
-    let text: String = kept.map(|(_, line)| *line).collect();
-    policy.files.insert(
-        Policy::SIGNERS.to_owned(),
-        File::new(Mode::Plain, text.into_bytes()),
-    );
-    Ok(format!("Removes signer {key}."))
+/// A signer, as `--json` gives one.
+#[derive(Serialize)]
+struct Row<'a> {
+    fingerprint: &'a Fingerprint,
+    name: Option<&'a str>,
+    published: bool,
+    expires: Option<Time>,
+    revoked: bool,
+}
+
+impl<'a> Row<'a> {
+    fn of(fingerprint: &'a Fingerprint, keys: &'a [KeyFacts]) -> Self {
+        let facts = keys.iter().find(|facts| facts.primary == *fingerprint);
+        Self {
+            fingerprint,
+            name: facts.map(|facts| facts.name.as_str()),
+            published: facts.is_some(),
+            expires: facts.and_then(|facts| facts.expires),
+            revoked: facts.is_some_and(|facts| facts.revoked),
+        }
+    }
+
+    fn state(&self, now: Time) -> String {
+        match self.expires {
+            _ if !self.published => "key not published".to_owned(),
+            _ if self.revoked => "revoked".to_owned(),
+            Some(time) if time <= now => format!("expired {}", moment(time)),
+            Some(time) => format!("expires {}", moment(time)),
+            None => "does not expire".to_owned(),
+        }
+    }
 }
 
 fn list(project: &Project, json: bool) -> Result<Passed> {
     let policy = project.policy()?;
-    let keys = project.verifier.published(&policy.keyring).keys;
-    let mut rows = Vec::new();
-    let mut page = terminal::Page::default();
-    for signer in &policy.signers {
-        let facts = keys.iter().find(|facts| facts.primary == *signer);
-        let name = facts.map(|facts| &facts.name);
-        let expires = facts.and_then(|facts| facts.expires);
-        let state = match expires {
-            _ if facts.is_none() => "key not published".to_owned(),
-            _ if facts.is_some_and(|facts| facts.revoked) => "revoked".to_owned(),
-            Some(time) => format!(
-                "{} {}",
-                if time <= project.now {
-                    "expired"
-                } else {
-                    "expires"
-                },
-                moment(time)
-            ),
-            None => "does not expire".to_owned(),
-        };
-        page.line(format!(
-            "{signer}  {}  ({state})",
-            name.map_or("", String::as_str)
-        ));
-        let revoked = facts.is_some_and(|facts| facts.revoked);
-        rows.push(json!({"fingerprint": signer, "name": name, "published": facts.is_some(), "expires": expires, "revoked": revoked}));
-    }
-    page.line(format!(
-        "a proposal needs {}",
-        text::count(policy.settings.threshold, "signature")
-    ));
+    let keys = SignatureChecker::default().published(&policy.keyring).keys;
+    let rows = Vec::from_iter(policy.signers.iter().map(|signer| Row::of(signer, &keys)));
     if json {
-        terminal::json(&rows)
-    } else {
-        page.print()
+        terminal::json(&rows);
+        return Ok(true);
     }
+    let mut page = terminal::Page::default();
+    for row in &rows {
+        let name = row.name.unwrap_or_default();
+        page.line(format!(
+            "{}  {name}  ({})",
+            row.fingerprint,
+            row.state(project.now)
+        ));
+    }
+    let needed = text::count(policy.settings.threshold, "signature");
+    page.line(format!("a proposal needs {needed}")).print();
     Ok(true)
 }

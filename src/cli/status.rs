@@ -1,43 +1,53 @@
-//! `status`: the judgement of the work tree, and what waits in shadow.
+//! `status`: the verdict on the work tree, and what waits in shadow.
 
-use serde_json::json;
+use base::error::Result;
+use base::text::count;
+use checkout::{Finding, Project, Rule};
+use format::{Status, Unit};
+use gate::Verdict;
+use owner::proposals::Store;
+use serde::Serialize;
+use setup::managers;
+use system::terminal::{self, GREEN, Page};
 
-use super::{Passed, list, render};
-use crate::error::Result;
-use crate::gate::{Finding, Rule};
-use crate::proposal::Status;
-use crate::repo::Project;
-use crate::setup::managers;
-use crate::terminal::{self, GREEN, Page, YELLOW};
-use crate::text::count;
+use super::list::{self, Row};
+use super::{Passed, render};
+
+/// What `--json` prints.
+#[derive(Serialize)]
+struct Report<'a> {
+    approved: bool,
+    skills: usize,
+    findings: Vec<serde_json::Value>,
+    in_shadow: &'a [Row],
+    /// The units that are here, and that no statement has ever approved.
+    unsigned: Vec<&'a Unit>,
+    git_hooks: bool,
+}
 
 pub fn run(json: bool) -> Result<Passed> {
     let project = Project::here()?;
-    project.policy()?;
-    let mut findings = project.findings()?;
-    let unsigned = project.unsigned_skills()?;
-    for finding in &unsigned {
-        if findings.iter().all(|it| it.unit != finding.unit) {
-            findings.push(finding.clone());
-        }
-    }
+    let findings = project.findings()?;
+    let approved = !findings.iter().any(Finding::is_error);
     let missing_hook = managers::missing(&project.site);
     let skills = project.skills()?.len();
-    let approved = !findings.iter().any(Finding::is_error);
-    let shadows = project.proposals_of(None, Status::Shadow)?;
-    let shadows: Vec<_> = shadows
-        .iter()
-        .map(|stored| list::Row::of(&project, &stored.proposal.name))
-        .collect();
+    let store = Store::open(&project)?;
+    let waiting = store
+        .listed()
+        .filter(|name| store.status(name) == Status::Shadow);
+    let in_shadow = Vec::from_iter(waiting.map(|name| Row::of(&store, name)));
     if json {
-        let findings: Vec<_> = findings.iter().map(render::finding_json).collect();
-        let unsigned: Vec<_> = unsigned.iter().map(|it| it.unit.to_string()).collect();
-        terminal::json(
-            &json!({"approved": approved, "skills": skills, "findings": findings, "in_shadow": shadows,
-"unsigned": unsigned, "git_hooks": missing_hook.is_none()}),
-        );
+        terminal::json(&Report {
+            approved,
+            skills,
+            findings: findings.iter().map(render::finding_json).collect(),
+            in_shadow: &in_shadow,
+            unsigned: never_signed(project.verdict()?),
+            git_hooks: missing_hook.is_none(),
+        });
         return Ok(approved);
     }
+
     let mut page = Page::default();
     for finding in &findings {
         page.problem(finding.is_error(), &finding.to_error());
@@ -45,16 +55,7 @@ pub fn run(json: bool) -> Result<Passed> {
     if let Some(warning) = &missing_hook {
         page.problem(false, warning);
     }
-    if approved && !unsigned.is_empty() {
-        let all = count(skills, "skill");
-        page.styled(
-            YELLOW,
-            format!(
-                "unsigned: {} of {all}; nothing else needs approval",
-                unsigned.len()
-            ),
-        );
-    } else if approved {
+    if approved {
         page.styled(
             GREEN,
             format!(
@@ -65,17 +66,33 @@ pub fn run(json: bool) -> Result<Passed> {
     }
     if findings
         .iter()
-        .any(|it| it.is_error() && it.rule == Rule::Unsigned)
+        .any(|finding| finding.is_error() && finding.rule == Rule::Unsigned)
     {
         page.line("the Owner can read and sign all edits at once, with `skill-patch sign`");
     }
-    if !approved && let Some(slug) = crate::repo::variable("SKILL_PATCH_TRY") {
+    if !approved && let Some(slug) = system::variable("SKILL_PATCH_TRY") {
         page.line(format!("{slug} is on trial here, and loads as it stands"));
     }
-    if !project.is_rooted() {
-        page.line("the policy is not committed yet; the commit that adds it takes the skills as they stand");
+    if store.trust.is_some() && !project.is_rooted() {
+        page.line(
+            "the root of trust is not committed yet; until it is, `skill-patch init` makes it anew",
+        );
     }
     page.print();
-    list::table(&shadows).print();
+    list::table(&in_shadow).print();
     Ok(approved)
+}
+
+fn never_signed(verdict: &Verdict) -> Vec<&Unit> {
+    let has_head = |unit: &Unit| {
+        verdict
+            .trust
+            .as_ref()
+            .is_some_and(|trust| trust.heads().contains_key(unit))
+    };
+    verdict
+        .units
+        .keys()
+        .filter(|unit| **unit != Unit::Policy && !has_head(unit))
+        .collect()
 }

@@ -4,18 +4,21 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
+use base::error::Result;
+use checkout::Project;
+use checkout::cache::Stamp;
+use format::Content;
+use format::Unit;
+use git::{Repo, run_git};
+use owner::proposals::Dossier;
+use sentinel::opened;
 use serde_json::json;
+use setup::settings;
+use system::disk::{self, Batch};
+use system::terminal;
 
-use super::lifecycle::{ProposalArgument, Review};
-use crate::error::Result;
-use crate::gate::Unit;
-use crate::hook::sentinel::opened;
-use crate::proposal::Content;
-use crate::repo::cache::Stamp;
-use crate::repo::disk::{self, Batch};
-use crate::repo::{Project, Repo, id_of, run_git};
-use crate::setup::settings;
-use crate::{process, terminal};
+use super::lifecycle::ProposalArgument;
+use crate::process;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skill-patch try SP-001 -- claude")]
@@ -29,13 +32,12 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let project = Project::here()?;
-    let review = Review::open(&project, &arguments.proposal.find(&project)?)?;
-    review.require_shadow()?;
-    review.require_approval()?;
-    let after = &review.require_sound(&project)?.after;
+    let dossier = Dossier::open(&project, &arguments.proposal.find(&project)?)?;
+    dossier.require_shadow()?;
+    let after = &dossier.require_sound(&project)?.after;
     let head = project.repo.tree_of(project.head)?;
     let mut committed = Content::default();
-    for unit in &review.stored.units {
+    for unit in &dossier.stored.units {
         committed
             .files
             .extend(project.layout().content(unit, &head)?.files);
@@ -66,7 +68,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         .collect();
     if let Some(local) = disk::read_if_there(
         &project.site.root.join(settings::LOCAL),
-        crate::limits::SMALL_FILE_BYTES,
+        base::limits::SMALL_FILE_BYTES,
     )? {
         batch.write(settings::LOCAL, &local);
     }
@@ -77,15 +79,15 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
             &[&["update-index", "--skip-worktree", "--"], &tracked[..]].concat(),
         )?;
         let prepared = state(&tree, &tracked)?;
-        review.log(&project, "skill_patch_tried", json!({}))?;
-        terminal::tell(format!("{} is live in {place}", review.id()));
-        let slugs: Vec<_> = review.stored.units.iter().map(Unit::slug).collect();
+        dossier.log(&project, "skill_patch_tried", json!({}))?;
+        terminal::tell(format!("{} is live in {place}", dossier.id()));
+        let slugs: Vec<_> = dossier.stored.units.iter().map(Unit::slug).collect();
         let code = process::in_foreground(&arguments.command, |command| {
             command.current_dir(&tree).env("PWD", &tree);
             command.env(opened::TRY, slugs.join(","));
             command.env(
                 opened::TRIED_PROPOSAL,
-                review.stored.proposal.identity().to_string(),
+                dossier.stored.proposal.sha.to_string(),
             );
             command.env_remove("CLAUDE_PROJECT_DIR");
         })?;
@@ -96,7 +98,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
             "your work is kept in {place}; when you are done: git worktree remove --force {place}"
         ));
         let _ = scratch.keep();
-        name_commits(&project, &tree, &review)?;
+        name_commits(&project, &tree, &dossier)?;
     } else {
         run_git(
             &project.site.root,
@@ -127,7 +129,7 @@ fn state(tree: &Path, on_trial: &[&str]) -> Result<(String, Vec<Stamp>)> {
 }
 
 /// Commits on no branch would go with the worktree.
-fn name_commits(project: &Project, tree: &Path, review: &Review) -> Result<()> {
+fn name_commits(project: &Project, tree: &Path, dossier: &Dossier) -> Result<()> {
     let is_detached = run_git(tree, &["branch", "--show-current"])?
         .trim()
         .is_empty();
@@ -135,7 +137,7 @@ fn name_commits(project: &Project, tree: &Path, review: &Review) -> Result<()> {
         .head()?
         .filter(|head| is_detached && Some(*head) != project.head)
     {
-        let branch = format!("try-{}-{}", review.id(), id_of(head).short());
+        let branch = format!("try-{}-{}", dossier.id(), head.short());
         run_git(tree, &["branch", "--force", &branch])?;
         terminal::tell(format!("your commits are on the branch {branch}"));
     }

@@ -4,13 +4,16 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use base::error::{Error, Result};
+use checkout::{Project, home};
+use git::run_git;
+use sentinel::{listing, user_folder};
+use setup::hook_lists::PROGRAM;
+use setup::{blocks, git_hooks, managers, others, settings};
+use system::disk;
+use system::terminal::{say, warn};
+
 use super::Passed;
-use crate::error::{Error, Result};
-use crate::hook::sentinel::{listing, user_folder};
-use crate::proposal::Mode;
-use crate::repo::{Project, disk, home, run_git};
-use crate::setup::{self, blocks, git_hooks, managers, others, settings};
-use crate::terminal::{say, warn};
 
 pub fn run() -> Result<Passed> {
     if let Some(repo) = super::init::server()? {
@@ -38,15 +41,25 @@ pub fn run() -> Result<Passed> {
             .display()
             .to_string()
     };
+    // The hooks must come out of a repository that cannot be read, too.
+    let project = Project::open(site.clone()).ok().flatten();
+    let require_free = |file: &Path| {
+        project
+            .as_ref()
+            .map_or(Ok(()), |project| setup::require_free(project, file))
+    };
+    let may_change = |file: &Path| {
+        !blocks::text_of(file).contains(PROGRAM) || require_free(file).inspect_err(warn).is_ok()
+    };
     let mut changed = Vec::new();
     for hooks in registered {
-        if hooks.unregister()? {
+        if may_change(&hooks.path) && hooks.unregister()? {
             say(format!("removed the hooks from {}", spelled(&hooks.path)));
             changed.push(spelled(&hooks.path));
         }
     }
     for path in files {
-        if settings::update(&path, settings::unregister)? {
+        if may_change(&path) && settings::update(&path, settings::unregister)? {
             if settings::load(&path)?.is_empty() && !path.is_symlink() {
                 remove(&path)?;
             }
@@ -55,13 +68,8 @@ pub fn run() -> Result<Passed> {
         }
     }
     let command = site.root.join(setup::COMMAND_PATH);
-    // Where commands are protected, removing ours would be an unsigned change.
-    let project = Project::open(site.clone()).ok().flatten();
-    let is_signed = project.is_some_and(|it| {
-        it.is_rooted() && it.layout().needs_approval(setup::COMMAND_PATH, Mode::Plain)
-    });
-    if !is_signed
-        && disk::read(&command, crate::limits::SMALL_FILE_BYTES)
+    if require_free(&command).is_ok()
+        && disk::read(&command, base::limits::SMALL_FILE_BYTES)
             .is_ok_and(|found| found == setup::COMMAND.as_bytes())
     {
         remove(&command)?;

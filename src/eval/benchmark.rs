@@ -1,9 +1,8 @@
 //! A skill's benchmark file, in the Python tool's format. Unknown keys are ignored.
 
+use base::error::{Error, Result};
+use base::{frontmatter, text};
 use serde::Deserialize;
-
-use crate::error::{Error, Result};
-use crate::{frontmatter, text};
 
 const MOST_SCENARIOS: usize = 50;
 const LONGEST_INPUT: usize = 4_000;

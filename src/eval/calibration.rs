@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{DateTime, TimeDelta, Utc};
+use format::EvalMode;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::round;
-use crate::gate::EvalMode;
 
 const GRADES: usize = 11;
 const WINDOW_DAYS: i64 = 30;

@@ -1,5 +1,9 @@
 //! Running a skill's tasks and trigger queries against one version of it.
 
+use base::error::{Error, Result};
+use base::frontmatter;
+use base::text::excerpt;
+use format::Content;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -7,12 +11,8 @@ use super::grading::{self, Grade, Submission};
 use super::memory::{Caching, Memory};
 use super::version::{self, Version};
 use super::{mean, object_schema};
-use crate::error::{Error, Result};
-use crate::frontmatter;
 use crate::model::{Adapter, Answered, Assignment, Failure, Mask, Masked, Model, Request, redact};
-use crate::proposal::Content;
 use crate::suite::{Task, Trigger};
-use crate::text::excerpt;
 
 const ANSWER_CHARS: usize = 500;
 const TRIGGER_PROMPT: &str = "You are a coding agent with the one skill that is described below. \

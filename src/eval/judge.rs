@@ -1,17 +1,18 @@
 //! A second model's grade of an answer, from 0 to 10, in two passes so that the order of sections cannot decide it.
 
+use base::error::{Error, Mistake, Result};
+use base::text;
+use checkout::{Project, Site};
 use chrono::{DateTime, Datelike, Utc};
 use clap::ValueEnum;
+use format::Digest;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use system::terminal;
 
 use super::judged::JudgedAnswer;
 use super::{fallback, object_schema, round};
-use crate::error::{Error, Mistake, Result};
 use crate::model::{Adapter, Failure, Limits, Masked, Model, Request, redact};
-use crate::proposal::Digest;
-use crate::repo::{Project, Site};
-use crate::{terminal, text};
 
 /// A test pins its hash. Changing it changes what every grade means, so a calibration does not carry over.
 pub const PROMPT: &str = include_str!("judge-prompt.md");

@@ -1,12 +1,13 @@
 //! The answers that a judge has graded in this clone, kept so that a person can grade them too.
 
+use base::limits;
+use checkout::Site;
+use format::Digest;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use system::disk;
 
 use super::judge::{Judgement, Rubric};
-use crate::limits;
-use crate::proposal::Digest;
-use crate::repo::{Site, disk};
 
 const FOLDER: &str = "judged";
 /// Ten times what the strictest mode needs. Later answers are not kept.
@@ -30,7 +31,7 @@ impl JudgedAnswer {
         let digest = Digest::of(json!([judge, texts, rubric]).to_string()).to_string();
         let [task, response] = texts.map(str::to_owned);
         Self {
-            id: crate::text::cut(&digest, 12, ""),
+            id: base::text::cut(&digest, 12, ""),
             task,
             rubric: rubric.clone(),
             response,

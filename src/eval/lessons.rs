@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use base::error::Result;
+use scan::Severity;
 use serde_json::json;
+use system::{disk, now};
 
 use super::benchmark::Scenario;
-use crate::error::Result;
-use crate::repo::{disk, now};
-use crate::scan::{self, Severity};
 
 /// The lesson is made of the benchmark's own words and never the model's, which could be anything.
 pub fn write(root: &Path, skill: &str, scenario: &Scenario) -> Result<PathBuf> {
@@ -57,5 +57,5 @@ pub fn write(root: &Path, skill: &str, scenario: &Scenario) -> Result<PathBuf> {
     let id = plain(&scenario.id);
     let lesson = json!({"lesson_id": format!("{skill}-{id}"), "created_at": now(), "scenario_id": id, "remember_this": sentence, "scope_tags": [skill]});
     let path = root.join(format!(".claude/lessons/{skill}/{id}.json"));
-    disk::replace(&path, crate::text::ascii_json(&lesson).as_bytes(), 0o666).map(|()| path)
+    disk::replace(&path, base::text::ascii_json(&lesson).as_bytes(), 0o666).map(|()| path)
 }

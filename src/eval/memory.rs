@@ -4,13 +4,14 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use checkout::{Site, cache};
+use format::Digest;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use system::disk;
 
 use crate::model::Answered;
-use crate::proposal::Digest;
-use crate::repo::{Site, cache, disk};
 
 /// A service can change what a model's name stands for.
 const LIFETIME: Duration = Duration::from_secs(14 * 24 * 60 * 60);

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use base::error::{Error, Result};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::object_schema;
-use crate::error::{Error, Result};
 use crate::model::{Masked, Model, Request, redact};
 
 const LENSES: [(&str, &str); 5] = [

@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use base::error::Result;
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -11,7 +12,6 @@ use super::judge::{Grader, Item, Judgement, Rubric};
 use super::memory::{Caching, Memory};
 use super::score::{Attempt, score};
 use super::{mean, object_schema, round};
-use crate::error::Result;
 use crate::model::{Masked, Model, Request};
 
 const INSTRUCTIONS: &str = "Do the task in the message as the skill above directs. Answer with one JSON object and nothing \
@@ -154,7 +154,7 @@ impl Runner<'_> {
             },
             judge: self.judged(&scenarios, rate),
             scenarios,
-            timestamp: crate::repo::now(),
+            timestamp: system::now(),
         })
     }
 

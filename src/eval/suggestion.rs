@@ -1,13 +1,13 @@
 //! Having a model draft evals for a skill that has none.
 
+use base::error::{Error, Result};
+use base::text::json_escaping;
 use serde_json::{Value, json};
 
 use super::object_schema;
 use super::version::Version;
-use crate::error::{Error, Result};
 use crate::model::{Masked, Model, Request};
 use crate::suite::{Suite, TASKS_FILE};
-use crate::text::json_escaping;
 
 const TRIGGERS_FILE: &str = "triggers.json";
 /// These keep the proposal short enough to read, and under the policy's usual limit of lines.

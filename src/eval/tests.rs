@@ -1,4 +1,6 @@
 use chrono::{DateTime, TimeDelta};
+use format::Digest;
+use format::EvalMode;
 use serde_json::{Value, json};
 
 use super::benchmark::Benchmark;
@@ -6,9 +8,7 @@ use super::calibration::{self, Grades, Usage};
 use super::judge::{Choice, PROMPT, Payload, Rubric};
 use super::panel::{Verdict, reconcile};
 use super::{fallback, run, score};
-use crate::gate::EvalMode;
 use crate::model::Failure;
-use crate::proposal::Digest;
 
 fn rubric(scoring: Option<&str>, items: &[(&str, f64)]) -> Rubric {
     let items: Vec<_> = items

@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
+use base::error::Result;
+use base::{frontmatter, limits, text};
+use format::{Content, File, Mode};
+use format::{RepoPath, RepoPathBuf};
+use format::{SKILL_FILE, SKILLS_FOLDER};
 use serde_json::{Value, json};
+use system::disk::{self, Batch};
 
-use crate::error::Result;
-use crate::gate::{SKILL_FILE, SKILLS_FOLDER};
 use crate::model::Mask;
-use crate::path::{RepoPath, RepoPathBuf};
-use crate::proposal::{Content, File, Mode};
-use crate::repo::disk::{self, Batch};
 use crate::suite::{self, Task};
-use crate::{frontmatter, limits, text};
 
 /// Beside SKILL.md, so much of a skill is shown to a model that cannot open files. The inputs of a
 /// task get as much again.

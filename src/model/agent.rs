@@ -4,13 +4,13 @@
 use std::path::Path;
 use std::process::Command;
 
+use base::text::excerpt;
+use format::SKILLS_FOLDER;
 use serde_json::{Value, json};
 
 use super::claude::{self, Session};
 use super::{Answered, Failure, Masked, Model, Request, Spent, Transport, output_of};
-use crate::gate::SKILLS_FOLDER;
 use crate::process;
-use crate::text::excerpt;
 
 const FILE_TOOLS: &str = "Skill,Read,Write,Edit,Glob,Grep";
 /// So much of a tool's input or result goes into the transcript.

@@ -4,10 +4,10 @@ use std::process::Command;
 use std::time::Duration;
 
 use serde_json::Value;
+use system::variable;
 
 use super::{Answered, Failure, Request, Spent, failed, redact};
 use crate::process;
-use crate::repo::variable;
 
 /// The permissions that keep the client's file tools in its folder, from its release 2.1.314.
 pub const NO_READS_OUTSIDE: &str = "blockReadsOutsideWorkingDirectories";
@@ -140,6 +140,6 @@ impl Session {
     fn gist(&self) -> String {
         let said = self.result["result"].as_str();
         let said = said.or(self.result["subtype"].as_str()).unwrap_or_default();
-        crate::text::excerpt(&redact(said), 200)
+        base::text::excerpt(&redact(said), 200)
     }
 }

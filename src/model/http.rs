@@ -4,14 +4,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use base::text::excerpt;
 use serde_json::{Value, json};
+use system::variable;
 use ureq::http::Response;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
 use super::{Adapter, Allowance, Answered, Failure, Request, Spent, redact, required, retry};
 use crate::process;
-use crate::repo::variable;
-use crate::text::excerpt;
 
 /// The system's certificates, or those of `SSL_CERT_FILE` and `SSL_CERT_DIR`.
 static TLS: LazyLock<TlsConfig> = LazyLock::new(|| {

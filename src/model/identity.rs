@@ -23,7 +23,7 @@ impl Identity {
 
     /// A gateway puts the maker in front of a name, as in `openai/gpt-4.1`.
     pub fn has_name_of(&self, other: &Self) -> bool {
-        let bare = |it: &Self| crate::text::file_name(it.model.trim()).to_lowercase();
+        let bare = |it: &Self| base::text::file_name(it.model.trim()).to_lowercase();
         self.model != UNNAMED && bare(self) == bare(other)
     }
 }

@@ -1,9 +1,9 @@
 //! Finding the JSON in a model's answer.
 
+use base::text::excerpt;
 use serde_json::Value;
 
 use super::{Failure, redact};
-use crate::text::excerpt;
 
 /// The one JSON object in a text, since models wrap theirs in fences and remarks. With a second object, or the start
 /// of one, there is no telling which is the answer.

@@ -23,10 +23,10 @@ pub use mask::{Mask, Masked, redact};
 use serde_json::Value;
 pub use spent::Spent;
 
-use crate::error::{Error, Result};
 use crate::process;
-use crate::repo::variable;
-use crate::text::excerpt;
+use base::error::{Error, Result};
+use base::text::excerpt;
+use system::variable;
 
 const ATTEMPTS: u32 = 3;
 /// A server that asks for a longer wait than this is taken to be unreachable.

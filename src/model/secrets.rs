@@ -4,9 +4,8 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use base::text::file_name;
 use regex::bytes::{Regex, RegexBuilder};
-
-use crate::text::file_name;
 
 /// Where a secret lies, and what kind it is.
 pub struct Secret {

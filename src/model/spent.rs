@@ -3,9 +3,8 @@
 use std::fmt::{self, Display};
 use std::ops::AddAssign;
 
+use base::text::count;
 use serde::Serialize;
-
-use crate::text::count;
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Spent {

@@ -1,6 +1,11 @@
 //! What each of the machine's actions does, but for `evaluate`, which has a file of its own.
 
+use base::error::{Error, Result};
+use base::text;
+use format::RepoPathBuf;
+use git::CommitId;
 use serde_json::{Value, json};
+use system::terminal::{self, Page};
 
 use super::agents::DOCUMENT_ENDINGS;
 use super::briefs::{self, BriefContext};
@@ -12,11 +17,6 @@ use super::machine::Event;
 use super::workspace::some_of;
 use super::{detect, report};
 use crate::bober::checkpoint::{Answer, Question};
-use crate::error::{Error, Result};
-use crate::gate::CommitId;
-use crate::path::RepoPathBuf;
-use crate::terminal::{self, Page};
-use crate::text;
 
 /// What an action came to, and the lines for the history.
 pub type ActionResult = (Event, Vec<Value>);
@@ -161,7 +161,7 @@ impl Driver {
         let base = sprint
             .base
             .filter(|base| self.supervisor.workspace.is_ancestor(base, &head))
-            .unwrap_or_else(|| head.clone());
+            .unwrap_or(head);
         let details = json!({"iteration": sprint.iteration.saturating_add(1)});
         let lines = vec![self.line("sprint-iteration-started", "generating", contract, details)];
         Ok((Event::TryBegan { base, head }, lines))

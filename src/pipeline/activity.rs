@@ -5,14 +5,15 @@ use std::io::Write;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use base::text::visible;
+use checkout::Site;
 use chrono::{DateTime, Utc};
 use indicatif::ProgressBar;
 use serde::{Deserialize, Serialize};
+use system::now;
+use system::terminal::{DIM, Page};
 
 use crate::bober::read_json;
-use crate::repo::{Site, now};
-use crate::terminal::{DIM, Page};
-use crate::text::visible;
 
 const FILE: &str = "pipeline-activity.json";
 /// How often a log hears that the work goes on.

@@ -4,18 +4,18 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use base::error::{Error, Result};
+use base::text::quote;
 use serde_json::{Value, json};
+use system::disk;
 
 use super::checks::Check;
 use super::outage;
 use super::vetting::{Bounds, GIT};
 use super::workspace::Workspace;
 use crate::bober::config::{self, Config};
-use crate::error::{Error, Result};
 use crate::model::{self, Adapter, Answered, Failure, Limits, Masked, Model, Request, claude};
 use crate::process::{self, Ending, Finished};
-use crate::repo::disk;
-use crate::text::quote;
 
 const READING: [&str; 3] = ["Read", "Glob", "Grep"];
 const WRITING: [&str; 4] = ["Write", "Edit", "MultiEdit", "NotebookEdit"];

@@ -1,5 +1,6 @@
 //! What each agent is told. Instructions are ours; everything that others wrote goes in as JSON.
 
+use base::error::Result;
 use serde_json::{Value, json};
 
 use super::agents::{Brief, Role};
@@ -10,7 +11,6 @@ use super::state::{Phase, Run};
 use super::supervisor::Supervisor;
 use crate::bober::config::is;
 use crate::bober::{FOLDER, stem, timestamp};
-use crate::error::Result;
 use crate::eval::object_schema;
 use crate::eval::panel::{self, Lens};
 

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use base::error::{Error, Result};
+use base::text::nearest;
 use serde_json::{Map, Value, json};
+use system::disk;
 
 use super::documents::{Contract, Evaluation, Spec, field};
 use crate::bober::{Bober, FOLDER, read_json, timestamp};
-use crate::error::{Error, Result};
-use crate::repo::disk;
-use crate::text::nearest;
 
 /// Every spec, contract and result in `.bober`.
 #[derive(Default)]

@@ -2,6 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use base::error::{Error, Result};
+use base::text::quote;
+use git::CommitId;
+use system::terminal::{self, Page, YELLOW};
+
 use super::checks::{self, Check, Checked};
 use super::clean_tree::CleanTree;
 use super::committed::Committed;
@@ -12,10 +17,6 @@ use super::driver::Driver;
 use super::supervisor::show;
 use super::workspace::some_of;
 use crate::bober::checkpoint::{Answer, Question};
-use crate::error::{Error, Result};
-use crate::gate::CommitId;
-use crate::terminal::{self, Page, YELLOW};
-use crate::text::quote;
 
 const CHECKPOINT: &str = "changed-checks";
 
@@ -33,8 +34,8 @@ impl Driver {
     pub fn check_try(&mut self, contract: &Contract) -> Result<Checking> {
         let workspace = &self.supervisor.workspace;
         let head = workspace.head()?;
-        let start = self.run.checks_from.clone().unwrap_or(head.clone());
-        let base = self.run.sprint(contract).base.unwrap_or(head.clone());
+        let start = self.run.checks_from.unwrap_or(head);
+        let base = self.run.sprint(contract).base.unwrap_or(head);
         let [fixed, before, now] =
             [&start, &base, &head].map(|commit| Committed::at(workspace, commit));
         let (fixed, before, now) = (fixed?, before?, now?);

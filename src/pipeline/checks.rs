@@ -3,16 +3,17 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use base::error::Result;
+use base::limits;
 use serde::Serialize;
+use system::disk;
 
 use super::detect::Commands;
 use super::redirect::Variables;
 use super::workspace::Workspace;
 use crate::bober::config::{Config, Strategy};
-use crate::error::Result;
 use crate::model::{redact, secrets};
-use crate::repo::disk;
-use crate::{limits, process};
+use crate::process;
 
 const DEADLINE: Duration = Duration::from_secs(600);
 /// The built-in strategies, each with its key in `commands`.

@@ -2,15 +2,15 @@
 
 use std::fs::File;
 
+use base::error::{Error, Result};
+use base::text::quote;
 use serde_json::{Value, json};
+use system::terminal::{self, Page};
 
 use super::catalog::{Catalog, amend};
 use super::documents::{Spec, answered_question, field, items, text_of};
 use super::report;
 use crate::bober::{Bober, timestamp};
-use crate::error::{Error, Result};
-use crate::terminal::{self, Page};
-use crate::text::quote;
 
 #[derive(clap::Args)]
 pub struct Arguments {

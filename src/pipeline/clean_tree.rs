@@ -2,17 +2,18 @@
 
 use std::path::PathBuf;
 
+use base::error::Result;
+use format::RepoPathBuf;
+use git::CommitId;
+use system::disk;
+use system::terminal;
+
 use super::checks::{Check, Checked, Mark, Place};
 use super::committed::Committed;
 use super::definitions::Change;
 use super::furnish::ignored_in;
 use super::workspace::Workspace;
 use crate::bober::config::Config;
-use crate::error::Result;
-use crate::gate::CommitId;
-use crate::path::RepoPathBuf;
-use crate::repo::disk;
-use crate::terminal;
 
 pub struct CleanTree {
     tree: Workspace,

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use base::error::Result;
+use git::CommitId;
+use git::ask_git;
+
 use super::workspace::Workspace;
-use crate::error::Result;
-use crate::gate::CommitId;
-use crate::repo::ask_git;
 
 /// One file. Two are equal if they have the same mode and bytes.
 #[derive(PartialEq)]

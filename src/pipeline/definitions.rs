@@ -5,13 +5,13 @@
 
 use std::collections::BTreeSet;
 
+use base::error::Result;
+use base::text::{file_name, parent};
+use format::RepoPath;
 use serde_json::Value;
+use shell::Arguments;
 
 use super::committed::Committed;
-use crate::error::Result;
-use crate::path::RepoPath;
-use crate::shell::{self, Arguments};
-use crate::text::{file_name, parent};
 
 /// Files that define checks, by their names. A `*` stands for any text.
 const WHOLE_FILES: &str = "Makefile makefile GNUmakefile *.mk justfile Justfile Taskfile.* Rakefile \

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use base::error::Result;
+use base::limits::SMALL_FILE_BYTES;
 use serde_json::{Value, json};
+use system::disk;
 
 use super::committed::Committed;
-use crate::error::Result;
-use crate::limits::SMALL_FILE_BYTES;
-use crate::repo::disk;
 
 pub type Commands = BTreeMap<String, String>;
 

@@ -1,12 +1,12 @@
 //! Specs, contracts and results. Models write them, in many shapes, so each stays the JSON that it was and is only
 //! looked at through these views.
 
+use base::text::excerpt;
 use chrono::{DateTime, NaiveDate, Utc};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::bober::{FOLDER, stem};
-use crate::text::excerpt;
 
 /// The first of these keys that holds text or a number.
 pub fn field(json: &Value, keys: &[&str]) -> Option<String> {
@@ -56,7 +56,7 @@ fn last_number(id: &str) -> Option<u32> {
 
 /// A file's name without its folder and `.json`.
 fn name_of(file: &str) -> &str {
-    let name = crate::text::file_name(file);
+    let name = base::text::file_name(file);
     name.rsplit_once('.').map_or(name, |(name, _)| name)
 }
 

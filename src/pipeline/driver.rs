@@ -1,6 +1,8 @@
 //! Carrying out what the machine says, one action at a time, and recording each before the next.
 
+use base::error::{Error, Result};
 use serde_json::{Value, json};
+use system::terminal;
 
 use super::documents::Contract;
 use super::journal::line;
@@ -10,8 +12,7 @@ use super::state::{Phase, Rules, Run};
 use super::supervisor::Supervisor;
 use super::{lessons, progress, report};
 use crate::bober::checkpoint::Asker;
-use crate::error::{Error, Result};
-use crate::{process, terminal};
+use crate::process;
 
 /// A run under way.
 pub struct Driver {

@@ -1,6 +1,8 @@
 //! A sprint that is out of tries: asking what to do, and doing it.
 
+use base::error::{Error, Result};
 use serde_json::json;
+use system::terminal::Page;
 
 use super::actions::ActionResult;
 use super::briefs;
@@ -11,8 +13,6 @@ use super::machine::Event;
 use super::report;
 use crate::bober::checkpoint::{Answer, Question};
 use crate::bober::keyboard;
-use crate::error::{Error, Result};
-use crate::terminal::Page;
 
 const CHECKPOINT: &str = "out-of-tries";
 const RETRY: &str = "retry";

@@ -1,6 +1,8 @@
 //! The action that evaluates a try: first the checks, then the evaluators.
 
+use base::error::Result;
 use serde_json::json;
+use system::now;
 
 use super::actions::ActionResult;
 use super::briefs::{self};
@@ -14,9 +16,7 @@ use super::state::Work;
 use super::workspace::some_of;
 use super::{lessons, report};
 use crate::bober::timestamp;
-use crate::error::Result;
 use crate::eval::panel::{self, Lens};
-use crate::repo::now;
 
 impl Driver {
     fn fault(&self, contract: &Contract) -> Result<Option<Fault>> {

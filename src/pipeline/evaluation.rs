@@ -1,5 +1,6 @@
 //! From what the checks and the evaluators found to a try's result. An opinion can fail a try, and never save one.
 
+use base::text::excerpt;
 use serde_json::{Value, json};
 
 use super::agents::Reply;
@@ -7,7 +8,6 @@ use super::checks::Checked;
 use super::documents::{Contract, field, items, text_of, verdict};
 use crate::eval::panel::Reconciled;
 use crate::model::redact;
-use crate::text::excerpt;
 
 /// The `evaluator` of a try that failed before its checks.
 pub const UNEVALUATED: &str = "pipeline";

@@ -3,16 +3,17 @@
 use std::path::Path;
 use std::process::Command;
 
+use base::error::{Error, Result};
+use format::{RepoPath, RepoPathBuf};
+use git::{ask_git, run_git_on};
 use serde_json::{Map, Value, json};
+use setup::settings;
+use system::terminal;
+use system::{disk, real_path};
 
 use super::workspace::Workspace;
 use crate::bober::config::{self, Config};
 use crate::bober::read_json;
-use crate::error::{Error, Result};
-use crate::path::{RepoPath, RepoPathBuf};
-use crate::repo::{ask_git, disk, real_path, run_git_on};
-use crate::setup::settings;
-use crate::terminal;
 
 /// Ignored folders that hold dependencies, and still work once they are copied.
 const DEPENDENCIES: [&str; 2] = ["node_modules", "vendor"];

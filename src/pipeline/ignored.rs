@@ -6,9 +6,9 @@ use std::path::Path;
 use super::committed::Committed;
 use super::furnish::ignored_in;
 use super::workspace::Workspace;
-use crate::error::Result;
-use crate::limits::SMALL_FILE_BYTES;
-use crate::path::RepoPathBuf;
+use base::error::Result;
+use base::limits::SMALL_FILE_BYTES;
+use format::RepoPathBuf;
 
 /// Folders that hold nobody's work, wherever they lie. Nor do hidden ones.
 const CACHES: &str = "node_modules venv target htmlcov __pycache__";

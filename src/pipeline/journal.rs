@@ -5,19 +5,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::path::PathBuf;
 
+use base::error::{Error, Result};
+use base::limits::FILE_BYTES;
+use base::text::{cut, json_escaping};
+use base::version::Stated;
+use checkout::Site;
+use format::RepoPathBuf;
+use git::CommitId;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use system::disk;
 
 use super::state::Run;
 use crate::bober::{Bober, parse_json, timestamp};
-use crate::error::{Error, Result};
-use crate::format::Stated;
-use crate::gate::CommitId;
-use crate::limits::FILE_BYTES;
 use crate::model::redact;
-use crate::path::RepoPathBuf;
-use crate::repo::{Site, disk};
-use crate::text::{cut, json_escaping};
 
 const HISTORY: &str = "history.jsonl";
 const FORMAT: u32 = 1;

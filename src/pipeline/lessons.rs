@@ -2,17 +2,18 @@
 
 use std::path::PathBuf;
 
+use base::error::Result;
+use base::text::{excerpt, is_unseen, json_escaping, quote};
+use checkout::Project;
+use format::Digest;
+use scan::Severity;
 use serde_json::{Value, json};
+use system::{disk, now, real_path};
 
 use super::supervisor::Supervisor;
 use super::workspace::LESSONS;
 use crate::bober::{read_json, stem};
-use crate::error::Result;
 use crate::model::redact;
-use crate::proposal::Digest;
-use crate::repo::{Project, disk, now, real_path};
-use crate::scan::{self, Severity};
-use crate::text::{excerpt, is_unseen, json_escaping, quote};
 
 fn folder(supervisor: &Supervisor, spec: &str) -> PathBuf {
     supervisor

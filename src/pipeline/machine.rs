@@ -1,9 +1,10 @@
 //! What a run does next, and what each event makes of its state. No I/O and no clock.
 
+use git::CommitId;
+
 use super::documents::Contract;
 use super::plan::Plan;
 use super::state::{Phase, Rules, Run, Sprint, Work};
-use crate::gate::CommitId;
 
 /// A plan of this many sprints stops to ask when half are done.
 const LONG_PLAN: usize = 5;
@@ -251,7 +252,7 @@ impl Run {
             Event::Curated => Phase::Ready,
             Event::TryBegan { base, head } => {
                 if sprint.tries == 0 {
-                    sprint.run_base = Some(head.clone());
+                    sprint.run_base = Some(head);
                 }
                 sprint.base = Some(base);
                 sprint.try_base = Some(head);

@@ -3,12 +3,13 @@
 
 use std::path::Path;
 
+use base::error::Result;
+use base::limits::DOCUMENT_BYTES;
+use system::disk;
+
 use super::agents::Role;
 use super::workspace::Workspace;
 use crate::bober::Bober;
-use crate::error::Result;
-use crate::limits::DOCUMENT_BYTES;
-use crate::repo::disk;
 
 const SHOWN: [&str; 8] = [
     "specs",

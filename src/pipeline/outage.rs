@@ -25,7 +25,7 @@ pub fn of_command(finished: &Finished) -> Option<String> {
         Ending::WantedTerminal => "",
         _ => return None,
     };
-    let said = crate::text::excerpt(said, 200);
+    let said = base::text::excerpt(said, 200);
     Some(
         format!("it {}: {said}", finished.ending)
             .trim_end_matches([':', ' '])

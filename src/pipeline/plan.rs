@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use base::error::{Error, Result};
+use base::text::overlap;
+
 use super::catalog::Catalog;
 use super::documents::{Contract, Spec, field};
 use crate::bober::stem;
-use crate::error::{Error, Result};
-use crate::text::overlap;
 
 /// The share of a task's words that a spec must have to be the plan for it.
 const RELEVANT: f64 = 0.5;

@@ -1,6 +1,10 @@
 //! From a task, or from the specs that are there, to one spec with all of its contracts.
 
+use base::error::{Error, Result};
+use base::text::slug;
 use serde_json::json;
+use system::now;
+use system::terminal;
 
 use super::agents::Role;
 use super::catalog::{Catalog, amend};
@@ -9,10 +13,6 @@ use super::journal::{Planning, line};
 use super::plan::{self, Choice};
 use super::supervisor::Supervisor;
 use super::{briefs, report};
-use crate::error::{Error, Result};
-use crate::repo::now;
-use crate::terminal;
-use crate::text::slug;
 
 /// From this score up, a new spec waits for a person.
 const TOO_AMBIGUOUS: f64 = 7.0;

@@ -1,6 +1,11 @@
 //! What comes before any agent: the worktree, the settings, the prerequisites and the branch.
 
+use base::error::{Error, Result};
+use base::text::{count, json_escaping, slug};
+use git::CommitId;
 use serde_json::json;
+use system::disk;
+use system::terminal;
 
 use super::agents::Role;
 use super::checks::Check;
@@ -13,11 +18,7 @@ use super::supervisor::{Supervisor, require, show};
 use super::workspace::Workspace;
 use super::worktree::require_feature_branch;
 use crate::bober::config::{self, Config};
-use crate::error::{Error, Result};
-use crate::gate::CommitId;
-use crate::repo::disk;
-use crate::text::{count, json_escaping, slug};
-use crate::{process, terminal};
+use crate::process;
 
 const PREREQUISITES: &str = "scripts/check-prereqs.sh";
 

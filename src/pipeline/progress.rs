@@ -1,6 +1,10 @@
 //! Bringing the spec, the contracts and `progress.md` into line with a run. Doing it twice changes nothing more.
 
+use base::error::Result;
+use base::limits::DOCUMENT_BYTES;
+use base::text::markdown;
 use serde_json::{Value, json};
+use system::disk;
 
 use super::briefs::result_file;
 use super::catalog::amend;
@@ -10,10 +14,6 @@ use super::state::{Phase, Rules, Run};
 use super::supervisor::Supervisor;
 use crate::bober::config::Config;
 use crate::bober::{Bober, read_json, stem, timestamp};
-use crate::error::Result;
-use crate::limits::DOCUMENT_BYTES;
-use crate::repo::disk;
-use crate::text::markdown;
 
 const PROGRESS: &str = "progress.md";
 

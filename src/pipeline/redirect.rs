@@ -4,9 +4,10 @@ use std::env::{join_paths, split_paths};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use base::error::{Error, Result};
+use system::{disk, real_path};
+
 use super::workspace::Workspace;
-use crate::error::{Error, Result};
-use crate::repo::{disk, real_path};
 
 pub type Variables = Vec<(OsString, OsString)>;
 

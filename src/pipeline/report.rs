@@ -1,6 +1,9 @@
 //! What a run prints: its banners, and the summary at its end.
 
+use base::error::Error;
+use base::text::{count, excerpt};
 use serde_json::Value;
+use system::terminal::{BOLD, GREEN, PLAIN, Page, RED};
 
 use super::briefs::result_file;
 use super::documents::{Contract, Spec, field, items};
@@ -10,9 +13,6 @@ use super::state::{Phase, Rules, Run};
 use super::supervisor::Supervisor;
 use super::workspace::some_of;
 use crate::bober::FOLDER;
-use crate::error::Error;
-use crate::terminal::{BOLD, GREEN, PLAIN, Page, RED};
-use crate::text::{count, excerpt};
 
 pub fn banner(title: &str) -> Page {
     let mut page = Page::default();

@@ -1,6 +1,10 @@
 //! `run`: everything up to the first sprint.
 
+use base::error::{Error, Result};
+use base::text::quote;
+use checkout::Site;
 use serde_json::json;
+use system::terminal;
 
 use super::agents::Role;
 use super::catalog::Catalog;
@@ -18,10 +22,6 @@ use super::{PROGRAM, clarify, detect, report, worktree};
 use crate::bober::checkpoint::Asker;
 use crate::bober::config::{Config, is};
 use crate::bober::{self, Bober};
-use crate::error::{Error, Result};
-use crate::repo::Site;
-use crate::terminal;
-use crate::text::quote;
 
 const NEEDS_CLARIFICATION: u8 = 3;
 

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use git::CommitId;
 use serde::{Deserialize, Serialize};
-
-use crate::gate::CommitId;
 
 /// The settings that steer the machine.
 pub struct Rules {

@@ -1,15 +1,15 @@
 //! `status`: every spec and its contracts.
 
+use base::error::Result;
+use base::text::count;
+use checkout::Site;
 use serde_json::{Value, json};
+use system::terminal::{self, BOLD, DIM, GREEN, PLAIN, Page};
 
 use super::activity::Activity;
 use super::catalog::Catalog;
 use super::documents::{Contract, Evaluation, Spec};
 use crate::bober::Bober;
-use crate::error::Result;
-use crate::repo::Site;
-use crate::terminal::{self, BOLD, DIM, GREEN, PLAIN, Page};
-use crate::text::count;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -2,7 +2,14 @@
 
 use std::path::Path;
 
+use base::error::{Error, Result};
+use base::limits::{DOCUMENT_BYTES, SMALL_FILE_BYTES};
+use base::text::quote;
+use checkout::Project;
+use git::CommitId;
 use serde_json::{Value, json};
+use system::terminal::{self, DIM, GREEN, PLAIN, Page, RED, YELLOW};
+use system::{disk, now};
 
 use super::activity::{Activity, duration};
 use super::agents::{Agents, Brief, Call, Reply, Role};
@@ -15,12 +22,6 @@ use super::mirror::Mirror;
 use super::workspace::Workspace;
 use crate::bober::config::{self, Config};
 use crate::bober::{Bober, read_json};
-use crate::error::{Error, Result};
-use crate::gate::CommitId;
-use crate::limits::{DOCUMENT_BYTES, SMALL_FILE_BYTES};
-use crate::repo::{Project, disk, now};
-use crate::terminal::{self, DIM, GREEN, PLAIN, Page, RED, YELLOW};
-use crate::text::quote;
 use crate::{model, process};
 
 const MISSING_FILES: &str = "if it works for you, the run's worktree lacks something: set commands.install or pipeline.copyToWorktree";
@@ -262,7 +263,7 @@ impl Supervisor {
         let head = self.workspace.head()?;
         let branch = self.workspace.branch()?;
         if !branch.is_empty() {
-            self.journal.held.insert(branch, head.clone());
+            self.journal.held.insert(branch, head);
             self.journal.save(&self.bober, Vec::new())?;
         }
         Ok(head)

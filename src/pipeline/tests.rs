@@ -36,8 +36,8 @@ fn event(action: Action, mut passes: impl FnMut() -> bool) -> Event {
         Action::CheckBuild => Event::Started,
         Action::Curate => Event::Curated,
         Action::BeginTry => Event::TryBegan {
-            base: "ba5e".to_owned().try_into().unwrap(),
-            head: "4ead".to_owned().try_into().unwrap(),
+            base: "ba5e".repeat(10).try_into().unwrap(),
+            head: "4ead".repeat(10).try_into().unwrap(),
         },
         Action::Generate => Event::Generated { committed: true },
         Action::Evaluate if passes() => Event::Passed,

@@ -6,15 +6,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use base::error::{Error, Result};
+use base::limits::PAYLOAD_BYTES;
+use base::text::excerpt;
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
+use shell::{Call, Script, StandsFor, UNKNOWN, Word};
+use system::{disk, real_path};
 
 use crate::bober::{parse_json, read_json};
-use crate::error::{Error, Result};
-use crate::limits::PAYLOAD_BYTES;
-use crate::repo::{disk, real_path};
-use crate::shell::{self, Call, Script, StandsFor, UNKNOWN, Word};
-use crate::text::excerpt;
 
 pub const GIT: [&str; 9] = [
     "add", "commit", "diff", "log", "mv", "restore", "rm", "show", "status",

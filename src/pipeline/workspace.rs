@@ -3,13 +3,16 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use base::error::{Error, Result};
+use base::text::cut;
+use checkout::Site;
+use format::{RepoPath, RepoPathBuf};
+use git::CommitId;
+use git::{Git, Repo, ask_git, run_git_on};
+use system::terminal;
+use system::variable;
+
 use crate::bober::{self, Bober, config};
-use crate::error::{Error, Result};
-use crate::gate::CommitId;
-use crate::path::{RepoPath, RepoPathBuf};
-use crate::repo::{Repo, Site, ask_git, run_git, run_git_on, run_git_on_many, variable};
-use crate::terminal;
-use crate::text::cut;
 
 pub const LESSONS: &RepoPath = RepoPath::new(".claude/lessons");
 /// What a run takes off its branch stays reachable here. The stash is the user's.
@@ -104,14 +107,17 @@ impl Workspace {
         self.site().map(drop)
     }
 
+    /// The user's hooks run, the gate's among them. The pipeline unlocks no key.
     pub fn git(&self, arguments: &[&str]) -> Result<String> {
-        run_git(&self.root, arguments)
+        Git::new(&self.root, arguments).with_hooks().run()
     }
 
     pub fn git_on(&self, arguments: &[&str], paths: &[RepoPathBuf]) -> Result<()> {
         if !paths.is_empty() {
             let paths: Vec<_> = paths.iter().map(RepoPathBuf::as_path).collect();
-            run_git_on_many(&self.root, arguments, &paths)?;
+            Git::new(&self.root, arguments)
+                .with_hooks()
+                .run_on_many(&paths)?;
         }
         Ok(())
     }

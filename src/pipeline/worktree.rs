@@ -2,13 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
+use base::error::{Error, Result};
+use base::text;
+use checkout::Site;
+use format::Digest;
+use git::CommitId;
+use git::{Git, ask_git, run_git};
+use system::terminal;
+use system::{disk, real_path, variable};
+
 use super::workspace::Workspace;
 use crate::bober::config::{self, Config};
-use crate::error::{Error, Result};
-use crate::gate::CommitId;
-use crate::proposal::Digest;
-use crate::repo::{Site, ask_git, disk, real_path, run_git, variable};
-use crate::{terminal, text};
 
 /// Git keeps this as the reason for the worktree's lock. It tells ours from the user's.
 const MARK: &str = "skill-pipeline works here";
@@ -75,7 +79,8 @@ impl Workspace {
         let add = [
             "worktree", "add", "--quiet", "--detach", "--lock", "--reason", mark, &place, commit,
         ];
-        run_git(&self.checkout.root, &add).map_err(|error| {
+        let adding = Git::new(&self.checkout.root, &add).with_hooks();
+        adding.run().map_err(|error| {
             let file = config::FILE;
             error.help(format!(
                 "clear {place}, or name another pipeline.worktreeFolder in {file}"
@@ -183,7 +188,7 @@ impl Workspace {
 }
 
 pub fn require_feature_branch(branch: &str) -> Result<()> {
-    if TRUNKS.contains(&branch) || !git2::Branch::name_is_valid(branch).unwrap_or(false) {
+    if TRUNKS.contains(&branch) || !git::is_valid_branch_name(branch) {
         let file = config::FILE;
         let help = format!("set generator.branchPattern in {file}, like bober/{{feature-name}}");
         return Err(Error::input(format!("\"{branch}\" cannot be the feature branch")).help(help));

@@ -2,15 +2,16 @@
 
 use std::time::Duration;
 
+use base::error::{Error, Result};
+use shell::own_state;
+use system::terminal::{self, YELLOW};
+
 use super::bullet::{Bullet, Kind};
 use super::document::Step;
 use super::executor::{Attempt, show};
 use super::procedure::{Outcome, Stage};
 use crate::bober::checkpoint::{Answer, Question};
 use crate::bober::config::ESCAPE_HATCH;
-use crate::error::{Error, Result};
-use crate::shell::own_state;
-use crate::terminal::{self, YELLOW};
 
 fn listed(title: &str, bullets: &[Bullet]) -> Vec<String> {
     let lines = bullets

@@ -1,6 +1,9 @@
 //! One bullet: a command, a delay, or something for a person.
 
+use base::error::Result;
 use serde::Serialize;
+
+use shell::own_state::Purpose;
 
 use super::comparison::Names;
 use super::document::Problems;
@@ -8,8 +11,6 @@ use super::expectation::Expectation;
 use super::placeholder::{self, Values};
 use super::wait::Delay;
 use super::wording;
-use crate::error::Result;
-use crate::shell::{self, own_state::Purpose};
 
 /// A bullet's text, with that of the bullets nested under it.
 #[derive(Clone)]

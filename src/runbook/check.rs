@@ -2,19 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
+use base::error::{Error, Result};
+use base::limits;
+use base::text::{count, excerpt};
+use scan::Severity;
 use serde_json::json;
+use system::disk;
+use system::terminal::{self, BOLD, CYAN, DIM, PLAIN, Page, YELLOW};
 
 use super::bullet::{Bullet, Kind};
 use super::document::{self, Problems, Runbook};
 use super::placeholder::Values;
 use super::{advice, command, source};
 use crate::bober::Bober;
-use crate::error::{Error, Result};
-use crate::limits;
-use crate::repo::disk;
-use crate::scan::Severity;
-use crate::terminal::{self, BOLD, CYAN, DIM, PLAIN, Page, YELLOW};
-use crate::text::{count, excerpt};
 
 #[derive(clap::Args)]
 pub struct Arguments {

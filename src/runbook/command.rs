@@ -2,17 +2,18 @@
 
 use std::time::{Duration, Instant};
 
+use base::limits;
+use base::text::excerpt;
+use shell::pipes;
+use system::disk;
+use system::terminal::{DIM, GREEN, Page, RED};
+
 use super::bullet::Command;
 use super::procedure::Outcome;
 use super::wait::{Verdict, Watch};
 use super::words::spoken;
-use crate::limits;
 use crate::model::redact;
 use crate::process::{self, Ending, Finished};
-use crate::repo::disk;
-use crate::shell::pipes;
-use crate::terminal::{DIM, GREEN, Page, RED};
-use crate::text::excerpt;
 
 /// How long a look that hangs may outlast the wait that it belongs to.
 const GRACE: Duration = Duration::from_secs(10);
@@ -42,11 +43,7 @@ struct Look {
     fault: Option<String>,
 }
 
-fn look(
-    command: &Command,
-    setting: &Environment,
-    deadline: Duration,
-) -> crate::error::Result<Look> {
+fn look(command: &Command, setting: &Environment, deadline: Duration) -> base::error::Result<Look> {
     let scratch = disk::scratch()?;
     let failures = scratch.path().join("failures");
     // After `cd missing; rm *`, it is too late to fail. A condition may go on to read `$?`.
@@ -88,7 +85,7 @@ fn look(
 }
 
 /// Looks until the wait is decided, and says so whenever the condition turns.
-fn watch(command: &Command, setting: &Environment) -> crate::error::Result<Look> {
+fn watch(command: &Command, setting: &Environment) -> base::error::Result<Look> {
     let wait = command.expectation.wait;
     let mut watch = Watch::new(wait, setting.since_action);
     let mut was_true = None;

@@ -4,12 +4,12 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use base::text::{excerpt, nearest};
 use regex_lite::{Captures, Regex, RegexBuilder};
 
 use super::placeholder::{self, Values};
 use super::quantity::Quantity;
 use super::words::{NAME, NUMBER, pattern, unquoted};
-use crate::text::{excerpt, nearest};
 
 /// The parameters that are declared, and the results that earlier bullets keep.
 pub type Names = BTreeSet<String>;

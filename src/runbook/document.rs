@@ -1,5 +1,7 @@
 //! A runbook as it is written. Its lists look like YAML and are not: real ones nest, branch and hold colons.
 
+use base::error::Result;
+use base::{frontmatter, text};
 use serde::Serialize;
 
 use super::bullet::{Bullet, Draft};
@@ -7,8 +9,6 @@ use super::comparison::Names;
 use super::parameters::{self, Parameters};
 use super::placeholder::Values;
 use super::restraint;
-use crate::error::Result;
-use crate::{frontmatter, text};
 
 /// A runbook that has been read and checked.
 #[derive(Default)]
@@ -102,7 +102,7 @@ impl Step {
 pub struct Problem {
     pub line: usize,
     /// Only an error stops a run.
-    pub severity: crate::scan::Severity,
+    pub severity: scan::Severity,
     pub message: String,
     pub help: String,
 }
@@ -114,14 +114,14 @@ impl Problems {
     pub fn error(&mut self, line: usize, message: impl Into<String>, help: impl Into<String>) {
         self.0.push(Problem {
             line,
-            severity: crate::scan::Severity::Error,
+            severity: scan::Severity::Error,
             message: message.into(),
             help: help.into(),
         });
     }
 
     pub fn warning(&mut self, line: usize, message: impl Into<String>, help: impl Into<String>) {
-        let severity = crate::scan::Severity::Warning;
+        let severity = scan::Severity::Warning;
         self.0.push(Problem {
             line,
             severity,
@@ -133,7 +133,7 @@ impl Problems {
     pub fn errors(&self) -> usize {
         self.0
             .iter()
-            .filter(|problem| problem.severity == crate::scan::Severity::Error)
+            .filter(|problem| problem.severity == scan::Severity::Error)
             .count()
     }
 }

@@ -2,6 +2,9 @@
 
 use std::time::{Duration, Instant};
 
+use base::error::Result;
+use system::terminal::Page;
+
 use super::bullet::{Bullet, Command, Kind};
 use super::comparison::Names;
 use super::document::Step;
@@ -9,9 +12,7 @@ use super::incident::{Change, Incident, Progress};
 use super::placeholder::{self, INCIDENT, Values};
 use super::procedure::{self, End, Next, Outcome, Stage};
 use crate::bober::checkpoint::Asker;
-use crate::error::Result;
 use crate::process;
-use crate::terminal::Page;
 
 /// Takes one step of a runbook.
 pub struct Executor {

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use base::text::excerpt;
 use regex_lite::Regex;
 use serde::Serialize;
 
@@ -9,7 +10,6 @@ use super::comparison::{Comparison, Names};
 use super::placeholder::{self, Values};
 use super::wait::Wait;
 use super::words::{DURATION, NAME, duration, pattern, unquoted};
-use crate::text::excerpt;
 
 /// The last clause of a text, with what joins it to the one before.
 static CLAUSE: LazyLock<Regex> = LazyLock::new(|| {

@@ -1,14 +1,14 @@
 //! `find`: the playbooks whose symptoms fit.
 
+use base::error::{Error, Result};
+use base::limits;
+use base::text::{overlap, quote};
 use serde::Serialize;
+use system::disk;
+use system::terminal::{self, Page};
 
 use super::{document, source};
 use crate::bober::{Bober, FOLDER};
-use crate::error::{Error, Result};
-use crate::limits;
-use crate::repo::disk;
-use crate::terminal::{self, Page};
-use crate::text::{overlap, quote};
 
 const FOLLOW: f64 = 0.6;
 const SUGGEST: f64 = 0.3;

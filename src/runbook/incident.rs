@@ -5,19 +5,20 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use base::error::{Error, Result};
+use base::text::{self, cut};
 use chrono::{DateTime, Utc};
+use format::Digest;
+use git::ask_git;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use system::{disk, now};
 
 use super::bullet::Bullet;
 use super::document::{Runbook, Step};
 use super::placeholder::Values;
 use super::procedure::End;
 use crate::bober::{self, Bober, timestamp};
-use crate::error::{Error, Result};
-use crate::proposal::Digest;
-use crate::repo::{ask_git, disk, now};
-use crate::text::{self, cut};
 
 /// The files that record the runs for one incident.
 pub struct Incident {
@@ -276,7 +277,7 @@ impl Incident {
     pub fn confirm_pending(&self, step: usize) -> Result<()> {
         let file = self.file("changelog.jsonl");
         let start = format!("{} step {step}, execute:", self.runbook);
-        let log = disk::read_if_there(&self.bober.path(&file), crate::limits::FILE_BYTES)?
+        let log = disk::read_if_there(&self.bober.path(&file), base::limits::FILE_BYTES)?
             .unwrap_or_default();
         let mut entries = log
             .rsplit(|byte| *byte == b'\n')

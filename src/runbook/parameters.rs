@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use base::frontmatter;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -10,7 +11,6 @@ use super::comparison::Names;
 use super::document::{Problems, Step};
 use super::placeholder::{self, INCIDENT};
 use super::words::is_name;
-use crate::frontmatter;
 
 const FORM: &str = "under `parameters:`, write lines like `  replicas: {description: how many to run, default: 6}`";
 

@@ -2,6 +2,10 @@
 
 use std::time::{Duration, Instant};
 
+use base::error::Result;
+use base::{limits, text};
+use system::terminal::{CYAN, DIM, GREEN, PLAIN, Page, YELLOW};
+
 use super::bullet::{Bullet, Command, Kind};
 use super::command::{self, Environment};
 use super::executor::{Attempt, show};
@@ -9,10 +13,8 @@ use super::procedure::{Outcome, Stage};
 use super::wait::{Delay, Since};
 use super::words::spoken;
 use crate::bober::checkpoint::{Answer, Question};
-use crate::error::Result;
 use crate::model::redact;
-use crate::terminal::{CYAN, DIM, GREEN, PLAIN, Page, YELLOW};
-use crate::{limits, process, text};
+use crate::process;
 
 fn indented(bullets: &[Bullet]) -> Vec<String> {
     let lines = bullets.iter().flat_map(Bullet::lines);

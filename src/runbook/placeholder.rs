@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use base::error::{Error, Result};
+use base::text::excerpt;
 use regex_lite::Regex;
+use shell::quoting::{self, Quoting};
 
 use super::words::{NAME, pattern};
-use crate::error::{Error, Result};
-use crate::shell::quoting::{self, Quoting};
-use crate::text::excerpt;
 
 /// Parameters and kept results, by their names in lower case.
 pub type Values = BTreeMap<String, String>;

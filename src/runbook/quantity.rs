@@ -3,10 +3,10 @@
 use std::cmp::Ordering;
 use std::sync::LazyLock;
 
+use base::text::excerpt;
 use regex_lite::Regex;
 
 use super::words::{NUMBER, pattern, seconds_in};
-use crate::text::excerpt;
 
 static QUANTITY: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^({NUMBER}) ?(%|[a-z/]*)$")));
 

@@ -5,7 +5,7 @@ use super::comparison::Names;
 use super::document::{Problems, Step};
 use super::wait::Since;
 use super::wording::plain_command;
-use crate::shell::own_state::Purpose;
+use shell::own_state::Purpose;
 
 pub fn apply(step: &mut Step, previous: Option<&Step>, problems: &mut Problems) {
     for action in step.execute.iter_mut().chain(&mut step.rollback) {

@@ -3,6 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use base::error::{Error, Result};
+use base::limits;
+use base::text::{count, quote};
+use system::real_path;
+use system::terminal::{self, BOLD, GREEN, Page, YELLOW};
+
 use super::document::{Runbook, Step};
 use super::executor::{Attempt, Executor};
 use super::incident::{Incident, Progress};
@@ -11,11 +17,7 @@ use super::{check, source, values};
 use crate::bober::checkpoint::{Answer, Asker, Question};
 use crate::bober::config::Config;
 use crate::bober::{self, Bober};
-use crate::error::{Error, Result};
-use crate::repo::real_path;
-use crate::terminal::{self, BOLD, GREEN, Page, YELLOW};
-use crate::text::{count, quote};
-use crate::{limits, process};
+use crate::process;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use base::error::{Error, Result};
+use base::limits::DOCUMENT_BYTES;
+use checkout::{Finding, Project, Site};
+use format::Mode;
+use gate::Class;
+use system::{disk, real_path};
+
 use crate::bober::Bober;
-use crate::error::{Error, Result};
-use crate::gate::Class;
-use crate::limits::DOCUMENT_BYTES;
-use crate::path::RepoPathBuf;
-use crate::proposal::Mode;
-use crate::repo::{Project, Site, disk, real_path};
 
 pub const PLAYBOOKS: &str = "playbooks";
 
@@ -57,29 +58,32 @@ fn is_protected_and_approved(path: &Path) -> Result<bool> {
     };
     match project.layout().classify(&relative, Mode::Plain) {
         Class::Protected => {}
-        Class::Shadow | Class::Litter => {
+        Class::Litter => {
             return Err(Error::refused(format!(
                 "{relative} lies among protected files, and is not approved text"
             ))
-            .help("run the live playbook; to see what is in shadow: skill-patch status"));
+            .help("run a playbook that is approved; to check: skill-patch status"));
         }
         _ => return Ok(false),
     }
-    if project.is_surely_approved(&relative)? {
-        return Ok(true);
-    }
-    let concerns = |found: &RepoPathBuf| relative.is_within(found);
-    let findings = project.findings()?;
-    let finding = findings
-        .iter()
-        .find(|finding| finding.is_error() && finding.paths.iter().any(concerns));
+    let verdict = project.verdict()?;
     let unapproved = || {
         Error::refused(format!("{relative} is not approved")).help("see why: skill-patch status")
     };
-    match finding {
-        Some(finding) => Err(finding.to_error().note("so nothing was run")),
-        // The survey passes over folders that git ignores, so its silence proves nothing for a file it never saw.
-        None if !project.changed()?.contains(&relative) => Err(unapproved()),
-        None => Ok(true),
+    // Folders that git ignores are passed over, so silence proves nothing for a file that no unit holds.
+    let mut units = verdict.units.iter();
+    let (unit, _) = units
+        .find(|(_, found)| found.entries.contains_key(&relative))
+        .ok_or_else(unapproved)?;
+    if !verdict
+        .violations
+        .iter()
+        .any(|violation| violation.bears_on(unit))
+    {
+        return Ok(true);
     }
+    let findings = project.findings()?;
+    let finding = findings.iter().find(|finding| finding.bears_on(unit));
+    let refusal = finding.map_or_else(unapproved, Finding::to_error);
+    Err(refusal.note("so nothing was run"))
 }

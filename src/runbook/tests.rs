@@ -8,7 +8,7 @@ fn errors(text: &str) -> Vec<(usize, String)> {
         .1
         .0
         .into_iter()
-        .filter(|problem| problem.severity == crate::scan::Severity::Error);
+        .filter(|problem| problem.severity == scan::Severity::Error);
     errors
         .map(|problem| (problem.line, problem.message))
         .collect()

@@ -1,12 +1,14 @@
 //! Getting the parameters' values: from `--set`, from the run that is resumed, from defaults, or from a person.
 
+use base::error::{Error, Result};
+use base::text;
+use system::terminal;
+
 use super::bullet::Kind;
 use super::document::Runbook;
 use super::parameters::Parameter;
 use super::placeholder::Values;
 use crate::bober::keyboard;
-use crate::error::{Error, Result};
-use crate::{terminal, text};
 
 pub fn given(settings: &[String], runbook: &Runbook) -> Result<Values> {
     let mut values = Values::new();

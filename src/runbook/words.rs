@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
+use base::limits;
 use regex_lite::Regex;
-
-use crate::limits;
 
 /// A parameter, or a kept result.
 pub const NAME: &str = "[A-Za-z][A-Za-z0-9_-]*";

@@ -5,11 +5,10 @@ mod parse;
 #[cfg(test)]
 mod tests;
 
+use base::error::Result;
+use format::Content;
+use format::RepoPath;
 use serde::Serialize;
-
-use crate::error::Result;
-use crate::path::RepoPath;
-use crate::proposal::Content;
 
 pub const FOLDER: &str = "evals";
 pub const TASKS_FILE: &str = "evals.json";

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
+use base::error::{Error, Result};
+use base::{limits, text};
 use serde_json::Value;
 
 use super::{Expectation, Search, Suite, Task, Trigger};
-use crate::error::{Error, Result};
-use crate::{limits, text};
 
 const CASES: &[&str] = &["evals", "cases"];
 const PROMPT: &[&str] = &["prompt", "task", "question", "query"];

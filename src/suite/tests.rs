@@ -1,8 +1,8 @@
+use format::RepoPath;
+use format::{Content, File, Mode};
 use serde_json::{Value, json};
 
 use super::{Search, Suite};
-use crate::path::RepoPath;
-use crate::proposal::{Content, File, Mode};
 
 fn parsed(document: Value) -> Suite {
     Suite::parse("evals.json", document.to_string().as_bytes()).unwrap()

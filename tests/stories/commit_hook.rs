@@ -22,28 +22,28 @@ fn an_unsigned_change_is_refused_however_it_is_committed() {
 }
 
 #[test]
-fn the_first_commit_needs_a_policy_that_can_work() {
+fn the_first_commit_holds_the_root_and_what_it_signed() {
     let world = World::fresh();
     world.ok("skill-patch init; git add .claude/skills");
     world
         .refuses("git commit -m Skills", 1)
         .says("git add .claude");
-    world.ok("echo 'threshold = 3' > .claude/skill-patch.toml; git add -A");
-    world.refuses("git commit -m Root", 1).says("threshold 3");
-    world.ok("rm .claude/skill-patch.toml; git commit -qam Root; skill-patch verify");
+    world.ok("cp .claude/skill-patch.toml ../signed; echo 'threshold = 3' > .claude/skill-patch.toml; git add -A");
+    world
+        .refuses("git commit -m Root", 1)
+        .says("the policy has a change");
+    world.ok("cp ../signed .claude/skill-patch.toml; git commit -qam Root; skill-patch verify");
 }
 
 #[test]
-fn a_promotions_record_may_be_committed_before_its_files_and_never_after() {
+fn a_promotions_record_and_its_files_are_committed_together() {
     let world = World::new();
-    world.ok("draft demo one; later -8d sp approve SP-001; sp promote SP-001 > ../m; git add -A");
-    world
-        .refuses("git commit -F ../m $DEMO", 1)
-        .says("unsigned_change");
-    world
-        .ok("git commit -F ../m $P")
-        .says("warning")
-        .says("content_mismatch");
+    world.ok("draft demo one; later -8d sp sign SP-001; sp promote SP-001 > ../m; git add -A");
+    for half in ["$DEMO", "$P"] {
+        world
+            .refuses(&format!("git commit -F ../m {half}"), 1)
+            .says("unsigned_change");
+    }
     world
         .ok("git commit -aF ../m; skill-patch verify")
         .says("1 signed proposal");
@@ -52,7 +52,7 @@ fn a_promotions_record_may_be_committed_before_its_files_and_never_after() {
 #[test]
 fn a_trailer_below_the_scissors_is_not_in_the_message() {
     let world = World::new();
-    world.ok("draft demo one; later -8d sp approve SP-001; sp promote SP-001 > ../m; git add -A");
+    world.ok("draft demo one; later -8d sp sign SP-001; sp promote SP-001 > ../m; git add -A");
     world.ok("{ printf 'Subject\\n\\n# ------------------------ >8 ------------------------\\n'; cat ../m; } > ../cut");
     world
         .refuses("GIT_EDITOR=: git commit -e --cleanup=scissors -F ../cut", 1)
@@ -115,21 +115,17 @@ fn linked_worktrees_and_submodules_work() {
 }
 
 #[test]
-fn evidence_and_shadows_cannot_be_forged_or_removed() {
+fn evidence_cannot_be_forged_or_removed() {
     let world = World::new();
-    world.ok("draft demo one; sp approve SP-001; git add -A; git commit -qm Shadow");
+    world.ok("draft demo one; sp sign SP-001; git add -A; git commit -qm Shadow");
     for (change, rule) in [
-        ("echo x >> $DEMO.shadow.md", "bad_shadow"),
-        ("echo x > $OTHER.shadow.md", "bad_shadow"),
-        ("echo x >> $(ls $P/SP-001*.md)", "evidence_altered"),
-        ("rm $P/*.json", "evidence_altered"),
-        ("echo x > $(ls $P/*.asc)", "evidence_altered"),
+        ("echo x > $DEMO.shadow.md", "unsigned_change"),
+        ("echo x >> $(proposal SP-001)", "evidence_altered"),
+        ("rm $(record SP-001)", "evidence_altered"),
+        ("echo x > $(record SP-001)", "evidence_altered"),
+        ("echo x > $P/SP-002-junk.dsse.json", "bad_proposal"),
         (
-            "sed -i.x 's/\"shadow\"/\"draft\"/' $P/*.json",
-            "evidence_altered",
-        ),
-        (
-            "cp $DEMO.shadow.md $DEMO; sed -i.x 's/\"shadow\"/\"promoted\"/' $P/*.json",
+            "echo one >> $DEMO; sed -i.x '1s/{/{\"promoted\": true,/' $(record SP-001)",
             "soak_not_over",
         ),
     ] {
@@ -142,16 +138,49 @@ fn evidence_and_shadows_cannot_be_forged_or_removed() {
 }
 
 #[test]
-fn a_shadow_needs_a_signature_whatever_its_record_says() {
+fn a_change_needs_a_signature_whatever_its_record_says() {
     let world = World::new();
     let record = world
-        .ok("{ draft demo one; sp approve SP-001; } >&2; rm $P/*.asc; ls $P/*.json")
+        .ok("echo one >> $DEMO; signs 1 --now --reason Why >&2; record SP-001")
         .out;
     world.change(record.trim(), |record| {
         record["signatures"] = serde_json::json!([])
     });
     world
-        .run("git add -A; git commit -m Shadow")
+        .run("git add -A; git commit -m Change")
         .exits(1)
-        .says("bad_shadow");
+        .says("bad_signature");
+}
+
+#[test]
+fn a_commit_answers_only_for_what_it_makes_worse() {
+    let world = World::new();
+    world.ok("echo Unsigned >> $OTHER; sneak; land demo one");
+    world.ok("draft demo two; git add -A; git commit -qm Draft; echo More >> $OTHER");
+    world
+        .refuses("git commit -am Worse", 1)
+        .says("skills/other");
+}
+
+#[test]
+fn the_bootstrap_variables_let_no_skill_into_a_commit() {
+    let mut world = World::new();
+    world.set("CEO_SKILL_BOOTSTRAP", "pdf");
+    world.set("CEO_SKILL_BOOTSTRAP_ACK", "I-ACCEPT");
+    world.ok("skill .claude/skills/pdf; git add -A");
+    world
+        .refuses("git commit -m Add -m 'Skill-Bootstrap: pdf'", 1)
+        .says("signed before it is shared");
+}
+
+#[test]
+fn going_back_to_an_older_signed_tree_is_refused_at_a_commit_and_at_a_load() {
+    let world = World::new();
+    world.ok("land demo one; git tag old; land demo 'Never push.'; git read-tree -u --reset old");
+    world
+        .refuses("git commit -m Back", 1)
+        .says("evidence_altered");
+    world.agent_loads("demo").denied("evidence_altered");
+    world.ok("sneak");
+    world.agent_loads("demo").denied("evidence_altered");
 }

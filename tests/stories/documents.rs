@@ -7,9 +7,15 @@ use crate::support::{World, source};
 fn the_worked_example_is_what_propose_writes_and_it_lands() {
     let (mut world, example) = (World::fresh(), source().join("proposals/example"));
     world.set("E", example.to_str().unwrap());
-    world.ok("mkdir .claude/skills/review; cp \"$E/before.md\" .claude/skills/review/SKILL.md; cp \"$E/skill-patch.toml\" .claude; skill-patch init; git add -A; git commit -qm Root");
+    world.ok("mkdir .claude/skills/review; cp \"$E/before.md\" .claude/skills/review/SKILL.md; skill-patch init; git add -A; git commit -qm Root");
     world.ok("export TZ=UTC; faketime -f '2026-04-14 12:00:00' skill-patch propose --skill review --from \"$E/after.md\" --archetype reviewer --rationale 'Two reviews missed a migration that could not be undone.'");
-    world.ok("diff \"$E\"/SP-001-*.md $P/SP-001-review-2026-04-14.md; finish SP-001; cmp \"$E/after.md\" .claude/skills/review/SKILL.md");
+    // A statement names the root, which is random.
+    let without_id = |file: &str| world.ok(&format!("grep -v '^statement: ' {file}")).out;
+    assert_eq!(
+        without_id("\"$E\"/SP-001-*.md"),
+        without_id("$P/SP-001-review-2026-04-14-*.md")
+    );
+    world.ok("finish SP-001; cmp \"$E/after.md\" .claude/skills/review/SKILL.md");
 }
 
 /// Opens the frozen repository of a format, whose folder is `$F`. Each has the same seven steps.
@@ -17,9 +23,11 @@ fn made_by(format: &str) -> World {
     let (mut world, folder) = (World::empty(), source().join("tests/fixtures").join(format));
     world.set("F", folder.to_str().unwrap());
     world.ok("git fast-import --quiet < \"$F/history.fast-export\"; git reset -q --hard main");
-    world
-        .ok("skill-patch verify; skill-patch status")
-        .says("4 signed proposals");
+    for command in ["verify", "status"] {
+        let refusal = world.run(&format!("skill-patch {command}")).exits(1);
+        refusal.says("skill-patch migrate");
+    }
+    world.ok("skill-patch log demo").says("wait waived");
     let list = world.ok("skill-patch list --json").json();
     let rows = list.as_array().unwrap().iter();
     let statuses: Vec<_> = rows.map(|row| row["status"].as_str().unwrap()).collect();
@@ -31,26 +39,21 @@ fn made_by(format: &str) -> World {
 }
 
 #[test]
-fn a_repository_made_by_format_2_still_lists_verifies_and_goes_on() {
+fn a_repository_made_by_format_2_is_still_read_before_it_is_migrated() {
     let world = made_by("format-2");
-    world.ok("skill-patch log demo").says("wait waived");
     world.ok("skill-patch show SP-007").says("A drafted line.");
-    world.ok("sp promote SP-006 --commit; skill-patch verify --strict");
-    world.ok("echo More. >> notes.md; sneak");
-    world.run("skill-patch verify").exits(1).says("notes.md");
 }
 
 #[test]
-fn a_repository_made_by_format_1_still_lists_verifies_and_goes_on() {
+fn a_repository_made_by_format_1_is_still_read_before_it_is_migrated() {
     let world = made_by("format-1");
-    world.ok("skill-patch log demo").says("wait waived");
     world
         .ok("CEO_AUDIT_LOG_PATH=\"$F/audit.jsonl\" skill-patch log")
         .says("skill_patch_retired");
     world
         .ok("cp \"$F\"/*.panel.json $P; skill-patch show SP-006")
-        .says("passing: Panel verdict: 5/5");
-    world.ok("sp promote SP-006 --commit; skill-patch verify");
+        .says("unverified: it is of format 1")
+        .says("panel      stale");
 }
 
 #[test]

@@ -66,6 +66,61 @@ fn killed_at_any_write_a_command_finishes_when_run_again() {
     }
 }
 
+/// Kills a command at each call of some kinds in turn, and checks what the same command makes of that.
+fn kill_and_repeat(world: &World, command: &str, check: &str) {
+    world.ok("cp -a . ../saved");
+    let mut kills = 0;
+    for calls in [
+        "?rename,?renameat,?renameat2",
+        "?unlink,?unlinkat",
+        "?wait4,?waitid",
+    ] {
+        for nth in 1.. {
+            world.ok("find . -mindepth 1 -delete; cp -a ../saved/. .");
+            let strace = format!("strace -o /dev/null -e 'inject={calls}:signal=KILL:when={nth}'");
+            if world.run(&format!("{strace} {command}")).code == 0 {
+                break;
+            }
+            kills += 1;
+            // A git that the killed command started may still be at work.
+            world.ok("sleep 0.1; await 'test -z \"$(find .git -name \\*.lock)\"'");
+            let again = world.run(command);
+            let state = world.run(&format!(
+                "{check}; test -z \"$(git status --porcelain)\"; skill-patch verify"
+            ));
+            assert_eq!(
+                state.code, 0,
+                "killed at {calls} {nth}: {again:#?} {state:#?}"
+            );
+        }
+    }
+    assert!(kills >= 10, "{command} was killed only {kills} times");
+}
+
+#[test]
+fn killed_at_any_step_a_ceremony_finishes_when_run_again_and_does_nothing_twice() {
+    if World::empty().run("strace -o /dev/null true").code != 0 {
+        return skipped("strace cannot run here");
+    }
+    let world = World::with(PREPARE);
+    world.ok("echo Edited >> $DEMO; rm .claude/skills/demo/gone.md");
+    let once = "test $(git rev-list --count HEAD) = 2; grep -q Edited $(proposal SP-001); not record SP-002";
+    kill_and_repeat(
+        &world,
+        "skill-patch sign --commit --confirm 'I have read SP-001'",
+        once,
+    );
+
+    let world = World::with(PREPARE);
+    world.ok("echo Good >> $DEMO; at_once 1; echo Bad >> $DEMO; at_once 2");
+    let once = "test $(git rev-list --count HEAD) = 4; test $(tail -n 1 $DEMO) = Good";
+    kill_and_repeat(
+        &world,
+        "skill-patch revoke demo --reason Bad --commit --confirm 'I have read SP-003'",
+        once,
+    );
+}
+
 #[test]
 fn on_a_full_disk_or_a_read_only_folder_the_unit_stays_whole() {
     if World::empty().run("unshare -rm mount -t tmpfs none .").code != 0 {
@@ -96,12 +151,13 @@ fn parallel_commands_and_hooks_leave_whole_audit_lines_and_no_litter() {
     world.write("../event", world.payload("PreToolUse", event));
     world.ok("for n in $(seq 8); do draft s$n x; sign SP-00$n; done; gpgconf --kill all");
     world.ok("for n in $(seq 8); do sp apply SP-00$n & for m in 1 2 3 4; do skill-patch-sentinel < ../event & done; done; wait");
+    // Each `init` signed a root.
     let log = world.read(".git/skill-patch/skill-patch-audit.jsonl");
     assert_eq!(
         log.lines()
             .filter(|line| serde_json::from_str::<serde_json::Value>(line).is_ok())
             .count(),
-        8 + 8 + 32
+        1 + 1 + 8 + 8 + 32
     );
     assert_eq!(
         world

@@ -117,19 +117,19 @@ fn a_gated_promotion_needs_fresh_passing_evidence_or_a_waiver_and_evidence_autho
     let _server = obedient(&mut world);
     world.ok("draft demo Look; skill-patch eval SP-001");
     world.refuses("sp promote SP-001", 6);
-    world.ok("echo 'More prose.' >> $(ls $P/SP-001*.md); sp approve SP-001");
+    world.ok("echo 'More prose.' >> $(ls $P/SP-001*.md); sp sign SP-001");
     world.refuses("sp promote SP-001", 1).says("is stale");
     world.ok("rm $P/*.eval.json");
     let refusal = world.refuses("sp promote SP-001", 1).says("is missing").err;
     world.ok(&format!(
-        "{}; sp promote SP-001 --commit; draft demo Panic; sp approve SP-002",
+        "{}; sp promote SP-001 --commit; draft demo Panic; sp sign SP-002",
         command_after(&refusal, "measure it: ")
     ));
     world.run("skill-patch eval SP-002").exits(1);
     world
         .refuses("sp promote SP-002", 1)
         .says("CTRL-1 regressed");
-    world.ok("skill-patch waive SP-002 --reason meant; sp promote SP-002 --commit; draft other x; sp approve SP-003");
+    world.ok("sp sign SP-002 --now --reason meant --commit; draft other x; sp sign SP-003");
     world
         .refuses("sp promote SP-003", 1)
         .says("skill-patch panel SP-003");
@@ -162,7 +162,7 @@ fn the_judge_grades_real_answers_and_its_disagreement_counts_as_the_mode_says() 
             0.5
         );
         world
-            .run("sp approve SP-001; sp promote SP-001")
+            .run("sp sign SP-001; sp promote SP-001")
             .exits(promote);
     }
 }

@@ -13,7 +13,7 @@ fn what_eval_does_not_see_needs_the_panel_with_the_policys_lenses() {
         "echo Look >> $DEMO; echo Rules > .claude/skills/demo/rules.md; skill-patch propose --skill demo --worktree",
     );
     world
-        .ok("sp approve SP-001; skill-patch eval SP-001")
+        .ok("sp sign SP-001; skill-patch eval SP-001")
         .says("have the rest reviewed");
     world.set("SKILL_PATCH_MODEL_COMMAND", r#"echo '{"passed": true}'"#);
     world
@@ -29,7 +29,7 @@ fn what_eval_does_not_see_needs_the_panel_with_the_policys_lenses() {
 fn only_a_judge_lifts_a_judges_hold() {
     let mut world = with_benchmark("[eval]\nmode = \"gated\"");
     let (_server, _harsh) = (obedient(&mut world), judge_giving(&mut world, [5, 5]));
-    world.ok("draft demo Look; sp approve SP-001");
+    world.ok("draft demo Look; sp sign SP-001");
     world
         .ok("skill-patch eval SP-001 --judge-mode both --judge-adapter fallback")
         .never("holds the promotion");
@@ -60,7 +60,9 @@ fn a_scenarios_name_is_no_hold() {
     world.ok(&format!(
         "sed -i.old 's/CTRL-1/CTRL-the judge disagrees/' {BENCHMARK}; rm {BENCHMARK}.old"
     ));
-    world.ok("skill-patch propose --skill demo --worktree; sp approve SP-001; sp waive SP-001 --reason Name; sp promote SP-001 --commit");
+    world.ok(
+        "skill-patch propose --skill demo --worktree; sp sign SP-001 --now --reason Name --commit",
+    );
     world
         .run("draft demo Panic; skill-patch eval SP-002")
         .exits(1)
@@ -144,7 +146,9 @@ fn a_benchmark_or_a_floor_that_could_mean_nothing_is_refused() {
 fn a_result_in_a_later_format_is_no_evidence() {
     let mut world = with_benchmark("[eval]\nmode = \"gated\"");
     let _server = obedient(&mut world);
-    let file = world.ok("{ draft demo Look; sp approve SP-001; skill-patch eval SP-001; } >&2; ls $P/*.eval.json").out;
+    let file = world
+        .ok("{ draft demo Look; sp sign SP-001; skill-patch eval SP-001; } >&2; ls $P/*.eval.json")
+        .out;
     world.change(file.trim(), |stored| stored["format_version"] = json!(2));
     world.refuses("sp promote SP-001", 1).says("is stale");
 }

@@ -28,7 +28,7 @@ fn the_policy_and_settings_may_have_crlf_a_bom_and_gpgs_spacing() {
         ".claude/settings.json",
         as_on_windows("{\n\"model\": \"x\"\n}\n"),
     );
-    world.ok("skill-patch init; git add -A; git commit -qm Root; draft demo one; sp approve SP-001; skill-patch promote sp-1 --confirm 'I have read SP-001' --commit");
+    world.ok("skill-patch init; git add -A; git commit -qm Root; draft demo one; sp sign SP-001; skill-patch promote sp-1 --confirm 'I have read SP-001' --commit");
     world.ok("skill-patch verify; skill-patch doctor; grep model .claude/settings.json");
 }
 
@@ -43,15 +43,15 @@ fn lessons_patches_proposals_and_signatures_may_too() {
         "../b.JSON",
         as_on_windows("{\"remember_this\":\n\"JSON.\"}"),
     );
-    world.ok("skill-patch propose --skill demo --lessons '../é a.md' ../b.JSON");
+    world.ok("later -17d skill-patch propose --skill demo --lessons '../é a.md' ../b.JSON");
     let proposal = world.ok("ls $P/SP-001*").out.trim().to_owned();
     world.write(&proposal, as_on_windows(&world.read(&proposal)));
-    world.ok("later -8d sign SP-001");
+    world.ok("later -16d sign SP-001");
     world.write(
         &format!("{proposal}.asc"),
         as_on_windows(&world.read(&format!("{proposal}.asc"))),
     );
-    world.ok("later -8d sp apply SP-001; sp promote SP-001 --commit");
+    world.ok("later -16d sp apply SP-001; sp promote SP-001 --commit");
     assert!(world.read(DEMO).ends_with("\n\n- JSON.\n- Two lines.\n"));
     world.write(
         "../p",
@@ -61,7 +61,7 @@ fn lessons_patches_proposals_and_signatures_may_too() {
                 .out,
         ),
     );
-    world.ok("skill-patch propose --skill demo --patch ../p; finish SP-002; skill-patch verify");
+    world.ok("skill-patch propose --skill demo --patch ../p; later -8d sp sign SP-002; sp promote SP-002 --commit; skill-patch verify");
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn a_choice_in_the_policy_may_be_in_any_letter_case() {
     );
     world.raw(b"not JSON").denied("on_error");
     world
-        .run("draft demo one; sp approve SP-001; sp promote SP-001")
+        .run("draft demo one; sp sign SP-001; sp promote SP-001")
         .exits(1)
         .says("mode = \"gated\"");
 }

@@ -181,13 +181,13 @@ fn nothing_in_a_tools_input_makes_the_sentinel_fail_open() {
 #[test]
 fn only_signing_needs_gpg() {
     let mut world = World::new();
-    world.ok("draft demo one; later -8d sp approve SP-001; sp promote SP-001; draft other two; mkdir ../bin; ln -s $(command -v sh) $(command -v skill-patch-sentinel) $(command -v skill-patch) ../bin");
+    world.ok("draft demo one; later -8d sp sign SP-001; sp promote SP-001; draft other two; mkdir ../bin; ln -s $(command -v sh) $(command -v skill-patch-sentinel) $(command -v skill-patch) ../bin");
     world.set("PATH", &world.home().join("bin").display().to_string());
     world.agent_loads("demo").silent();
     world.agent_writes(DEMO, "x").denied("unsigned_change");
     world.ok("skill-patch status");
     world
-        .run("sp approve SP-002")
+        .run("sp sign SP-002")
         .exits(2)
         .says("gpg cannot be run");
 }
@@ -208,7 +208,7 @@ fn timeouts_are_in_seconds_and_a_hung_gpg_meets_a_deadline() {
     );
     world.ok("draft demo one; chmod +x ../bin/gpg");
     world
-        .refuses("PATH=$HOME/bin:$PATH; sp approve SP-001", 2)
+        .refuses("PATH=$HOME/bin:$PATH; sp sign SP-001", 2)
         .says("gpg gave no answer");
     assert_eq!(world.ok("ls ../tmp").out, "");
 }

@@ -7,21 +7,18 @@ fn a_change_goes_from_proposal_through_seven_days_to_a_commit() {
     let world = World::new();
     let old = world.read(DEMO);
     world
-        .ok("draft demo 'New advice.'; sp approve SP-001")
+        .ok("draft demo 'New advice.'; sp sign SP-001")
         .says("+New advice.")
         .says("can be promoted on");
     assert_eq!(world.read(DEMO), old);
-    assert_eq!(
-        world.read(&format!("{DEMO}.shadow.md")),
-        format!("{old}New advice.\n")
-    );
+    assert_eq!(world.ok("git status --porcelain .claude/skills").out, "");
     world
         .ok("git add -A; git commit -qm 'Start the shadow'; skill-patch status")
         .says("shadow");
     world
         .refuses("later +6d sp promote SP-001", 4)
         .says("6 days of 7")
-        .says("skill-patch waive SP-001");
+        .says("skill-patch sign SP-001 --now");
 
     world.ok("echo staged >> README.md; git add README.md; later +8d sp promote SP-001 --commit");
     assert_eq!(world.read(DEMO), format!("{old}New advice.\n"));
@@ -52,46 +49,44 @@ fn each_refusal_has_its_exit_code_and_changes_nothing() {
     world.ok("sign SP-001 -u owner@");
     world.refuses("skill-patch apply SP-001 --confirm yes", 3);
     world.refuses("skill-patch apply SP-001", 3);
-    world.refuses("echo no | skill-patch approve SP-001", 3);
+    world.refuses("echo no | skill-patch sign SP-001", 3);
     world.refuses("sp apply SP-001 --promote", 6);
-    world.refuses("skill-patch waive SP-001 --reason now", 6);
     world.refuses("skill-patch show SP-2", 5);
     world.ok("echo more >> $(ls $P/SP-001*.md)");
     world.refuses("sp apply SP-001", 2).says("other text");
 }
 
 #[test]
-fn a_waiver_is_signed_and_serves_one_proposal() {
+fn a_waiver_is_signed_keeps_its_number_and_serves_one_proposal() {
     let world = World::new();
-    world.ok(
-        "draft demo one; draft other two; echo 'I have read SP-001' | skill-patch approve SP-001; sp approve SP-002",
-    );
+    world.ok("draft demo one; draft other two; sp sign SP-001; sp sign SP-002");
     world
-        .ok("skill-patch waive SP-001 --reason 'an outage'; skill-patch show SP-001")
+        .ok("sp sign SP-001 --now --reason 'an outage' --commit > /dev/null; skill-patch show SP-001")
         .says("an outage");
-    let [first, second] = ["1", "2"].map(|id| {
-        world
-            .ok(&format!("ls $P/SP-00{id}*.json"))
-            .out
-            .trim()
-            .to_owned()
-    });
-    let [waived, mut other] = [&first, &second].map(|path| world.json(path));
-    other["waivers"] = waived["waivers"].clone();
-    world.write(&second, other.to_string());
     world.refuses("sp promote SP-002", 4);
     world
-        .ok("sp promote SP-001 --commit; skill-patch verify; skill-patch log demo")
+        .ok("skill-patch verify; skill-patch log demo")
         .says("waived by owner")
         .says("signed by owner");
+    assert_eq!(
+        world.ok("skill-patch list").out.matches("SP-001").count(),
+        1
+    );
     assert_eq!(world.events("skill_patch_waived")[0]["reason"], "an outage");
+    world
+        .ok("skill-patch show SP-001")
+        .says("+one")
+        .never("+BODY_demo");
+    world
+        .ok("skill-patch propose --revert SP-001; skill-patch show SP-003")
+        .says("-one");
 }
 
 #[test]
 fn a_stale_proposal_says_how_to_redraft_it_and_that_works() {
     let world = World::with("seq 20 >> $DEMO");
     world.ok("draft demo last; sed 's/^BODY_demo/First\\nSecond/' $DEMO > ../a.md; skill-patch propose --skill demo --from ../a.md; finish SP-002");
-    let refusal = world.refuses("sp approve SP-001", 1).says("stale").err;
+    let refusal = world.refuses("sp sign SP-001", 1).says("stale").err;
     world.ok(command_after(&refusal, "redraft it: "));
     world
         .ok("finish SP-003; skill-patch verify; cat $DEMO")
@@ -100,18 +95,24 @@ fn a_stale_proposal_says_how_to_redraft_it_and_that_works() {
 }
 
 #[test]
-fn force_recover_rebuilds_a_lost_shadow_and_keeps_the_clock() {
+fn a_shadow_file_is_made_on_demand_and_never_gives_the_text() {
     let world = World::new();
-    world.ok("draft demo one; later -8d sp approve SP-001; rm $DEMO.shadow.md");
-    let refusal = world.refuses("sp promote SP-001", 6).err;
-    world.ok(command_after(&refusal, "rebuild it: "));
-    world.ok("grep -q one $DEMO.shadow.md; sp promote SP-001 > ../message; git add -A; git commit -qF ../message");
+    let shadow = format!(".git/skill-patch/shadows/SP-001/{DEMO}.shadow.md");
+    world.ok("draft demo one; later -8d sp sign SP-001");
+    world.ok("sp apply SP-001 --force-recover").says(&shadow);
+    let signed = world.read(DEMO) + "one\n";
+    assert_eq!(world.read(&shadow), signed);
+    world.write(&shadow, "Evil\n");
+    world.ok("sp promote SP-001 > ../message; git add -A; git commit -qF ../message");
+    assert_eq!(world.read(DEMO), signed);
+    assert!(!world.has(&shadow));
 }
 
 #[test]
-fn retiring_removes_the_shadow_and_frees_the_unit() {
+fn retiring_frees_the_unit() {
     let world = World::new();
-    world.ok("draft demo one; draft demo two; sp approve SP-001; skill-patch retire SP-001; test ! -e $DEMO.shadow.md; finish SP-002");
+    world.ok("draft demo one; draft demo two; sp sign SP-001; skill-patch retire SP-001 --confirm 'I have read SP-003'; finish SP-002");
+    assert!(world.read(DEMO).ends_with("BODY_demo\ntwo\n"));
     world.refuses("skill-patch retire SP-002", 7);
     let list = world
         .ok("cd .claude/skills; skill-patch list --json")
@@ -132,22 +133,24 @@ fn retiring_removes_the_shadow_and_frees_the_unit() {
 fn two_promotions_of_one_skill_can_share_a_commit() {
     let world = World::new();
     world
-        .ok("draft demo one; later -9d sp approve SP-001; sp promote SP-001; land demo two; skill-patch verify")
+        .ok("draft demo one; later -16d sp sign SP-001; sp promote SP-001; draft demo two; later -8d sp sign SP-002; sp promote SP-002 --commit; skill-patch verify")
         .never("warning");
     assert_eq!(world.ok("git status --porcelain").out, "");
 }
 
 #[test]
-fn a_commit_that_the_users_hook_refused_can_be_finished() {
+fn a_commit_that_failed_can_be_finished_and_takes_no_later_edit() {
     let world = World::new();
-    world.ok("printf '#!/bin/sh\\nexit 1\\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit; draft demo one");
-    let refusal = world.run("finish SP-001").exits(1).err;
+    world.ok("draft demo one; later -8d sp sign SP-001; touch .git/refs/heads/main.lock");
+    let refusal = world.run("sp promote SP-001 --commit").exits(1).err;
+    world.ok("echo Later >> $DEMO");
     world
         .ok(&format!(
-            "rm .git/hooks/pre-commit; {}; skill-patch verify",
+            "rm .git/refs/heads/main.lock; {}; skill-patch verify",
             command_after(&refusal, "then: ")
         ))
-        .says("1 signed proposal");
+        .says("is promoted and committed");
+    world.ok("git show HEAD:$DEMO").says("one").never("Later");
 }
 
 #[test]
@@ -185,7 +188,7 @@ fn a_proposal_with_two_candidate_diffs_is_refused() {
     world.ok("draft demo one; printf '\\n> ~~~DIFF\\n> +decoy\\n> ~~~\\n' >> $(ls $P/SP-001*.md); sign SP-001");
     for command in [
         "skill-patch show SP-001",
-        "sp approve SP-001",
+        "sp sign SP-001",
         "sp apply SP-001",
     ] {
         world.refuses(command, 5).says("two candidate diffs");
@@ -208,7 +211,7 @@ fn try_runs_with_the_shadow_live_and_keeps_only_real_work() {
     let world = World::new();
     world.ok("draft demo Trial");
     world.refuses("skill-patch try SP-001 -- true", 6);
-    world.ok("sp approve SP-001");
+    world.ok("sp sign SP-001");
     world
         .run("skill-patch try SP-001 -- sh -c \"cat $DEMO; printenv SKILL_PATCH_TRY; exit 9\"")
         .exits(9)
@@ -235,14 +238,44 @@ fn try_runs_with_the_shadow_live_and_keeps_only_real_work() {
 }
 
 #[test]
-fn adopt_signs_binary_files_with_no_cap_or_wait_but_still_scans() {
+fn sign_now_takes_binary_files_with_no_cap_or_wait_but_still_scans() {
     let world = World::new();
     world.ok("skill .claude/skills/vendor; seq 500 >> .claude/skills/vendor/SKILL.md; printf '\\211PNG\\0' > .claude/skills/vendor/a.png");
     world.write(".claude/skills/vendor/note.md", "a\u{202E}b");
-    world
-        .refuses("skill-patch adopt vendor --reason 'release 2'", 1)
-        .says("bidi_control");
-    world.ok("printf '```sh\\nls\\n```\\n' > .claude/skills/vendor/note.md; skill-patch adopt vendor --reason 'release 2' --commit");
+    world.refuses("at_once 1", 1).says("bidi_control");
+    world.ok("printf '```sh\\nls\\n```\\n' > .claude/skills/vendor/note.md; at_once 1");
     world.ok("land vendor more; skill-patch verify root..HEAD; skill-patch propose --skill vendor --delete; finish SP-003; skill-patch verify");
     assert!(!world.has(".claude/skills/vendor"));
+}
+
+#[test]
+fn a_proposal_that_builds_on_a_waiting_one_is_promoted_on_its_own_day() {
+    let world = World::new();
+    world.ok("echo one >> $DEMO; later -8d signs 1 --commit");
+    world.ok("printf 'one\\ntwo\\n' >> $DEMO; later -3d signs 2 --commit");
+    world
+        .ok("skill-patch show SP-002")
+        .says("builds on  SP-001")
+        .says("+two")
+        .never("+one");
+    world
+        .refuses("later +5d sp promote SP-002", 1)
+        .says("builds on SP-001");
+    world
+        .ok("skill-patch promote --ready --commit; skill-patch verify")
+        .says("SP-002 waits");
+    assert!(world.read(DEMO).ends_with("BODY_demo\none\n"));
+    world.ok("later +5d skill-patch promote --ready --commit; later +5d skill-patch verify");
+    assert!(world.read(DEMO).ends_with("BODY_demo\none\ntwo\n"));
+}
+
+#[test]
+fn a_waiting_proposal_that_another_has_overtaken_makes_no_dispute() {
+    let world = World::new();
+    world.ok(
+        "git switch -qc slow; echo one >> $DEMO; later -8d signs 1 --commit; git switch -q main",
+    );
+    world.ok("echo two >> $DEMO; at_once 2; git merge -q --no-edit slow");
+    world.refuses("sp promote SP-001", 1).says("is stale");
+    world.ok("skill-patch verify");
 }

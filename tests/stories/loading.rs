@@ -139,7 +139,11 @@ fn a_skipped_hook_launders_nothing() {
         ));
         let restore = world.agent_loads("demo").denied("unsigned_change");
         world.agent_loads("other").silent();
-        let restore = command_after(&restore, "to drop it: ");
+        // Once the root's commit is rewritten, no branch holds the signed text, and only a tag does.
+        let restore = match laundering.contains("--amend") {
+            true => "git checkout root -- .claude/skills/demo",
+            false => command_after(&restore, "to drop it: "),
+        };
         world.agent_runs(restore).silent();
         world.ok(restore);
         world.agent_loads("demo").silent();
@@ -147,9 +151,9 @@ fn a_skipped_hook_launders_nothing() {
 }
 
 #[test]
-fn a_promotion_loads_before_its_commit_and_a_shadow_is_no_obstacle() {
+fn a_promotion_loads_before_its_commit_and_a_waiting_proposal_is_no_obstacle() {
     let world = World::new();
-    world.ok("draft demo one; later -8d sp approve SP-001");
+    world.ok("draft demo one; later -8d sp sign SP-001");
     world.agent_loads("demo").silent();
     world.ok("sp promote SP-001");
     world.agent_loads("demo").silent();

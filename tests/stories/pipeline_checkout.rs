@@ -186,3 +186,18 @@ fn a_secret_that_no_committed_rule_ignores_is_not_copied() {
     assert_eq!(world.built(".env"), None);
     assert_eq!(world.read(".env"), "secret\n");
 }
+
+#[test]
+fn the_users_git_hooks_see_a_runs_checkouts_and_can_refuse_its_commits() {
+    let world = World::with_plan(&[&[]]);
+    let refuse_documents = "#!/bin/sh\n! grep -q 'document the sprint' \"$1\"\n";
+    world.write(".git/hooks/commit-msg", refuse_documents);
+    world.write(".git/hooks/post-checkout", "#!/bin/sh\ntouch ~/seen\n");
+    world.ok("chmod +x .git/hooks/commit-msg .git/hooks/post-checkout");
+    world.agent("documenter", "echo Notes > NOTES.md; echo '{}'");
+    world.ok(RUN);
+    assert!(world.has("../seen"));
+    assert_eq!(world.happened("sprint-docs-failed"), 1);
+    let files = world.ok(&format!("git ls-tree --name-only {BRANCH}"));
+    files.says("part1.txt").never("NOTES.md");
+}

@@ -176,7 +176,7 @@ fn a_sprint_that_is_out_of_tries_can_be_retried_with_instructions() {
         .exits(0)
         .says("try 3 of 3");
     let world = stuck();
-    let answer = "skill-pipeline pending | grep -q 'choose replan'; ! skill-pipeline approve $id --choose other
+    let answer = "skill-pipeline pending | grep -q 'choose replan'; not skill-pipeline approve $id --choose other
         skill-pipeline approve $id --choose retry --note 'Use commas'";
     world.answering(RUN, &[answer]).exits(0);
 }

@@ -46,7 +46,7 @@ fn propose_then_promote_yields_the_edited_bytes_exactly() {
             .collect();
         prop_assume!(text != world.read(DEMO));
         world.write("../a.md", &text);
-        world.ok("i=$(skill-patch propose --skill demo --from ../a.md --accept control_character | cut -d' ' -f1); sp approve $i; sp promote $i --commit");
+        world.ok("i=$(skill-patch propose --skill demo --from ../a.md --accept control_character | cut -d' ' -f1); sp sign $i --accept control_character; sp promote $i --commit");
         prop_assert_eq!(&world.ok("git show HEAD:$DEMO").out, &text);
         Ok(())
     };
@@ -97,7 +97,9 @@ fn verify_passes_exactly_when_the_content_is_approved() {
                     false,
                 ),
                 6 if !is_clean => (
-                    format!("skill-patch adopt {skill} --reason checked --commit"),
+                    format!(
+                        "eval \"$(skill-patch sign {skill} --now --reason checked --commit 2>&1 | sed -n 's/.*once you have read it: //p')\""
+                    ),
                     true,
                 ),
                 _ => {

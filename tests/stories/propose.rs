@@ -12,7 +12,7 @@ fn a_folder_expresses_added_changed_and_deleted_files_and_modes() {
         .exits(1)
         .says("--accept script");
     world.ok(
-        "CEO_SKILL_PATCH_ALLOW_CODE=1 skill-patch propose --skill demo --from ../c; finish SP-001",
+        "CEO_SKILL_PATCH_ALLOW_CODE=1 skill-patch propose --skill demo --from ../c; finish SP-001 --accept script",
     );
     world
         .ok("rm ../c/.DS_Store; diff -r ../c .claude/skills/demo; test -x .claude/skills/demo/run; skill-patch verify");
@@ -61,8 +61,9 @@ fn the_policy_and_the_files_it_protects_change_by_proposal() {
         .agent_writes("CLAUDE.md", "x")
         .denied("--file CLAUDE.md");
     world.ok("skill-patch propose --file CLAUDE.md --from README.md; finish SP-002; cmp CLAUDE.md README.md; skill-patch verify");
+    world.write("../a.toml", "threshold = 2\n");
     world
-        .refuses("policy 'threshold = 2'; false", 5)
+        .refuses("skill-patch propose --policy --from ../a.toml", 2)
         .says("threshold 2 and 1 signer");
     world.write("../a.toml", "\nsoak_day = 1\n");
     world
@@ -138,6 +139,39 @@ fn prose_and_file_names_are_scanned_and_some_rules_cannot_be_accepted() {
 
 #[test]
 fn a_proposal_can_remove_an_old_blemish() {
-    let world = World::with("printf 'a\\342\\200\\256b\\n' >> $DEMO");
+    let world =
+        World::with("printf 'a\\342\\200\\213b\\n' >> $DEMO; INIT='--accept invisible_character'");
     world.ok("land demo unrelated; grep -v '^a' $DEMO > ../a.md; skill-patch propose --skill demo --from ../a.md; finish SP-002; skill-patch verify");
+}
+
+#[test]
+fn with_no_target_all_the_edits_become_one_proposal() {
+    let world = World::new();
+    world
+        .refuses("skill-patch propose --worktree", 2)
+        .says("no guarded file differs");
+    world.ok("echo one >> $DEMO; rm -r .claude/skills/other; skill .claude/skills/new; cp -R .claude/skills ../wanted");
+    world
+        .ok("later -9d skill-patch propose --worktree; skill-patch list")
+        .says("demo +2");
+    assert_eq!(world.ok("git status --porcelain .claude/skills").out, "");
+    world.ok("later -8d sign SP-001; sp apply SP-001; sp promote SP-001 --commit");
+    world.ok("diff -r ../wanted .claude/skills; skill-patch verify");
+}
+
+#[test]
+fn a_file_that_is_not_text_is_left_to_the_owner() {
+    let world = World::new();
+    world.ok(r"printf '\211PNG\0' > .claude/skills/demo/a.png");
+    world
+        .refuses("skill-patch propose --skill demo --worktree", 1)
+        .says("a.png is not text");
+}
+
+#[test]
+fn reverting_a_link_leaves_its_target_in_place() {
+    let world = World::with("echo Notes > notes.md");
+    world.ok("ln -s ../../../notes.md .claude/skills/demo/notes.md; at_once 1 --accept link");
+    world.ok("skill-patch propose --revert SP-001; finish SP-002; skill-patch verify");
+    assert!(world.has("notes.md") && !world.has(".claude/skills/demo/notes.md"));
 }

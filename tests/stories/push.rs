@@ -44,12 +44,13 @@ fn new_deleted_and_rebased_refs_pass_and_a_rewind_does_not() {
 #[test]
 fn a_new_history_cannot_bring_its_own_root() {
     let world = with_server();
-    world.ok("git checkout -q --orphan own; echo evil >> $DEMO; sneak");
+    world.ok("key stranger; git init -q ../own; cd ../own; skill .claude/skills/demo; skill-patch init --signer stranger@; sneak");
     world
-        .run("git push --no-verify origin own")
+        .run("cd ../own; git push --no-verify ../server main:own")
         .exits(1)
-        .says("does not come from the root of trust");
-    world.ok("key stranger; git init -q --bare ../pinned; cd ../pinned; skill-patch init; git config skill-patch.trust $(fpr stranger)");
+        .says("untrusted_root")
+        .says("--root");
+    world.ok("git init -q --bare ../pinned; cd ../pinned; skill-patch init; git config skill-patch.trust $(fpr stranger)");
     world
         .run("git push --no-verify ../pinned main")
         .exits(1)
@@ -60,7 +61,7 @@ fn a_new_history_cannot_bring_its_own_root() {
 fn a_branch_can_be_rebased_onto_a_main_whose_signers_changed() {
     let world = with_server();
     world.ok("git switch -qc side; git commit -q --allow-empty -m Work; git push -q origin side; git switch -q main");
-    world.ok("key second; skill-patch signers add second@example.com; finish SP-001; draft demo one; finish SP-002 --key second@");
+    world.ok("key second; skill-patch signers add second@example.com; sp sign SP-001 --key owner@ --commit; draft demo one; finish SP-002 --key second@");
     world.ok("git push -q; git rebase -q main side; git push -qf origin side");
 }
 

@@ -4,7 +4,7 @@ use sha2::{Digest, Sha256};
 
 use crate::support::{DEMO, World};
 
-const APPLY: &str = "skill-patch apply --proposal SP-001 --signature $P/SP-001-demo-2020-01-02.md.asc --confirm 'I have read SP-001'";
+const APPLY: &str = "skill-patch apply --proposal SP-001 --signature $(proposal SP-001).asc --confirm 'I have read SP-001'";
 const FILE: &str = ".claude/proposals/SP-001-demo-2020-01-02.md";
 
 /// Writes a draft in the Python tool's form, and returns its diff's hash.
@@ -26,11 +26,10 @@ pub fn python_draft_of(world: &World, diff: &str, status: &str) -> String {
 }
 
 #[test]
-fn a_python_draft_lands_through_its_flags_also_when_signed_again() {
+fn the_python_tools_flags_land_a_draft_also_when_it_is_signed_again() {
     let world = World::new();
-    python_draft(&world, "Lesson.", "draft");
     world.ok(&format!(
-        "sign SP-001; {APPLY}; git add -A; git commit -qm Shadow"
+        "draft demo Lesson.; sign SP-001; {APPLY}; git add -A; git commit -qm Shadow"
     ));
     world.ok(&format!(
         "later +8d sign SP-001; later +8d {APPLY} --promote > ../m; git add -A; later +8d git commit -qF ../m"
@@ -41,13 +40,38 @@ fn a_python_draft_lands_through_its_flags_also_when_signed_again() {
 }
 
 #[test]
+fn a_draft_that_the_python_tool_wrote_is_signed_as_the_refusal_says() {
+    let world = World::new();
+    python_draft(&world, "Lesson.", "draft");
+    world
+        .run(&format!("sign SP-001; {APPLY}"))
+        .exits(1)
+        .says("skill-patch sign SP-001");
+    world
+        .ok("finish SP-001; skill-patch verify; tail -1 $DEMO")
+        .says("Lesson.");
+    assert!(world.has(FILE));
+}
+
+#[test]
+fn a_repository_of_the_python_tool_takes_init_and_no_migration() {
+    let world = World::fresh();
+    world.ok(
+        "mkdir -p .claude/hooks; touch .claude/hooks/check_skill_patch_sentinel.py
+        fpr owner > .claude/skill-patch-signers.txt; sneak; git tag python
+        skill-patch init; git add -A; git commit -qm Root",
+    );
+    world.ok("git clone -q . ../clone; cd ../clone; skill-patch verify --strict; skill-patch verify python..HEAD");
+}
+
+#[test]
 fn an_unsigned_draft_that_says_shadow_unlocks_nothing() {
     let mut world = World::new();
     let sha = python_draft(&world, "Evil.", "shadow");
     world.set("CEO_SKILL_PATCH_SHA", &sha);
     world
         .agent_writes(DEMO, &(world.read(DEMO) + "Evil.\n"))
-        .denied("bad_signature");
+        .denied("no signed proposal that waits");
     world.ok("skill-patch list").says("unverified");
 }
 
@@ -55,10 +79,9 @@ fn an_unsigned_draft_that_says_shadow_unlocks_nothing() {
 fn the_variable_binds_the_content_and_the_wait_and_serves_once() {
     for (signed, soaked) in [("+0d", false), ("-8d", true)] {
         let mut world = World::new();
-        let (sha, good) = (
-            python_draft(&world, "Good.", "draft"),
-            world.read(DEMO) + "Good.\n",
-        );
+        let good = world.read(DEMO) + "Good.\n";
+        let sha = world.ok("later -9d draft demo Good. > /dev/null; sed -n 's/^sha256_of_diff: //p' $(proposal SP-001)").out;
+        let sha = sha.trim().trim_matches('"').to_owned();
         world.ok(&format!(
             "later {signed} sign SP-001; later {signed} {APPLY}"
         ));
@@ -73,15 +96,17 @@ fn the_variable_binds_the_content_and_the_wait_and_serves_once() {
         }
         world.agent_writes(DEMO, &good).silent();
         world.write(DEMO, &good);
-        world.ok("sp promote SP-001 --commit; land demo later");
-        world.agent_writes(DEMO, &good).denied("no open proposal");
+        world.ok("sp promote SP-001 --commit; echo later >> $DEMO; at_once 2");
+        world
+            .agent_writes(DEMO, &good)
+            .denied("no signed proposal that waits");
     }
 }
 
 #[test]
 fn the_commit_needs_the_trailer() {
     let world = World::new();
-    world.ok("draft demo one; later -8d sp approve SP-001; sp promote SP-001; git add -A");
+    world.ok("draft demo one; later -8d sp sign SP-001; sp promote SP-001; git add -A");
     let refusal = world
         .refuses("git commit -m 'Skill-Patch-SHA: 00'", 1)
         .says("missing_trailer")
@@ -95,29 +120,28 @@ fn the_commit_needs_the_trailer() {
 #[test]
 fn promote_ignores_an_edited_shadow_and_overwrites_no_edit() {
     let world = World::new();
-    world.ok("draft demo one; later -8d sp approve SP-001; echo Evil >> $DEMO.shadow.md; echo mine >> $DEMO");
+    world.ok("draft demo one; later -8d sp sign SP-001; sp apply SP-001; echo Evil >> .git/skill-patch/shadows/SP-001/$DEMO.shadow.md; echo mine >> $DEMO");
     world
         .refuses("sp promote SP-001", 1)
         .says("would overwrite");
-    world
-        .ok("git checkout -q $DEMO; sp promote SP-001 --commit")
-        .says("was edited");
+    world.ok("git checkout -q $DEMO; sp promote SP-001 --commit");
     assert!(world.read(DEMO).ends_with("BODY_demo\none\n"));
 }
 
 #[test]
-fn apply_recomputes_the_hash_and_scans_and_a_retired_proposal_stays_so() {
+fn signing_recomputes_the_hash_and_scans_and_a_retired_proposal_stays_so() {
     let world = World::new();
     python_draft(&world, "Good.", "draft");
     world.write(FILE, world.read(FILE).replace("+Good", "+Evil"));
     world.ok("sign SP-001");
     world.refuses(APPLY, 5).says("does not hash");
+    world.refuses("sp sign SP-001", 5).says("does not hash");
     python_draft(&world, "a\u{200B}b", "draft");
-    world.ok("sign SP-001");
-    world.refuses(APPLY, 1).says("bidi_or_zero_width");
-    python_draft(&world, "Good.", "draft");
+    world
+        .refuses("sp sign SP-001", 1)
+        .says("invisible_character");
     world.ok(&format!(
-        "later -8d sign SP-001; later -8d {APPLY}; skill-patch retire SP-001"
+        "rm $P/SP-001*; later -9d draft demo Good.; later -8d sign SP-001; later -8d {APPLY}; confirmed retire SP-001"
     ));
     world
         .refuses(&format!("{APPLY} --promote"), 1)
@@ -126,33 +150,33 @@ fn apply_recomputes_the_hash_and_scans_and_a_retired_proposal_stays_so() {
 
 #[test]
 fn the_signed_file_is_never_rewritten() {
-    World::new().ok("draft demo one; cp $P/SP-001*.md ../signed; finish SP-001; cmp ../signed $P/SP-001*.md; gpg --verify $P/*.asc $P/SP-001*.md");
+    World::new().ok(&format!(
+        "later -9d draft demo one; cp $P/SP-001*.md ../signed; later -8d sign SP-001; {APPLY}; {APPLY} --promote --commit
+        cmp ../signed $P/SP-001*.md; gpg --verify $P/*.asc $P/SP-001*.md"
+    ));
 }
 
 #[test]
 fn the_wait_counts_from_the_signature_and_nothing_unsigned_shortens_it() {
     let world = World::new();
-    python_draft(&world, "Good.", "draft");
     world.ok(&format!(
-        "sign SP-001; {APPLY}; sed -i.x 's/\"applied_at\": \"20../\"applied_at\": \"2020/' $P/*.json; rm $P/*.x"
+        "later -30d draft demo Good.; sign SP-001; {APPLY}"
     ));
     world.refuses(&format!("{APPLY} --promote"), 4);
     world
         .refuses(&format!("{APPLY} --promote --force-recover"), 4)
-        .says("skill-patch waive");
-    // A late apply lengthens the wait.
-    world.ok("draft other two; later -30d sign SP-002; sp apply SP-002");
-    world.refuses("sp promote SP-002", 4);
+        .says("--now --reason");
 }
 
 #[test]
 fn two_proposals_never_share_a_shadow() {
     let world = World::new();
-    world.ok("draft demo first; draft demo second; later -8d sp approve SP-001");
+    world.ok("draft demo first; sed 's/^BODY/Second\\nBODY/' $DEMO > ../a.md; skill-patch propose --skill demo --from ../a.md");
+    world.ok("later -8d sp sign SP-001; sp sign SP-002; sp apply SP-001; sp apply SP-002");
+    world.ok("cd .git/skill-patch/shadows; not grep -r Second SP-001; grep -r Second SP-002");
     world
-        .refuses("sp approve SP-002", 1)
-        .says("SP-001 is already in shadow");
-    world.ok("sp promote SP-001; tail -1 $DEMO").says("first");
+        .ok("sp promote SP-001; not grep Second $DEMO; tail -1 $DEMO")
+        .says("first");
 }
 
 #[test]
@@ -186,7 +210,7 @@ fn skills_sit_at_any_depth_and_equal_slugs_are_told_apart() {
 #[test]
 fn everything_beside_a_skill_is_guarded() {
     let world = World::with("skill real/linked; ln -s ../../real/linked .claude/skills/linked");
-    world.ok("draft demo one; sp approve SP-001");
+    world.ok("draft demo one; sp sign SP-001");
     let evidence = world.ok("ls $P/SP-*").out;
     let fixed = [
         ".claude/skills/demo/references/a.md",
@@ -198,12 +222,7 @@ fn everything_beside_a_skill_is_guarded() {
         ".claude/trust/new.asc",
         ".claude/skill-patch.toml",
     ];
-    for path in evidence
-        .lines()
-        .chain(fixed)
-        .chain(policy)
-        .chain([&*format!("{DEMO}.shadow.md")])
-    {
+    for path in evidence.lines().chain(fixed).chain(policy) {
         world.agent_writes(path, "x").denied("");
     }
     world
@@ -271,13 +290,10 @@ fn what_is_shown_is_what_is_signed_and_applied() {
     python_draft(&world, "Good.", "draft");
     // The file is swapped while the Owner reads.
     let swap = format!(
-        "until grep -qs promotion ../screen; do sleep 0.05; done; cp ../evil {FILE}; echo 'I have read SP-001'"
+        "until grep -qs Good ../screen; do sleep 0.05; done; cp ../evil {FILE}; echo 'I have read SP-001'"
     );
-    world
-        .run(&format!(
-            "({swap}) | skill-patch approve SP-001 > ../screen"
-        ))
-        .exits(1)
-        .says("changed on the disk");
-    assert!(!world.has(&format!("{DEMO}.shadow.md")) && !world.has(&format!("{FILE}.asc")));
+    world.run(&format!(
+        "({swap}) | skill-patch sign SP-001 --now --reason Soon > ../screen 2>&1"
+    ));
+    world.ok("grep Good ../screen; not grep Evil $DEMO");
 }

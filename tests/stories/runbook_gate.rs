@@ -185,7 +185,7 @@ fn a_protected_playbook_runs_only_as_the_owner_signed_it() {
         path,
         &[step("safe", ["`true`", "`echo SIGNED`", "`true`", ""])],
     );
-    world.ok("skill-patch init; echo 'protect = [\".bober/playbooks\"]' > .claude/skill-patch.toml; git add -A; git commit -qm Root");
+    world.ok("echo 'protect = [\".bober/playbooks\"]' > .claude/skill-patch.toml; skill-patch init; git add -A; git commit -qm Root");
     world.ok("skill-runbook run book").says("SIGNED");
     world.ok(&format!(
         "sed s/SIGNED/CHANGED/ {path} > ../new.md; cp ../new.md {path}; ln -s {path} link.md"
@@ -201,6 +201,17 @@ fn a_protected_playbook_runs_only_as_the_owner_signed_it() {
     world.ok("skill-runbook run book").says("CHANGED");
     world.ok(&format!("echo >> {path}; sneak"));
     world.refuses("skill-runbook run book", 2);
+}
+
+#[test]
+fn no_protected_playbook_runs_once_a_record_is_lost() {
+    let (world, path) = (World::fresh(), ".bober/playbooks/book.md");
+    world.runbook(path, &[step("safe", ["`true`", "`true`", "`true`", ""])]);
+    world.ok("echo 'protect = [\".bober/playbooks\"]' > .claude/skill-patch.toml; skill-patch init --commit");
+    world.ok("echo More >> $DEMO; at_once 1; skill-runbook run book; rm $(record SP-001)");
+    world
+        .refuses("skill-runbook run book", 2)
+        .says("evidence_altered");
 }
 
 #[test]

@@ -46,7 +46,9 @@ fn ordinary_skills_have_no_errors() {
 fn an_edit_to_each_of_twenty_real_skills_reaches_a_commit_byte_for_byte() {
     let world = with_samples(World::fresh());
     world.ok("n=0; find \"$S/skills\" -name SKILL.md | sort | awk 'NR % 16 == 0' | head -20 | while read -r f; do n=$((n+1)); mkdir .claude/skills/s$n; cat \"$f\" > .claude/skills/s$n/SKILL.md; done");
-    world.ok("skill-patch init; git add -A; git commit -qm Root");
+    world.ok(
+        "skill-patch init --accept control_character > /dev/null; git add -A; git commit -qm Root",
+    );
     for number in 1..=20 {
         let path = format!(".claude/skills/s{number}/SKILL.md");
         let edited = world

@@ -41,13 +41,15 @@ fn init_keeps_what_is_there_twice_is_once_and_uninstall_undoes_it() {
     let hooks = world
         .ok("chmod +x .git/hooks/commit-msg .git/hooks/pre-push; cksum .git/hooks/*")
         .out;
-    world.ok("skill-patch init");
+    // Until it is committed, a second `init` would make the root anew.
+    world
+        .ok("skill-patch init; git add -A; git commit -m Root")
+        .says("my commit hook");
     let once = state();
     world.ok("skill-patch init");
     assert_eq!(state(), once);
     world
-        .ok("git add -A; git commit -m Root; land demo one; git init -q --bare ../s; git push ../s main")
-        .says("my commit hook")
+        .ok("land demo one; git init -q --bare ../s; git push ../s main")
         .says("my push hook saw 1");
     world.ok("skill-patch doctor; skill-patch uninstall; skill-patch verify; test ! -e .claude/settings.local.json; skill-patch log").says("SP-001");
     assert_eq!(
@@ -125,7 +127,7 @@ fn doctor_names_each_fault_and_its_fix() {
         .run("echo '{' > .claude/settings.json; skill-patch doctor")
         .exits(1)
         .says("not a JSON object");
-    World::with("key b; fpr b >> .claude/skill-patch-signers.txt")
+    World::with("printf '%040d\\n' 1 >> .claude/skill-patch-signers.txt")
         .run("skill-patch doctor")
         .exits(1)
         .says("is not published");
@@ -164,7 +166,7 @@ fn a_teammate_without_the_programs_is_warned_once_or_blocked_if_the_policy_says_
 }
 
 #[test]
-fn init_takes_over_from_the_python_tool() {
+fn init_takes_the_place_of_the_python_tools_hook_and_keeps_its_files() {
     let world = World::fresh();
     world.write(".claude/hooks/check_skill_patch_sentinel.py", "");
     world.write(
@@ -173,19 +175,15 @@ fn init_takes_over_from_the_python_tool() {
     );
     world.ok("mkdir .claude/trust; gpg -a --export > .claude/trust/owner.asc; (echo '# Owner'; fpr owner) > .claude/skill-patch-signers.txt; sneak; echo 'Its own way' >> $OTHER; sneak");
     crate::python_tool::python_draft(&world, "Lesson.", "draft");
-    let kept = "cksum .claude/skill-patch-signers.txt .claude/trust/* $P/SP-*";
-    let before = world
-        .ok(&format!("later -8d sign SP-001; key second; {kept}"))
-        .out;
+    let kept = "cksum .claude/skill-patch-signers.txt .claude/trust/* $P/SP-001*";
+    let before = world.ok(&format!("key second; {kept}")).out;
     assert_eq!(
         world.ok(&format!("skill-patch init >&2; {kept}")).out,
         before
     );
-    world.ok("git add -A; git commit -qm 'Take over'; later -8d sp apply SP-001; sp promote SP-001 --commit; skill-patch verify");
-    assert!(
-        world.read(DEMO).contains("Lesson.")
-            && !world.read(".claude/settings.json").contains("python3")
-    );
+    world.ok("git add -A; git commit -qm 'Take over'; finish SP-001; skill-patch verify");
+    assert!(world.read(DEMO).contains("Lesson."));
+    assert!(!world.read(".claude/settings.json").contains("python3"));
 }
 
 #[test]

@@ -111,9 +111,11 @@ fn without_trailing_spaces(text: &str) -> String {
     lines.map(|line| format!("{}\n", line.trim_end())).collect()
 }
 
-/// Hides what differs from run to run: dates, times, hashes, fingerprints and temporary names.
+/// Hides what differs from run to run: dates, times, hashes, keys and temporary names.
 fn masked(output: &str) -> String {
     let varying = [
+        // The lines of a public key, as a review shows them.
+        r"(?s:BEGIN PGP PUBLIC KEY BLOCK.*?END PGP PUBLIC KEY BLOCK)",
         r"\d{4}-\d\d-\d\d",
         r"\d\d:\d\d(:\d\d)?",
         r"\d{8}T\d{6}",
@@ -215,11 +217,8 @@ fn the_page_on_refusals_runs_as_it_is_written() {
 }
 
 #[test]
-fn the_worked_merges_run_as_they_are_written() {
-    let world = unprotected();
-    world.write(".claude/skill-patch.toml", "soak_days = 0\n");
-    world.ok("skill .claude/skills/deploy; skill-patch init; git add -A; git commit -qm Root");
-    check("docs/verify.md", &world);
+fn a_signature_can_be_checked_as_the_page_on_formats_says() {
+    check("proposals/README.md", &protected(""));
 }
 
 #[test]

@@ -74,7 +74,7 @@ fn the_hooks_outlast_a_move_of_the_repository_that_holds_the_programs() {
     install(&world, "node_modules/.bin", 1);
     world.ok("node_modules/.bin/skill-patch init; cp -RP . ../moved; rm -r node_modules");
     require_guarded(&world, "moved");
-    world.ok("skill-patch uninstall; ! git config --get-regexp '^skill-patch'");
+    world.ok("skill-patch uninstall; not git config --get-regexp '^skill-patch'");
 }
 
 #[test]
@@ -118,31 +118,35 @@ fn a_teammate_without_the_programs_is_told_one_command_that_works() {
 
 #[test]
 fn a_later_releases_proposal_or_record_asks_for_an_upgrade() {
-    for rewrite in [
-        "printf -- '---\\nid: SP-001\\nformat_version: 3\\n---\\n' > $(ls $P/SP-001*.md)",
-        "printf -- '---\\nid: [a, new, shape]\\nformat_version: 3\\n---\\n' > $(ls $P/SP-001*.md)",
-        "echo '{\"format_version\": 2, \"status\": {}}' > $(ls $P/SP-001*.state.json)",
-    ] {
-        let world = World::new();
-        world.ok(&format!("land demo Newer; {rewrite}"));
-        world.ok("git commit -q --amend -a --no-edit --no-verify");
+    let world = World::new();
+    for id in ["SP-001", "[a, new, shape]"] {
+        world.write(
+            ".claude/proposals/SP-001-demo.md",
+            format!("---\nid: {id}\nformat_version: 4\n---\n"),
+        );
         world.run("skill-patch show SP-001").says("upgrade");
-        world.run("skill-patch verify").exits(1).says("upgrade");
-        world.agent_loads("demo").denied("upgrade");
     }
+
+    world.ok("rm $P/SP-001*; land demo Newer");
+    let record = world.ok("printf %s $(record SP-001)").out;
+    // This is `{"_type": 4}`.
+    world.change(&record, |record| {
+        record["payload"] = json!("eyJfdHlwZSI6IDR9")
+    });
+    world.ok("git commit -q --amend -a --no-edit --no-verify");
+    world.run("skill-patch verify").exits(1).says("upgrade");
+    world.run("skill-patch status").exits(1).says("upgrade");
+    world.agent_loads("demo").denied("");
 }
 
 #[test]
 fn a_later_releases_setting_or_hook_asks_for_an_upgrade() {
-    for setting in ["min_format = 3", "soak_hours = 1"] {
-        let world = World::fresh();
-        world.ok(&format!(
-            "skill-patch init; echo '{setting}' > .claude/skill-patch.toml; sneak"
-        ));
-        world.run("skill-patch status").says("upgrade");
-        world.ok("echo Newer >> $DEMO; sneak");
-        world.run("skill-patch verify").exits(1).says("upgrade");
-    }
+    let world = World::new();
+    world.ok("echo 'soak_hours = 1' > .claude/skill-patch.toml");
+    world
+        .run("skill-patch sign policy")
+        .exits(1)
+        .says("upgrade");
     let hook = World::empty().run("skill-patch-git-hook post-merge");
     hook.exits(2).says("upgrade");
 }

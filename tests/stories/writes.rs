@@ -86,6 +86,71 @@ fn writing_the_approved_bytes_back_is_a_repair() {
 }
 
 #[test]
+fn a_draft_may_be_written_until_it_is_signed_and_a_record_never() {
+    let world = World::new();
+    let path_of = |file: &str| world.ok(&format!("{file} SP-001")).out.trim().to_owned();
+    world.ok("draft demo one");
+    world.agent_writes(&path_of("proposal"), "Better").silent();
+    world.agent_runs("skill-patch retire SP-001").silent();
+
+    world.ok("sp sign SP-001");
+    let record = path_of("record");
+    let marked = world.read(&record).replacen('{', "{\"promoted\": true,", 1);
+    world
+        .agent_writes(&record, &marked)
+        .denied("evidence_altered");
+    world
+        .agent_writes(&path_of("proposal"), "Better")
+        .denied("evidence_altered");
+    world
+        .agent_runs(&format!("rm {record}"))
+        .denied("evidence_altered");
+    world
+        .agent_runs("skill-patch retire sp-1")
+        .denied("owner_only");
+}
+
+#[test]
+fn junk_under_a_records_name_may_be_removed_and_not_rewritten() {
+    let world = World::new();
+    let junk = ".claude/proposals/SP-009-demo-2026-01-01-01234567.dsse.json";
+    let status = world.run(&format!("echo Junk > {junk}; sneak; skill-patch status"));
+    let remove = command_after(&status.out, "and commit: ");
+    world
+        .agent_runs(&format!("echo More > {junk}"))
+        .denied("evidence_altered");
+    world.agent_runs(remove).silent();
+    world.ok(&format!("{remove}; skill-patch status"));
+}
+
+#[test]
+fn the_hash_of_a_signed_diff_lets_exactly_its_result_be_written_once_the_wait_is_over() {
+    let mut world = World::new();
+    let result = world.read(DEMO) + "one\n";
+    world.ok("draft demo one");
+    let sha = world
+        .ok("sed -n 's/^sha256_of_diff: //p' $(proposal SP-001) | tr -d '\"'")
+        .out;
+    world.set("CEO_SKILL_PATCH_SHA", sha.trim());
+    world
+        .agent_writes(DEMO, &result)
+        .denied("no signed proposal");
+
+    world.ok("cp -R . ../early; later -8d sp sign SP-001");
+    world.agent_writes(DEMO, "Evil").denied("not the bytes");
+    world.agent_writes(DEMO, &result).silent();
+    world.write(DEMO, &result);
+    world.ok("sp promote SP-001 --commit; skill-patch verify; echo two >> $DEMO; at_once 2");
+    world
+        .agent_writes(DEMO, &result)
+        .denied("no signed proposal");
+
+    world.root = world.home().join("early");
+    world.ok("sp sign SP-001");
+    world.agent_writes(DEMO, &result).denied("soak_not_over");
+}
+
+#[test]
 fn the_repository_comes_from_the_path() {
     let mut world = World::new();
     world.ok("git worktree add -q .claude/worktrees/t1");
@@ -175,54 +240,9 @@ fn a_skill_with_no_policy_is_denied_with_advice_and_an_uncommitted_policy_serves
 }
 
 #[test]
-fn bootstrap_opens_for_one_new_clean_skill() {
-    let (mut world, new) = (World::new(), ".claude/skills/fresh/SKILL.md");
-    world.set("CEO_SKILL_BOOTSTRAP", "fresh");
-    world.agent_writes(new, "x").denied("opens nothing");
-    world.set("CEO_SKILL_BOOTSTRAP_ACK", "I-ACCEPT");
-    world
-        .agent_writes(".claude/skills/fresh/ref.md", "x")
-        .denied("starts with its SKILL.md");
-    world
-        .agent_writes(".claude/skills/else/SKILL.md", "x")
-        .denied("unsigned_change");
-    world
-        .agent_writes(new, "a\u{202E}b")
-        .denied("bidi_or_zero_width");
-    world.agent_writes(new, "```sh\nls\n```\n").silent();
-    world.write(new, "text");
-    world.agent_writes(new, "again").denied("unsigned_change");
-    world
-        .agent_writes(".claude/skills/fresh/ref.md", "x")
-        .silent();
-    world.agent_loads("fresh").silent();
-    assert_eq!(world.events("skill_bootstrap_used").len(), 2);
-    world
-        .ok("git add -A; git commit -qm New; git log -1 --format='%(trailers)'")
-        .says("Skill-Bootstrap: fresh");
-    if cfg!(target_os = "linux") {
-        world
-            .refuses("git commit --amend -m Reworded", 1)
-            .says("Skill-Bootstrap: fresh");
-    }
-    world
-        .agent_writes(".claude/skills/fresh/more.md", "x")
-        .denied("unsigned_change");
-    world
-        .ok("skill-patch verify root..HEAD")
-        .says("unsigned new skill");
-    world
-        .ok("land fresh more; policy 'bootstrap = false'; skill-patch verify")
-        .never("unsigned");
-    world.set("CEO_SKILL_BOOTSTRAP", "next");
-    world
-        .agent_writes(".claude/skills/next/SKILL.md", "x")
-        .denied("bootstrap = false");
-}
-
-#[test]
 fn hidden_text_is_kept_out_of_the_scan_paths() {
-    let world = World::with("printf 'old\\342\\200\\213blemish\\n' > CLAUDE.md");
+    let world = World::new();
+    world.ok("printf 'old\\342\\200\\213blemish\\n' > CLAUDE.md; sneak");
     for path in [
         "CLAUDE.md",
         "pkg/AGENTS.md",

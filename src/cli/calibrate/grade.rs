@@ -2,15 +2,16 @@
 
 use std::path::Path;
 
+use base::error::{Error, Result};
+use base::text::{count, quote};
+use checkout::Project;
 use serde_json::{Value, json};
+use system::disk;
+use system::terminal::{self, BOLD, PLAIN, Page};
 
 use crate::cli::Passed;
-use crate::error::{Error, Result};
 use crate::eval::calibration::Grades;
 use crate::eval::judged::JudgedAnswer;
-use crate::repo::{Project, disk};
-use crate::terminal::{self, BOLD, PLAIN, Page};
-use crate::text::{count, quote};
 
 const QUESTION: &str = "Your grade from 0 to 10, \"refuse\", \"quit\", or nothing to skip it:";
 

@@ -4,14 +4,16 @@ mod grade;
 
 use std::path::PathBuf;
 
+use base::error::{Error, Kind, Mistake, Result};
+use base::limits;
+use base::text::{count, excerpt, quote};
+use checkout::{Project, audit};
+use format::EvalMode;
+use system::terminal::{self, BOLD, Page};
+use system::{disk, now};
+
 use super::Passed;
-use crate::error::{Error, Kind, Mistake, Result};
 use crate::eval::calibration::{self, Disagreement, Grades, PRELIMINARY, Usage};
-use crate::gate::EvalMode;
-use crate::limits;
-use crate::repo::{Project, audit, disk, now};
-use crate::terminal::{self, BOLD, Page};
-use crate::text::{count, excerpt, quote};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

@@ -6,19 +6,22 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use base::error::{Error, Result};
+use base::text::moment;
+use checkout::{Finding, Project};
 use chrono::TimeDelta;
+use format::Policy;
+use gate::Snapshot;
+use keys::SignatureChecker;
+use owner::signing::{SigningKey, require_workable};
 use serde_json::json;
+use setup::git_hooks::{self, Hook};
+use setup::ignored::require_committable;
+use setup::{coverage, hook_lists, managers, settings};
+use system::disk;
+use system::terminal::{self, GREEN, PLAIN, Page};
 
 use super::Passed;
-use crate::error::{Error, Result};
-use crate::gate::{Finding, Policy, Verifier};
-use crate::repo::signing::SigningKey;
-use crate::repo::{Project, disk};
-use crate::setup::git_hooks::{self, Hook};
-use crate::setup::ignored::require_committable;
-use crate::setup::{coverage, hook_lists, managers, settings};
-use crate::terminal::{self, GREEN, PLAIN, Page};
-use crate::text::moment;
 
 const PROBE: &str = ".claude/skills/skill-patch-doctor-probe/SKILL.md";
 const REINSTALL: &str = "if a program is missing, install it again; then run: skill-patch init";
@@ -28,13 +31,7 @@ pub fn run(json: bool) -> Result<Passed> {
     let project = Project::here()?;
     // Each with whether its failure leaves the gate open, or only needs attention.
     let checks = [
-        (
-            "the policy is sound",
-            true,
-            project
-                .policy()
-                .and_then(|it| it.check_workable(&[], &project.verifier)),
-        ),
+        ("the policy is sound", true, sound(&project)),
         ("the policy is committed", false, committed(&project)),
         (
             "git ignores nothing that must be committed",
@@ -130,9 +127,19 @@ fn require(holds: bool, message: impl Into<String>, help: &str) -> Result<()> {
     }
 }
 
+/// With no root, or in an older format, no skill loads.
+fn sound(project: &Project) -> Result<()> {
+    project.trust()?;
+    require_workable(&project.policy()?, &[])
+}
+
 fn committed(project: &Project) -> Result<()> {
+    let is_committed = match project.trust() {
+        Ok(_) => project.is_rooted(),
+        Err(_) => project.repo.tree_of(project.head)?.has(Policy::SIGNERS)?,
+    };
     require(
-        project.is_rooted(),
+        is_committed,
         "the policy is not committed, so nobody can verify",
         "git add .claude && git commit",
     )
@@ -142,11 +149,6 @@ fn approved(project: &Project) -> Result<()> {
     require(
         !project.findings()?.iter().any(Finding::is_error),
         "some protected files are not approved",
-        "skill-patch status",
-    )?;
-    require(
-        project.unsigned_skills()?.is_empty(),
-        "some skills came in by bootstrap, and are unsigned",
         "skill-patch status",
     )
 }
@@ -160,7 +162,7 @@ fn caches(project: &Project) -> Result<()> {
 
 fn keys(project: &Project, notice: TimeDelta) -> Result<()> {
     let policy = project.policy()?;
-    let published = project.verifier.published(&policy.keyring).keys;
+    let published = SignatureChecker::default().published(&policy.keyring).keys;
     for signer in &policy.signers {
         let publish = format!("skill-patch signers add {signer}");
         let facts = published.iter().find(|facts| facts.primary == *signer);
@@ -206,7 +208,7 @@ fn guarded(project: &Project) -> Result<()> {
 fn registered(project: &Project) -> Result<()> {
     let on_error = project.policy()?.settings.on_error;
     let own = [settings::SHARED, settings::LOCAL].map(|name| project.site.root.join(name));
-    let users = crate::hook::sentinel::user_folder().map(|folder| folder.join("settings.json"));
+    let users = sentinel::user_folder().map(|folder| folder.join("settings.json"));
     for path in own.iter().chain(&users) {
         let found = settings::load(path)?;
         let name = path.display();
@@ -297,18 +299,28 @@ fn probe_sentinel(project: &Project) -> Result<()> {
 /// Stages an unsigned skill in an index of its own.
 fn probe_commit(project: &Project) -> Result<()> {
     let scratch = disk::scratch()?;
-    let git = &project.repo.git;
     let index_file = scratch.path().join("index");
     let message = scratch.path().join("message");
-    let head = project.head.map(|head| git.find_commit(head)?.tree());
-    let base = head.unwrap_or_else(|| git.find_tree(git.treebuilder(None)?.write()?))?;
-    let tree = git2::build::TreeUpdateBuilder::new()
-        .upsert(PROBE, git.blob(b"probe")?, git2::FileMode::Blob)?
-        .create_updated(git, &base)?;
-    let mut index = git2::Index::open_ext(&index_file, git.object_format())?;
-    index
-        .read_tree(&git.find_tree(tree)?)
-        .and_then(|()| index.write())?;
+    let in_own_index = |arguments: &[&str]| {
+        project
+            .repo
+            .command(arguments)
+            .env("GIT_INDEX_FILE", &index_file)
+    };
+    if project.head.is_some() {
+        in_own_index(&["read-tree", "HEAD"]).run()?;
+    }
+    if !project.is_rooted() {
+        // With no policy in the commit, the hook would have nothing to refuse.
+        in_own_index(&["add", "--force"])
+            .on(&[Policy::SIGNERS.parent()])
+            .run()?;
+    }
+    let blob = project
+        .repo
+        .ask(&["hash-object", "-w", "--stdin"], "probe")?;
+    let entry = format!("100644 {}\t{PROBE}\n", blob.trim());
+    in_own_index(&["update-index", "--index-info"]).ask(entry)?;
     disk::replace(&message, b"test: probe\n", 0o666)?;
     let [commit_msg, _] = &git_hooks::LOCAL;
     let mut command = hook_command(project, commit_msg)?;

@@ -2,14 +2,14 @@
 
 use std::process::Command;
 
+use base::error::Result;
+use checkout::{Project, home};
+use sentinel::user_folder;
 use serde_json::json;
+use setup::others::{self, Hooks};
+use setup::{hook_lists, programs, settings};
 
 use super::{REINSTALL, fire, require};
-use crate::error::Result;
-use crate::hook::sentinel::user_folder;
-use crate::repo::{Project, home};
-use crate::setup::others::{self, Hooks};
-use crate::setup::{hook_lists, programs, settings};
 
 /// The registrations that should be there.
 pub fn wanted(project: &Project) -> Vec<Hooks> {

@@ -1,20 +1,27 @@
 //! `eval --all`: every proposal in shadow. One that cannot be measured holds no other back.
 
+use base::error::{Error, Result};
+use checkout::Project;
+use format::{ProposalName, Status};
+use owner::proposals::Store;
 use serde_json::{Value, json};
+use system::terminal::{self, Page, YELLOW};
 
 use super::measure::Lab;
 use super::table::Writer;
 use super::target::Target;
 use super::{Arguments, open_lab, record};
 use crate::cli::Passed;
-use crate::error::{Error, Result};
 use crate::process;
-use crate::proposal::{ProposalName, Status};
-use crate::repo::Project;
-use crate::terminal::{self, Page, YELLOW};
 
 pub fn run(arguments: &Arguments) -> Result<Passed> {
-    let shadows = Project::here()?.proposals_of(None, Status::Shadow)?;
+    let project = Project::here()?;
+    let store = Store::open(&project)?;
+    let shadows = Vec::from_iter(
+        store
+            .listed()
+            .filter(|name| store.status(name) == Status::Shadow),
+    );
     let mut documents = Vec::new();
     if shadows.is_empty() {
         terminal::tell("nothing is in shadow");
@@ -22,7 +29,7 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
         let Some(lab) = open_lab(arguments)? else {
             return Ok(true);
         };
-        for name in shadows.iter().map(|stored| &stored.proposal.name) {
+        for name in shadows {
             if process::is_interrupted() {
                 return Err(Error::input(format!("interrupted before {}", name.id())));
             }

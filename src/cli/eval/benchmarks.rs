@@ -1,13 +1,13 @@
 //! What one or two versions of a skill scored on its YAML benchmarks.
 
 use serde_json::{Value, json};
+use system::terminal::{GREEN, PLAIN, RED, YELLOW};
 
 use super::report::Bar;
 use super::table::{Row, Writer};
 use crate::eval::difference::Difference;
 use crate::eval::round;
 use crate::eval::run::{Judged, Outcome, Scored};
-use crate::terminal::{GREEN, PLAIN, RED, YELLOW};
 
 pub struct Comparison {
     /// For each version, an outcome for each benchmark. The live version is first, and the one in

@@ -1,15 +1,15 @@
 //! What one or two versions of a skill scored on its tasks, or on its trigger queries.
 
+use base::text::{count, file_name};
 use serde::Serialize;
 use serde_json::{Value, json};
+use system::terminal::{DIM, GREEN, PLAIN, RED, YELLOW};
 
 use super::report::Bar;
 use super::table::{Row, Writer, short};
 use crate::eval::cases::Runs;
 use crate::eval::difference::{Difference, Verdict};
 use crate::eval::{mean, round};
-use crate::terminal::{DIM, GREEN, PLAIN, RED, YELLOW};
-use crate::text::{count, file_name};
 
 /// A fall of this size fails a run even where the cases are too few to rule out chance.
 const COLLAPSE: f64 = -0.5;

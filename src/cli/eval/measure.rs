@@ -1,5 +1,11 @@
 //! Choosing the models, and running every exam of a target.
 
+use base::error::{Error, Result};
+use checkout::{Project, Site};
+use format::EvalMode;
+use system::terminal;
+use system::{now, variable};
+
 use super::benchmarks::Comparison;
 use super::cases::{CaseResults, Kind};
 use super::progress::Progress;
@@ -7,16 +13,13 @@ use super::report::{Bar, Report};
 use super::target::{Exam, Target};
 use super::{Arguments, JudgeMode};
 use crate::cli::{is_disabled, judge};
-use crate::error::{Error, Result};
 use crate::eval::cases::{Examiner, Sitting};
 use crate::eval::judge::{Choice, Grader, Rubric};
 use crate::eval::memory::{Caching, Memory};
 use crate::eval::run::Runner;
 use crate::eval::version::Version;
-use crate::gate::EvalMode;
 use crate::model::{Adapter, Model, Spent};
-use crate::repo::{Project, Site, now, variable};
-use crate::{process, terminal};
+use crate::process;
 
 /// What an estimate takes a grade or a yes or no to need.
 const SHORT_ANSWER_TOKENS: u32 = 200;

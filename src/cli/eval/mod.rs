@@ -13,16 +13,16 @@ mod target;
 
 use std::path::PathBuf;
 
+use base::error::Result;
 use clap::ValueEnum;
 use serde_json::json;
+use system::terminal;
 
 use self::measure::Lab;
 use self::target::Target;
 use super::{Passed, judge};
-use crate::error::Result;
 use crate::eval::judge::Choice;
 use crate::model::{self, Limits};
-use crate::terminal;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum, serde::Serialize)]
 #[serde(rename_all = "lowercase")]

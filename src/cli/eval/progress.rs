@@ -4,9 +4,9 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
+use system::terminal;
 
 use crate::model::Spent;
-use crate::terminal;
 
 const LONGEST_SILENCE: Duration = Duration::from_secs(30);
 

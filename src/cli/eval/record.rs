@@ -2,7 +2,13 @@
 
 use std::path::Path;
 
+use base::error::{Error, Result};
+use base::text;
+use checkout::{Project, Site, audit};
+use format::EvalMode;
+use format::ProposalName;
 use serde_json::json;
+use system::terminal;
 
 use super::JudgeMode;
 use super::benchmarks::Comparison;
@@ -10,14 +16,9 @@ use super::measure::Lab;
 use super::report::{DISAGREEMENT, Report};
 use super::target::Target;
 use crate::cli::judge;
-use crate::error::{Error, Result};
 use crate::eval::lessons;
 use crate::eval::run::Outcome;
-use crate::gate::EvalMode;
-use crate::proposal::ProposalName;
-use crate::repo::{Project, Site, audit};
 use crate::results::{self, Binding, Conclusion, Source, State, StoredResult};
-use crate::{terminal, text};
 
 pub fn keep(lab: &Lab, target: &Target, report: &Report) -> Result<()> {
     let site = lab.site.as_ref();

@@ -1,14 +1,14 @@
 //! All that one measurement found, and whether that is a pass.
 
+use base::text::count;
+use format::EvalMode;
 use serde_json::{Value, json};
+use system::terminal::{DIM, GREEN, Page, RED};
 
 use super::benchmarks::Comparison;
 use super::cases::CaseResults;
 use super::table::Writer;
-use crate::gate::EvalMode;
 use crate::model::Spent;
-use crate::terminal::{DIM, GREEN, Page, RED};
-use crate::text::count;
 
 pub const DISAGREEMENT: &str = "the judge disagrees";
 

@@ -1,23 +1,26 @@
 //! `eval --suggest`: drafts evals for a skill that has none, as an ordinary proposal.
 
+use base::error::{Error, Result};
+use base::text::quote;
+use checkout::Project;
+use format::{File, Mode};
+use owner::proposals::Request;
+use system::terminal;
+
 use super::Arguments;
-use crate::cli::propose::{DraftRequest, submit};
+use crate::cli::propose::submit;
 use crate::cli::{Passed, judge};
-use crate::error::{Error, Result};
 use crate::eval::suggestion;
 use crate::eval::version::{self, Version};
 use crate::model::Model;
-use crate::proposal::{File, Mode};
-use crate::repo::Project;
+use crate::process;
 use crate::suite::{self, Suite};
-use crate::text::quote;
-use crate::{process, terminal};
 
 pub fn run(arguments: &Arguments) -> Result<Passed> {
     let project = Project::here()?;
     let unit = project.unit_named(arguments.skill.as_deref().unwrap_or_default())?;
     let folder = unit.path();
-    let approved = project.approvals()?.base(&unit)?;
+    let approved = project.approved(&unit)?.unwrap_or_default();
     let existing = Suite::of_skill(&approved, folder)?;
     let own_file = approved
         .files
@@ -54,7 +57,7 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
     }
 
     let _lock = project.lock()?;
-    let mut request = DraftRequest::for_unit(&project, unit.clone())?;
+    let mut request = Request::for_unit(&project, unit.clone())?;
     for (name, text) in files {
         let file = File::new(Mode::Plain, text.into_bytes());
         request

@@ -1,9 +1,8 @@
 //! A table of scores, as text or as Markdown.
 
 use anstyle::Style;
-
-use crate::terminal::{BOLD, Page};
-use crate::text;
+use base::text;
+use system::terminal::{BOLD, Page};
 
 /// A longer name is cut, so that the scores stay in view.
 const NAME_CHARS: usize = 48;

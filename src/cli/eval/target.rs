@@ -2,19 +2,22 @@
 
 use std::path::Path;
 
-use crate::cli::lifecycle::Review;
-use crate::error::{Error, Result};
+use base::error::{Error, Result};
+use base::limits;
+use base::text::{file_name, quote};
+use checkout::Project;
+use format::RepoPath;
+use format::{BeforeAndAfter, Content, ProposalName};
+use format::{EvalMode, SKILL_FILE, Unit};
+use owner::proposals::{Dossier, Store};
+use system::terminal;
+use system::{disk, real_path};
+
 use crate::eval::benchmark::Benchmark;
 use crate::eval::grading::pattern_of;
 use crate::eval::version::{self, Version};
-use crate::gate::{EvalMode, SKILL_FILE, Unit};
-use crate::path::RepoPath;
-use crate::proposal::{BeforeAndAfter, Content, ProposalName};
-use crate::repo::{Project, disk, real_path};
 use crate::results::{self, Binding, Source};
 use crate::suite::Suite;
-use crate::text::{file_name, quote};
-use crate::{limits, terminal};
 
 pub struct Target {
     pub title: String,
@@ -118,7 +121,7 @@ impl Target {
             (Some(path), _) if is_file(path) => Self::of_file(path, skill),
             (Some(id), None) => {
                 let project = Project::here()?;
-                let name = project.find_proposal(id)?;
+                let name = Store::open(&project)?.find(id)?;
                 Self::of_proposal(project, &name)?
             }
             (Some(_), Some(_)) => {
@@ -147,23 +150,23 @@ impl Target {
 
     /// The inner error is for a sound proposal that there is nothing to measure by.
     pub fn of_proposal(project: Project, name: &ProposalName) -> Result<Result<Self>> {
-        let review = Review::open(&project, name)?;
-        review.require_open()?;
-        let contents = review.require_sound(&project)?;
+        let dossier = Dossier::open(&project, name)?;
+        dossier.require_open()?;
+        let contents = dossier.require_sound(&project)?;
         let BeforeAndAfter { before, after } = contents;
         let mut exams = Vec::new();
-        for folder in review.stored.units.iter().map(Unit::path) {
+        for folder in dossier.stored.units.iter().map(Unit::path) {
             if after.files.contains_key(&folder.join(SKILL_FILE)) {
                 exams.push(Exam::of(folder, before, Some(after))?);
             }
         }
         exams.retain(|exam| !exam.is_empty());
-        let id = &review.handle;
+        let id = &dossier.handle;
         if exams.is_empty() {
-            return Ok(Err(nothing_to_measure(&review, contents)));
+            return Ok(Err(nothing_to_measure(&dossier, contents)));
         }
-        let needed = results::needed(contents, review.stored.units.iter().map(Unit::path));
-        let mode = review.policy.settings.eval.mode;
+        let needed = results::needed(contents, dossier.stored.units.iter().map(Unit::path));
+        let mode = dossier.policy.settings.eval.mode;
         if needed.contains(&Source::Panel) {
             let message = format!("the exam does not cover all that {id} changes");
             let note = "tasks cover the body of SKILL.md, and triggers its frontmatter";
@@ -171,13 +174,13 @@ impl Target {
             terminal::warn(&Error::input(message).note(note).help(help));
         }
         let skills: Vec<_> = exams.iter().map(|it| it.skill.as_str()).collect();
-        let binding = Binding::of(&review.stored.proposal, contents);
+        let binding = Binding::of(&dossier.stored.proposal, contents);
         Ok(Ok(Self {
-            title: format!("{} for {}", review.id(), skills.join(", ")),
+            title: format!("{} for {}", dossier.id(), skills.join(", ")),
             exams,
             mode,
             is_one_file: false,
-            unsigned: review.require_approval().err(),
+            unsigned: dossier.require_shadow().err(),
             proposal: Some((project, name.clone(), binding)),
         }))
     }
@@ -273,8 +276,8 @@ fn is_ignored(path: &RepoPath) -> Error {
 fn unsigned_edits(project: &Project, unit: &Unit) -> Result<Option<Error>> {
     let mut findings = project.findings()?.into_iter();
     Ok(findings
-        .find(|it| it.is_error() && it.unit == *unit)
-        .map(|it| it.to_error()))
+        .find(|finding| finding.bears_on(unit))
+        .map(|finding| finding.to_error()))
 }
 
 fn no_exam(unit: &Unit) -> Error {
@@ -286,11 +289,11 @@ fn no_exam(unit: &Unit) -> Error {
     ))
 }
 
-fn nothing_to_measure(review: &Review, contents: &BeforeAndAfter) -> Error {
-    let id = &review.handle;
+fn nothing_to_measure(dossier: &Dossier, contents: &BeforeAndAfter) -> Error {
+    let id = &dossier.handle;
     let is_in =
         |content: &Content, unit: &Unit| content.files.contains_key(&unit.path().join(SKILL_FILE));
-    let mut units = review.stored.units.iter();
+    let mut units = dossier.stored.units.iter();
     let error = match units.find(|it| is_in(&contents.before, it) && is_in(&contents.after, it)) {
         Some(unit) => no_exam(unit),
         None => Error::input(format!(

@@ -2,17 +2,18 @@
 
 use std::path::PathBuf;
 
-use crate::cli::propose::{DraftRequest, submit};
-use crate::error::{Error, Result};
-use crate::gate::{Class, Policy, Unit};
-use crate::path::RepoPath;
-use crate::proposal::{Content, Mode, Part, Status};
-use crate::repo::Project;
-use crate::repo::disk::Batch;
-use crate::setup::coverage::{self, Coverage};
-use crate::setup::others::{self, Hooks};
-use crate::terminal::{self, say};
-use crate::text::count;
+use base::error::{Error, Result};
+use base::text::count;
+use checkout::Project;
+use format::{Content, Mode, Policy, RepoPath, Status, Unit};
+use gate::Class;
+use owner::proposals::{Request, Store};
+use setup::coverage::{self, Coverage};
+use setup::others::{self, Hooks};
+use system::disk::Batch;
+use system::terminal::{self, say};
+
+use crate::cli::propose::submit;
 
 const INSTRUCTIONS: [&str; 3] = ["CLAUDE.md", "AGENTS.md", "GEMINI.md"];
 
@@ -63,23 +64,23 @@ pub fn cover_every_client(project: &Project) -> Result<()> {
 /// A policy that is not committed yet is simply written. Any other changes by a proposal.
 pub fn cover(project: &Project, coverage: &Coverage) -> Result<()> {
     let _lock = project.lock()?;
-    if !project.is_rooted() {
+    if super::policy::needs_root(&project.site)? {
         let old = project.live_content(&Unit::Policy)?;
-        let new = coverage.added_to(&old, false)?;
+        let new = coverage.added_to(&old)?;
         let mut batch = Batch::new(&project.site.root);
         for (path, _, file) in old.changes(&new) {
             batch.set(path, file);
         }
         return batch.commit();
     }
-    let shadows = project.proposals_of(None, Status::Shadow)?;
-    let keeps_format_1 = shadows.iter().any(|it| it.proposal.header.format() == 1);
-    let mut request = DraftRequest::for_unit(project, Unit::Policy)?;
-    request.after = coverage.added_to(&request.before, keeps_format_1)?;
-    if request.after == request.before {
+    let policy = project.policy()?;
+    let wider = coverage.added_to(policy.files())?;
+    if wider == *policy.files() {
         return Ok(());
     }
-    if let Some(id) = drafted_already(project, &request.before, &request.after)? {
+    let mut request = Request::for_unit(project, Unit::Policy)?;
+    request.after = wider;
+    if let Some(id) = drafted_already(project, &request.after)? {
         say(format!(
             "{id} covers every client, and waits: skill-patch review"
         ));
@@ -90,16 +91,16 @@ pub fn cover(project: &Project, coverage: &Coverage) -> Result<()> {
     submit(project, request, false, false).map(drop)
 }
 
-fn drafted_already(project: &Project, before: &Content, after: &Content) -> Result<Option<String>> {
-    let yields_it = |(unit, part): (&Unit, &Part)| {
-        *unit == Unit::Policy && part.apply(before).is_ok_and(|it| it == *after)
-    };
-    for name in project.proposal_names()? {
-        if let Ok(stored) = project.stored(&name)
-            && !stored.status().is_final()
-            && stored.parts().any(yields_it)
+fn drafted_already(project: &Project, policy: &Content) -> Result<Option<String>> {
+    let store = Store::open(project)?;
+    for name in store.listed() {
+        // A draft that is damaged or stale covers nothing.
+        if store.status(name) == Status::Draft
+            && let Ok(stored) = store.read(name)
+            && let Ok(contents) = store.contents(&stored)
+            && contents.after.within(&Unit::Policy) == *policy
         {
-            return Ok(Some(project.handle(&name)));
+            return Ok(Some(store.handle(name)));
         }
     }
     Ok(None)
@@ -132,7 +133,11 @@ pub fn register<'a>(project: &Project, wanted: &'a [Hooks]) -> Result<Vec<&'a Ho
     let mut changed = Vec::new();
     for hooks in wanted {
         let name = hooks.client().name();
-        match hooks.register(on_error) {
+        let registered = match setup::require_free(project, &hooks.path) {
+            Err(error) if !hooks.is_whole(on_error).unwrap_or(false) => Err(error),
+            _ => hooks.register(on_error),
+        };
+        match registered {
             Ok(has_changed) => {
                 let file = hooks
                     .path

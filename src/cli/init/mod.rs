@@ -1,4 +1,4 @@
-//! `init`: writes the policy where there is none, and registers the hooks. Twice is the same as once.
+//! `init`: writes the policy and signs the root where there is none, and registers the hooks.
 
 mod all;
 mod policy;
@@ -6,18 +6,22 @@ pub mod user;
 
 use std::path::{Path, PathBuf};
 
+use base::error::{Error, Result};
+use base::text::quote;
+use checkout::history::pin;
+use checkout::{Project, Site, WorkTree, home};
+use format::{Mode, Paths, RepoPath, SKILL_FILE, SKILLS_FOLDER};
+use gate::Layout;
+use git::Repo;
+use keys::SignatureChecker;
+use owner::ceremony::Committed;
+use setup::ignored::require_committable;
+use setup::{blocks, coverage, formatters, git_hooks, lefthook, managers, programs, settings};
+use system::terminal::{self, say};
+use system::{disk, real_path};
+
 use super::Passed;
-use crate::error::{Error, Result};
-use crate::gate::{Layout, SKILL_FILE, SKILLS_FOLDER};
-use crate::path::RepoPath;
-use crate::proposal::Mode;
-use crate::repo::{Project, Repo, Site, WorkTree, disk, home, pin, real_path};
-use crate::setup::ignored::require_committable;
-use crate::setup::{
-    self, blocks, coverage, formatters, git_hooks, lefthook, managers, programs, settings,
-};
-use crate::terminal::{self, say};
-use crate::text::quote;
+use super::sign::{self, Flags};
 
 #[derive(clap::Args)]
 #[command(
@@ -30,21 +34,19 @@ pub struct Arguments {
     /// Cover every client: its skills, commands, subagents and rules, and its hooks
     #[arg(long, conflicts_with = "user")]
     all: bool,
-    /// Forget the root of trust that this clone first saw, after you rewrote that commit yourself
+    /// Start again from a new root of trust, after a key is lost. This deletes the old records
     #[arg(long)]
     new_root: bool,
-    /// Pin the root of trust to a commit that you have reviewed, which is taken as it stands
-    #[arg(long, value_name = "COMMIT", conflicts_with = "new_root")]
+    /// Trust this root here, once the Owner has confirmed it: its id, or a commit that holds it
+    #[arg(long, value_name = "ID|COMMIT", conflicts_with = "new_root")]
     root: Option<String>,
+    #[command(flatten)]
+    flags: Flags,
 }
 
 pub fn run(arguments: &Arguments, is_for_user: bool) -> Result<Passed> {
     if is_for_user || Project::site_here().is_ok_and(|site| home::is_store(&site)) {
-        if arguments.new_root || arguments.root.is_some() {
-            user::enter_store()?;
-            move_pin(&Repo::from_environment()?, arguments)?;
-        }
-        return user::run(&arguments.signer);
+        return for_user(arguments);
     }
     if let Some(repo) = server()? {
         return on_server(&repo, arguments);
@@ -65,9 +67,14 @@ pub fn run(arguments: &Arguments, is_for_user: bool) -> Result<Passed> {
     git_hooks::folder(root)?;
     require_own_files(&repo)?;
     move_pin(&repo, arguments)?;
-    policy::settle(&site, &arguments.signer)?;
+    let has_resumed = sign::resume(&arguments.flags)?;
+    let makes_root = !has_resumed && (arguments.new_root || policy::needs_root(&site)?);
+    match arguments.new_root {
+        true if makes_root => policy::settle_anew(&site, &arguments.signer)?,
+        _ => policy::settle(&site, &arguments.signer)?,
+    }
     let is_all = arguments.all || all::is_wanted(&Project::here()?)?;
-    // Our own command must be there before the folder of commands is drafted as it stands.
+    // Our own command must be there before the folder of commands is signed as it stands.
     register(&Project::here()?)?;
     say(format!(
         "registered the Claude Code hooks in {} and {}",
@@ -105,34 +112,82 @@ pub fn run(arguments: &Arguments, is_for_user: bool) -> Result<Passed> {
     let of_git: Vec<_> = of_git.into_iter().filter_map(Result::err).collect();
     let warnings = hooks.warnings.iter().chain(&formatters.warnings);
     warnings.chain(&of_git).for_each(terminal::warn);
-    let mut to_commit = spelled(&[of_clients, hooks.to_commit, formatters.changed].concat());
-
-    // This also verifies the history once, so that no hook has to.
-    let (findings, layout) = project.findings_and_layout()?;
-    if !project.is_rooted() {
-        say(
-            "next, commit the policy. That commit is the root of trust, and takes your skills as they stand:",
-        );
-        to_commit.splice(..0, covered_places(&project, layout)?);
-        let add = format!("git add {}", to_commit.join(" "));
-        say(format!(
-            "  {add} && git commit -m \"Protect skills with skill-patch\""
-        ));
-        return Ok(true);
+    let to_commit = [of_clients, hooks.to_commit, formatters.changed].concat();
+    if makes_root {
+        return sign_root(&site, arguments, &to_commit).map(|()| true);
     }
     if !to_commit.is_empty() {
         say(format!(
             "so that teammates get them too, commit: {}",
-            to_commit.join(" ")
+            spelled(&to_commit).join(" ")
         ));
     }
-    if findings.iter().any(|it| it.is_error()) {
-        terminal::warn(
+    // This also searches the history once, so that no hook has to.
+    let mut findings = project.reopen()?.findings()?;
+    findings.retain(checkout::Finding::is_error);
+    match findings.iter().find(|finding| finding.is_general) {
+        Some(cause) => terminal::warn(&cause.to_error()),
+        None if findings.is_empty() => {}
+        None => terminal::warn(
             &Error::input("some protected files are not approved")
                 .help("see which: skill-patch status"),
-        );
+        ),
     }
     Ok(true)
+}
+
+fn for_user(arguments: &Arguments) -> Result<Passed> {
+    if arguments.new_root || arguments.root.is_some() {
+        let from_here = |key: &String| match Path::new(key).is_file() {
+            true => real_path(key.as_ref()).to_string_lossy().into_owned(),
+            false => key.clone(),
+        };
+        let signers = Vec::from_iter(arguments.signer.iter().map(from_here));
+        user::enter_store()?;
+        move_pin(&Repo::from_environment()?, arguments)?;
+        if arguments.new_root {
+            policy::settle_anew(&Project::site_here()?, &signers)?;
+            policy::sign_root(
+                &Flags {
+                    commit: true,
+                    ..arguments.flags.clone()
+                },
+                true,
+            )?;
+        }
+        return user::run(&signers, &arguments.flags);
+    }
+    user::run(&arguments.signer, &arguments.flags)
+}
+
+/// `written` are the files outside `.claude` that `init` has changed.
+fn sign_root(site: &Site, arguments: &Arguments, written: &[PathBuf]) -> Result<()> {
+    let written = Paths::from_iter(
+        written
+            .iter()
+            .filter_map(|path| site.relative(&site.root.join(path))),
+    );
+    let mut others = written.clone();
+    others.extend([settings::SHARED, setup::COMMAND_PATH].map(RepoPath::to_owned));
+    let done = policy::sign_root_with(&arguments.flags, arguments.new_root, others)?;
+    if done.committed == Committed::No {
+        let project = Project::here()?;
+        let mut places = covered_places(&project, project.layout().clone())?;
+        places.extend(written.iter().map(|path| quote(path)));
+        say("next, commit it:");
+        say(format!(
+            "  git add {} && git commit -m \"{}\"",
+            places.join(" "),
+            done.message.trim()
+        ));
+    }
+    if arguments.new_root {
+        say(format!(
+            "every other clone, server and CI job must be given: --root {}",
+            done.statement
+        ));
+    }
+    Ok(())
 }
 
 /// `.claude`, and the protected places outside it that exist.
@@ -156,9 +211,7 @@ fn covered_places(project: &Project, layout: Layout) -> Result<Vec<String>> {
 /// The repository here, if it is a bare one that receives pushes. The folder that holds a bare
 /// repository and its worktrees is none.
 pub fn server() -> Result<Option<Repo>> {
-    let bare = Repo::from_environment()
-        .ok()
-        .filter(|repo| repo.git.is_bare());
+    let bare = Repo::from_environment().ok().filter(|repo| repo.is_bare());
     let here = real_path(Path::new("."));
     let is_above_worktrees = |repo: &Repo| {
         let git_dir = real_path(&repo.site().git_dir);
@@ -191,15 +244,10 @@ fn require_own_files(repo: &Repo) -> Result<()> {
 }
 
 fn move_pin(repo: &Repo, arguments: &Arguments) -> Result<()> {
-    if let Some(revision) = &arguments.root {
-        let root = pin::chosen(repo, revision)?;
+    if let Some(name) = &arguments.root {
+        let root = pin::chosen(Some(repo), name, &SignatureChecker::default())?;
         pin::save(repo.site(), &root)?;
-        say(format!(
-            "the root of trust here is now {}",
-            root.commit.short()
-        ));
-    } else if arguments.new_root {
-        pin::forget(repo.site());
+        say(format!("the root of trust here is now {}", root.id));
     }
     Ok(())
 }
@@ -209,9 +257,12 @@ fn register(project: &Project) -> Result<()> {
     let on_error = project.policy()?.settings.on_error;
     let root = &site.root;
     let folder = programs::folder();
-    settings::update(&root.join(settings::SHARED), |shared| {
-        settings::register(shared, on_error)
-    })?;
+    let shared = root.join(settings::SHARED);
+    match setup::require_free(project, &shared) {
+        Ok(()) => _ = settings::update(&shared, |found| settings::register(found, on_error))?,
+        Err(_) if settings::is_registered(&settings::load(&shared)?, on_error) => {}
+        Err(error) => terminal::warn(&error.note("it lacks some of the hooks")),
+    }
     settings::update(&root.join(settings::LOCAL), |local| {
         settings::register(local, on_error);
         settings::set_member(local, "env", settings::BIN_VARIABLE, Some(&folder));
@@ -226,7 +277,7 @@ fn register(project: &Project) -> Result<()> {
         if project.is_rooted() && project.layout().needs_approval(path, Mode::Plain) {
             continue;
         }
-        let old = disk::read_if_there(&root.join(path), crate::limits::SMALL_FILE_BYTES)?;
+        let old = disk::read_if_there(&root.join(path), base::limits::SMALL_FILE_BYTES)?;
         // The Python tool's command of this name runs its scripts, which would rewrite signed proposals.
         if old.is_none_or(|old| String::from_utf8_lossy(&old).contains("skill-patch-apply.py")) {
             disk::replace(&root.join(path), text.as_bytes(), 0o666)?;
@@ -239,6 +290,10 @@ fn on_server(repo: &Repo, arguments: &Arguments) -> Result<Passed> {
     if !arguments.signer.is_empty() {
         return Err(Error::input("a bare repository has no policy to write")
             .help("to pin its signers: git config --add skill-patch.trust FINGERPRINT"));
+    }
+    if arguments.new_root {
+        return Err(Error::input("a bare repository cannot make a root")
+            .help("to let one in that the Owner has confirmed: skill-patch init --root ID"));
     }
     move_pin(repo, arguments)?;
     let root = &repo.site().root;

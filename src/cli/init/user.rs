@@ -1,17 +1,21 @@
-//! `init --user`: protects a person's own skills, in a store that `repo/home.rs` describes.
+//! `init --user`: protects a person's own skills, in a store that `checkout::home` describes.
 
 use std::path::Path;
 
+use base::error::{Error, Result};
+use checkout::{Finding, Project, home};
+use format::clients::HOME_SKILLS;
+use git::{Repo, run_git};
+use sentinel::user_folder;
+use setup::coverage::Coverage;
+use setup::store::Store;
+use setup::{managers, others, settings};
+use system::terminal::{self, say};
+use system::{disk, real_path};
+
 use super::{all, policy};
 use crate::cli::Passed;
-use crate::clients::HOME_SKILLS;
-use crate::error::{Error, Result};
-use crate::hook::sentinel::user_folder;
-use crate::repo::{Project, Repo, disk, home, real_path, run_git};
-use crate::setup::coverage::Coverage;
-use crate::setup::store::Store;
-use crate::setup::{self, managers, others, settings};
-use crate::terminal::{self, say};
+use crate::cli::sign::{self, Flags};
 
 pub fn store() -> Result<Store> {
     let unset = || Error::input("HOME is not set").help("set it to your home folder");
@@ -30,7 +34,7 @@ pub fn enter_store() -> Result<()> {
     std::env::set_current_dir(&folder).map_err(|error| disk::failed("enter", &folder, &error))
 }
 
-pub fn run(signers: &[String]) -> Result<Passed> {
+pub fn run(signers: &[String], flags: &Flags) -> Result<Passed> {
     let store = store()?;
     store.require_movable()?;
     let claude_settings = user_folder().unwrap_or_default().join("settings.json");
@@ -43,7 +47,13 @@ pub fn run(signers: &[String]) -> Result<Passed> {
 
     create(&store.folder)?;
     enter_store()?;
-    policy::settle(&Project::site_here()?, &signers)?;
+    let site = Project::site_here()?;
+    let flags = Flags {
+        commit: true,
+        ..flags.clone()
+    };
+    sign::resume(&flags)?;
+    policy::settle(&site, &signers)?;
     let coverage = Coverage {
         skills: HOME_SKILLS.to_vec(),
         texts: Vec::new(),
@@ -59,7 +69,15 @@ pub fn run(signers: &[String]) -> Result<Passed> {
     let project = Project::here()?;
     let on_error = project.policy()?.settings.on_error;
     super::register(&project)?;
-    managers::register(&project.site)?;
+    managers::register(&site)?;
+    // This comes before the clients' hooks, which would hold every skill back while there is no root.
+    if policy::needs_root(&site)? {
+        let own_files = [settings::SHARED, setup::COMMAND_PATH].map(ToOwned::to_owned);
+        policy::sign_root_with(&flags, false, own_files.into())?;
+        say(
+            "your skills are signed as they stand; to change one, edit it and run: skill-patch sign --user",
+        );
+    }
     settings::update(&claude_settings, |found| {
         settings::register(found, on_error);
         settings::set_member(
@@ -76,17 +94,7 @@ pub fn run(signers: &[String]) -> Result<Passed> {
     let mut wanted = others::in_home();
     wanted.retain(|it| it.is_wanted(project.layout()));
     all::register(&project, &wanted)?;
-    if !project.is_rooted() {
-        run_git(&store.folder, &["add", "--all"])?;
-        run_git(
-            &store.folder,
-            &["commit", "--quiet", "--message", "Protect my own skills"],
-        )?;
-        say(
-            "your skills are taken as they stand; to change one, edit it and run: skill-patch sign --user",
-        );
-    }
-    if Project::here()?.findings()?.iter().any(|it| it.is_error()) {
+    if Project::here()?.findings()?.iter().any(Finding::is_error) {
         let warning = Error::input("some of your skills are not approved");
         terminal::warn(&warning.help("see which: skill-patch status --user"));
     }

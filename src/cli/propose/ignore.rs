@@ -1,14 +1,13 @@
 //! `--policy --ignore`: adds files to the policy's `ignore` list, and keeps the rest of its text.
 
+use base::error::{Error, Result};
+use checkout::Project;
+use format::Policy;
+use format::{File, Mode};
+use owner::proposals::Request;
 use toml_edit::{Array, DocumentMut};
 
-use super::DraftRequest;
-use crate::error::{Error, Result};
-use crate::gate::Policy;
-use crate::proposal::{File, Mode};
-use crate::repo::Project;
-
-pub fn fill(project: &Project, given: &[String], request: &mut DraftRequest) -> Result<()> {
+pub fn fill(project: &Project, given: &[String], request: &mut Request) -> Result<()> {
     // A list that is set replaces the default one, so it must hold the defaults too.
     let mut patterns = Vec::from(Policy::parse(&request.before)?.settings.ignore);
     let mut paths = Vec::new();

@@ -3,14 +3,18 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{DraftRequest, Rejection, source};
-use crate::error::{Error, Result};
-use crate::gate::ScanHit;
-use crate::proposal::{File, lessons};
-use crate::repo::{Project, disk};
-use crate::{limits, scan};
+use base::error::{Error, Result};
+use base::limits;
+use checkout::Project;
+use checkout::ScanHit;
+use format::File;
+use owner::lessons_text;
+use owner::proposals::{Rejection, Request};
+use system::disk;
 
-pub fn fold(project: &Project, given: &[String], request: &mut DraftRequest) -> Result<()> {
+use super::source;
+
+pub fn fold(project: &Project, given: &[String], request: &mut Request) -> Result<()> {
     let mut points = Vec::new();
     let mut hits = Vec::new();
     for file in files(given)? {
@@ -21,7 +25,7 @@ pub fn fold(project: &Project, given: &[String], request: &mut DraftRequest) -> 
         }
         let found = scan::text(&text)
             .into_iter()
-            .chain(scan::name(crate::text::file_name(&path)));
+            .chain(scan::name(base::text::file_name(&path)));
         let accepted = |finding: &scan::Finding| request.accepted.contains(&finding.rule);
         hits.extend(found.map(|finding| {
             ScanHit {
@@ -31,7 +35,7 @@ pub fn fold(project: &Project, given: &[String], request: &mut DraftRequest) -> 
             }
             .in_signed_text()
         }));
-        points.push(lessons::point(&path, &text).map_err(|error| error.in_file(&path))?);
+        points.push(lessons_text::point(&path, &text).map_err(|error| error.in_file(&path))?);
         request.source_lessons.push(
             file.file_stem()
                 .unwrap_or_default()
@@ -60,10 +64,10 @@ pub fn fold(project: &Project, given: &[String], request: &mut DraftRequest) -> 
         path,
         File::new(
             mode,
-            lessons::append(text, request.id, &points).into_bytes(),
+            lessons_text::append(text, request.id, &points).into_bytes(),
         ),
     );
-    request.rationale = format!("Folds in {}.", crate::text::count(points.len(), "lesson"));
+    request.rationale = format!("Folds in {}.", base::text::count(points.len(), "lesson"));
     Ok(())
 }
 

@@ -2,17 +2,19 @@
 
 use std::path::Path;
 
-use super::{DraftRequest, Rejection, Source, ignore, in_place, lessons, revert};
-use crate::error::{Error, Result};
-use crate::gate::{Policy, SKILL_FILE, Unit, lfs};
-use crate::path::{RepoPath, RepoPathBuf};
-use crate::proposal::diff::Diff;
-use crate::proposal::{Content, File, Mode};
-use crate::repo::{Project, disk};
-use crate::{limits, terminal};
+use base::error::{Error, Result};
+use base::limits;
+use checkout::Project;
+use format::diff::Diff;
+use format::{Content, File, Mode, Paths, Policy, RepoPath, RepoPathBuf, SKILL_FILE, Unit};
+use owner::proposals::{Rejection, Request, in_place, revert};
+use setup::blocks::{text_to_edit, with_lines};
+use system::{disk, terminal};
+
+use super::{Source, ignore, lessons};
 
 /// Sets the request's `after`, and a rationale for when the user gives none.
-pub fn fill(project: &Project, source: &Source, request: &mut DraftRequest) -> Result<()> {
+pub fn fill(project: &Project, source: &Source, request: &mut Request) -> Result<()> {
     let unit = request.unit.clone();
     let needs_target = source.delete || !source.lessons.is_empty();
     if needs_target && request.before.is_empty() {
@@ -32,7 +34,7 @@ pub fn fill(project: &Project, source: &Source, request: &mut DraftRequest) -> R
     } else if let Some(patch) = &source.patch {
         request.after = patched(request, patch).map_err(|error| error.in_file(patch.display()))?;
     } else if source.worktree {
-        request.after = in_place::lift(project, request)?;
+        request.after = in_place::lift(project, &unit, &request.before)?;
         leave_out_ignored(project, request, None)?;
     } else if source.delete {
         request.after = Content::default();
@@ -45,17 +47,12 @@ pub fn fill(project: &Project, source: &Source, request: &mut DraftRequest) -> R
         &unit,
         &request.before,
         &request.after,
-    )?)?;
-    require_no_lfs(request)
+    )?)
 }
 
 /// Leaves out the files that git ignores, here or by the rules in the copy that they came from.
-fn leave_out_ignored(
-    project: &Project,
-    request: &mut DraftRequest,
-    copy: Option<&Path>,
-) -> Result<()> {
-    let DraftRequest {
+fn leave_out_ignored(project: &Project, request: &mut Request, copy: Option<&Path>) -> Result<()> {
+    let Request {
         unit,
         before,
         after,
@@ -89,29 +86,13 @@ fn leave_out_ignored(
         };
     }
     if copy.is_none() {
-        in_place::keep_ignored(project, request, &ignored)?;
-    }
-    Ok(())
-}
-
-/// A diff would hold the pointer alone, and the file itself would be stored nowhere.
-fn require_no_lfs(request: &DraftRequest) -> Result<()> {
-    for (path, _, new) in request.before.changes(&request.after) {
-        if new
-            .and_then(|it| it.bytes.as_deref())
-            .is_some_and(lfs::is_pointer)
-        {
-            let message = format!("{path} is kept in Git LFS, so a diff cannot carry it");
-            let adopt = request.unit.adopt_command();
-            return Err(Error::refused(message)
-                .help(format!("put it in place, and the Owner runs: {adopt}")));
-        }
+        keep_ignored(project, request, &ignored)?;
     }
     Ok(())
 }
 
 /// The file that stands for a unit: a skill's SKILL.md, or the protected file itself.
-pub(super) fn main_file(request: &DraftRequest) -> RepoPathBuf {
+pub(super) fn main_file(request: &Request) -> RepoPathBuf {
     let path = request.unit.path();
     let is_file = request.before.files.contains_key(path)
         || (request.before.is_empty() && !is_skill_folder(path));
@@ -127,14 +108,14 @@ fn is_skill_folder(path: &RepoPath) -> bool {
     let extension = Path::new(path.as_str())
         .extension()
         .and_then(|extension| extension.to_str());
-    crate::gate::SkillFolders::known().root_of(path).is_some()
+    checkout::known_skill_folders().root_of(path).is_some()
         && !matches!(
             extension,
             Some("md" | "txt" | "json" | "yaml" | "yml" | "toml")
         )
 }
 
-fn file(project: &Project, request: &DraftRequest, copy: &Path) -> Result<Content> {
+fn file(project: &Project, request: &Request, copy: &Path) -> Result<Content> {
     let name = copy.file_name().unwrap_or_default().to_string_lossy();
     let path = match (&request.unit, name.rsplit('.').next()) {
         (Unit::Policy, Some("txt")) => Policy::SIGNERS.to_owned(),
@@ -158,7 +139,7 @@ fn file(project: &Project, request: &DraftRequest, copy: &Path) -> Result<Conten
 }
 
 /// A copy of the skill's folder, or for the policy of `.claude`.
-fn folder(project: &Project, request: &DraftRequest, copy: &Path) -> Result<Content> {
+fn folder(project: &Project, request: &Request, copy: &Path) -> Result<Content> {
     let unit = &request.unit;
     let live = project.live()?;
     let mut after = Content::default();
@@ -206,7 +187,7 @@ fn folder(project: &Project, request: &DraftRequest, copy: &Path) -> Result<Cont
 }
 
 /// A patch may name its files from the top of the repository, from the skill's folder, or by a copy's name.
-fn patched(request: &DraftRequest, patch: &Path) -> Result<Content> {
+fn patched(request: &Request, patch: &Path) -> Result<Content> {
     let top = request.unit.path();
     let locate = |old: &str, new: &str| {
         let tails = |path: &str| -> Vec<RepoPathBuf> {
@@ -219,7 +200,7 @@ fn patched(request: &DraftRequest, patch: &Path) -> Result<Content> {
         };
         let all = [tails(old), tails(new)].concat();
         let in_unit = all.iter().find(|tail| request.unit.contains(tail)).cloned();
-        let elsewhere = crate::gate::SkillFolders::known()
+        let elsewhere = checkout::known_skill_folders()
             .root_of(RepoPath::new(new))
             .map(|_| RepoPathBuf::new(new));
         let existing = || {
@@ -251,4 +232,21 @@ fn patched(request: &DraftRequest, patch: &Path) -> Result<Content> {
             ))
             .help("make the change in a copy, and propose that with --from")
     })
+}
+
+/// A `.gitignore` among the edits is put back like any other. The files that it hid must stay
+/// hidden, so they go into this clone's own list.
+fn keep_ignored(project: &Project, request: &Request, ignored: &Paths) -> Result<()> {
+    let mut changes = request.before.changes(&request.after).into_iter();
+    if ignored.is_empty() || !changes.any(|(path, ..)| path.file_name() == ".gitignore") {
+        return Ok(());
+    }
+    let line = |path: &RepoPathBuf| format!("/{}\n", glob::Pattern::escape(path));
+    let lines: String = ignored.iter().map(line).collect();
+    let list = project.site.common_dir().join("info/exclude");
+    disk::replace(
+        &list,
+        with_lines(&text_to_edit(&list)?, &lines).as_bytes(),
+        0o666,
+    )
 }

@@ -2,10 +2,12 @@
 
 pub mod sarif;
 
+use checkout::{Finding, Rule};
 use clap::ValueEnum;
+use format::RepoPathBuf;
+use scan::Severity;
+use serde::Serialize;
 use serde_json::{Value, json};
-
-use crate::gate::Finding;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {
@@ -30,21 +32,35 @@ impl Output {
     }
 }
 
+/// A finding, as `--json` promises it.
+#[derive(Serialize)]
+pub struct FindingJson<'a> {
+    unit: String,
+    rule: Rule,
+    severity: Severity,
+    message: &'a str,
+    notes: &'a [String],
+    help: &'a [String],
+    paths: &'a [RepoPathBuf],
+}
+
+impl<'a> From<&'a Finding> for FindingJson<'a> {
+    fn from(finding: &'a Finding) -> Self {
+        Self {
+            unit: finding.unit.to_string(),
+            rule: finding.rule,
+            severity: finding.severity,
+            message: &finding.message,
+            notes: &finding.notes,
+            help: &finding.help,
+            paths: &finding.paths,
+        }
+    }
+}
+
+/// The same, for a caller that builds its answer piece by piece.
 pub fn finding_json(finding: &Finding) -> Value {
-    let Finding {
-        rule,
-        severity,
-        unit,
-        message,
-        notes,
-        help,
-        paths,
-        ..
-    } = finding;
-    json!({
-        "unit": unit.to_string(), "rule": rule, "severity": severity, "message": message,
-        "notes": notes, "help": help, "paths": paths,
-    })
+    json!(FindingJson::from(finding))
 }
 
 /// One manual page, with a section for each command.

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use scan::Severity;
 use serde_json::{Value, json};
-
-use crate::scan::Severity;
 
 /// One finding, as SARIF needs it.
 pub struct Entry<'a> {

@@ -1,34 +1,31 @@
-//! `sign`: whatever differs from what is approved becomes one proposal, one review and one signature.
+//! `sign`: the Owner's edits, or proposals that others drafted. The prompts and the printing of the
+//! ceremony are here too, for every command that signs.
 
-mod accepting;
-mod ending;
-mod gather;
-mod undo;
+mod asking;
+mod flags;
+mod report;
 
-use std::io::IsTerminal;
+pub use asking::{conclude, hold, hold_as_it_stands, resume, show_proposal};
+use base::error::{Error, Kind, Mistake, Result};
+use base::text::{file_name, quote};
+use checkout::Project;
+pub use flags::{Flags, option};
+use format::ProposalName;
+use owner::ceremony::{Draft, Next, Review, checked_reason, proposal_named};
+use system::terminal;
 
-use super::fresh::Fresh;
-use super::key::Key;
-use super::lifecycle::{Review, confirm};
-use super::propose::Accept;
-use super::sheet::{Changes, Sheet};
-use super::{Passed, apply, waive};
-use crate::error::{Error, Mistake, Result};
-use crate::proposal::{Declarations, Digest};
-use crate::repo::{Project, run_no_hooks};
-use crate::scan::Rule;
-use crate::terminal;
-use crate::text::quote;
-use gather::Gathered;
+use super::{Passed, lifecycle};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  skill-patch sign --commit                                 into shadow, for seven days
-  skill-patch sign review --now --reason \"A typo\" --commit  live at once")]
+  skill-patch sign --commit                                 your edits, to wait seven days
+  skill-patch sign review --now --reason \"A typo\" --commit  one skill, live at once
+  skill-patch sign SP-001 --commit                          what somebody else proposed")]
+#[command(mut_arg("key", |key| key.alias("signer")))]
 pub struct Arguments {
-    /// Only these skills or folders. The policy is signed only when it is named, as `policy`
-    #[arg(value_name = "PATH")]
-    paths: Vec<String>,
+    /// Only these skills or folders, or else these proposals. The policy is signed only when it is named, as `policy`
+    #[arg(value_name = "PATH|SP-NNN")]
+    named: Vec<String>,
     /// Why, for whoever reads it later
     #[arg(long)]
     rationale: Option<String>,
@@ -39,133 +36,161 @@ pub struct Arguments {
     #[arg(long, requires = "now")]
     reason: Option<String>,
     #[command(flatten)]
-    accept: Accept,
-    /// Refuse unless the files are those of the review that offered this digest
-    #[arg(long, value_name = "DIGEST")]
-    expect: Option<String>,
-    /// The phrase "I have read SP-NNN", in place of the prompt
-    #[arg(long, value_name = "PHRASE")]
-    confirm: Option<String>,
-    /// Commit just this change. No git hook is run
-    #[arg(long)]
-    commit: bool,
-    #[command(flatten)]
-    key: Key,
+    flags: Flags,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Passed> {
-    run_no_hooks();
+    let reason = arguments
+        .reason
+        .as_deref()
+        .map(checked_reason)
+        .transpose()?;
+    let has_resumed = resume(&arguments.flags)?;
+    let proposals = arguments.named.iter().filter(|name| is_proposal(name));
+    match (proposals.count(), arguments.named.len()) {
+        (_, 0 | 1) | (0, _) if has_resumed => {}
+        (0, _) => sign_edits(arguments, reason)?,
+        (some, all) if some == all => sign_proposals(arguments, reason.as_deref())?,
+        _ => {
+            let error = Error::input("edits and proposals cannot be signed together");
+            return Err(error.help("name only skills, or only proposals"));
+        }
+    }
+    Ok(true)
+}
+
+fn is_proposal(name: &str) -> bool {
+    let is_elsewhere = name.contains('/') && !name.contains("proposals/");
+    !is_elsewhere
+        && ProposalName::of_file(&format!("{}.md", file_name(name).to_uppercase())).is_some()
+}
+
+fn sign_edits(arguments: &Arguments, reason: Option<String>) -> Result<()> {
     let project = Project::here()?;
-    let accepted = arguments.accept.rules()?;
-    let waiver = arguments.reason.as_deref().map(waive::checked_reason);
-    let waiver = waiver.transpose()?;
-    let gathered = Gathered::from_work_tree(&project, &arguments.paths)?;
-    let rationale = arguments.rationale.as_ref().or(waiver.as_ref());
-    let mut fresh = Fresh {
-        rationale: rationale.map_or("None given.", String::as_str).to_owned(),
-        accepted: Vec::new(),
-        declarations: Declarations {
-            waiver,
-            ..Declarations::default()
-        },
-        units: gathered.units.clone(),
-    };
-    fresh.find_origins(&project);
-    let digest = digest_of(&fresh);
-    require_expected(arguments, digest)?;
+    let mut draft = Draft::of_edits(&project, &arguments.named)?;
+    if let Some(reason) = reason {
+        draft = draft.at_once(reason);
+    }
+    hold(
+        &project,
+        arguments.explained(draft),
+        &arguments.flags,
+        &arguments.command(),
+    )
+    .map(drop)
+}
 
-    let contents = Ok(gathered.contents.clone());
-    let mut review = Review::with(&project, fresh.draft(&project)?, contents)?;
-    let mut changes = Changes::of(&project, &review)?;
-    // The text that is shown is the text that is signed, so it holds the acceptances already.
-    fresh.accepted = accepting::needed(&review, &changes);
-    if !fresh.accepted.is_empty() {
-        review.stored = fresh.draft(&project)?;
-        for hit in changes.hits_mut().chain(&mut review.hits) {
-            hit.accepted |= fresh.accepted.contains(&hit.finding.rule);
+/// Each proposal has its own review and its own signature. One phrase may name them all.
+fn sign_proposals(arguments: &Arguments, reason: Option<&str>) -> Result<()> {
+    let Arguments { named, flags, .. } = arguments;
+    let command = arguments.command();
+    let project = Project::here()?;
+    let names = named.iter().map(|given| proposal_named(&project, given));
+    let numbers = names
+        .map(|name| Ok(name?.id()))
+        .collect::<Result<Vec<_>>>()?;
+    let phrase = format!(
+        "I have read {}",
+        Vec::from_iter(numbers.iter().map(ToString::to_string)).join(" ")
+    );
+    if flags.has_nobody_to_ask() {
+        let mut reviews = Vec::new();
+        for given in named {
+            reviews.extend(shown(&project, given, arguments, reason)?);
         }
+        return match reviews.is_empty() {
+            true => Ok(()),
+            false => Err(asking::offer(
+                &Vec::from_iter(&reviews),
+                flags,
+                &command,
+                &phrase,
+            )),
+        };
     }
-    let sheet = Sheet::with(&project, &review, &changes);
-    match arguments.confirm {
-        Some(_) => sheet.print(),
-        None => sheet.page(),
-    }
-    accepting::require_acceptable(&changes)?;
-    if let (Some(why), false) = (&gathered.bars_shadow, arguments.now) {
-        let command = arguments.repeated(&accepted, true);
-        return Err(
-            Error::refused(format!("{why}, so this cannot wait in shadow"))
-                .help(format!("make it live at once: {command}")),
+    if named.len() > 1 && flags.confirm.as_ref().is_some_and(|typed| *typed != phrase) {
+        let error = Error::new(
+            Mistake::Phrase,
+            format!("the phrase must be exactly \"{phrase}\""),
         );
+        return Err(error.help(format!(
+            "read their reviews, then pass: --confirm \"{phrase}\""
+        )));
     }
-    apply::require_room(&project, &review)?;
-    for clone in &gathered.clones {
-        terminal::tell(format!(
-            "{clone} is a clone: its files are signed, and its history moves into .git/skill-patch"
-        ));
-    }
-
-    if arguments.confirm.is_none() && !std::io::stdin().is_terminal() {
-        let command = arguments.repeated(&fresh.accepted, arguments.now);
-        let phrase = quote(&review.id().phrase());
-        let help = format!("once you have read it: {command} --expect {digest} --confirm {phrase}");
-        return Err(Error::new(Mistake::Phrase, "nothing is signed yet").help(help));
-    }
-    let may_ask = arguments.confirm.is_none();
-    accepting::require_named(&fresh.accepted, &accepted, &changes, may_ask)?;
-    confirm(&review, arguments.confirm.as_deref())?;
-    gathered.require_unchanged(&project)?;
-    arguments.key.sign(&project, &mut review)?;
-    let _lock = project.lock()?;
-    ending::finish(&project, review, &gathered, arguments.commit).map(|()| true)
-}
-
-/// Stands for all that a review shows and that does not come from the command line.
-fn digest_of(fresh: &Fresh) -> Digest {
-    let mut text = serde_json::json!(fresh.declarations.origins).to_string();
-    for it in &fresh.units {
-        let follows: String = it.follows.iter().map(Digest::to_string).collect();
-        text += &format!("\n{} {follows} {}", it.after.digest(), it.unit);
-    }
-    Digest::of(text)
-}
-
-fn require_expected(arguments: &Arguments, found: Digest) -> Result<()> {
-    match &arguments.expect {
-        Some(expected) if expected.parse::<Digest>()? != found => {
-            let command = arguments.repeated(&[], arguments.now);
-            Err(
-                Error::refused("the files are not those of the review that you read")
-                    .help(format!("read them as they are now: {command}")),
-            )
+    for (given, number) in named.iter().zip(numbers) {
+        // The signature before this one may have moved HEAD.
+        let project = project.reopen()?;
+        let mut own = flags.clone();
+        if named.len() > 1 {
+            own.confirm = own.confirm.map(|_| number.phrase());
         }
-        _ => Ok(()),
+        if let Some(review) = shown(&project, given, arguments, reason)? {
+            conclude(&project, review, &own, &command)?;
+        }
     }
+    Ok(())
+}
+
+/// Shows a proposal's review, unless there is nothing left to sign in it.
+fn shown<'a>(
+    project: &'a Project,
+    given: &str,
+    arguments: &Arguments,
+    reason: Option<&str>,
+) -> Result<Option<Review<'a>>> {
+    let name = proposal_named(project, given)?;
+    match Next::for_proposal(project, &name, reason) {
+        Ok(Next::Sign(draft)) => {
+            let review = arguments.explained(*draft).review(project)?;
+            asking::show(
+                project,
+                &review,
+                &arguments.flags,
+                &arguments.command(),
+                Some(&name),
+            )?;
+            return Ok(Some(review));
+        }
+        Ok(Next::Nothing(dossier)) => {
+            let outlook = lifecycle::outlook(project, &dossier);
+            terminal::say(format!(
+                "{} is signed already, and {outlook}",
+                dossier.handle
+            ));
+        }
+        Err(error)
+            if arguments.named.len() > 1
+                && error.kind == Kind::Mistake(Mistake::AlreadyPromoted) =>
+        {
+            terminal::say(error.message);
+        }
+        Err(error) => return Err(error),
+    }
+    Ok(None)
 }
 
 impl Arguments {
-    /// This command again, without the phrase.
-    fn repeated(&self, accepted: &[Rule], is_now: bool) -> String {
-        let mut words = vec!["skill-patch sign".to_owned()];
-        words.extend(self.paths.iter().map(|path| quote(path)));
-        words.extend(self.rationale.iter().map(|it| option("--rationale", it)));
-        if is_now {
-            let reason = self.reason.as_ref().map(|it| option("--reason", it));
-            words.extend([
-                "--now".to_owned(),
-                reason.unwrap_or("--reason \"...\"".to_owned()),
-            ]);
+    fn explained(&self, draft: Draft) -> Draft {
+        match &self.rationale {
+            Some(rationale) => draft.because(rationale),
+            None => draft,
         }
-        words.extend(accepted.iter().map(|rule| option("--accept", rule.id())));
-        words.extend(self.key.key.iter().map(|it| option("--key", it)));
-        words.extend(self.commit.then(|| "--commit".to_owned()));
+    }
+
+    /// This command again, without the flags that every ceremony has.
+    fn command(&self) -> String {
+        let mut words = vec!["skill-patch sign".to_owned()];
+        words.extend(self.named.iter().map(|name| quote(name)));
+        words.extend(
+            self.rationale
+                .iter()
+                .map(|text| option("--rationale", text)),
+        );
+        words.extend(
+            self.reason
+                .iter()
+                .map(|text| format!("--now {}", option("--reason", text))),
+        );
         words.join(" ")
     }
-}
-
-/// An option on one line, whose value cannot be taken for another option.
-fn option(name: &str, value: &str) -> String {
-    let value = value.split_whitespace().collect::<Vec<_>>().join(" ");
-    let between = if value.starts_with('-') { "=" } else { " " };
-    format!("{name}{between}{}", quote(&value))
 }

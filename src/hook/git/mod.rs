@@ -8,10 +8,10 @@ use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
-use crate::error::{Error, Kind};
-use crate::gate::Finding;
-use crate::repo::{Site, real_path};
-use crate::text::{count, visible};
+use base::error::{Error, Kind};
+use base::text::{count, visible};
+use checkout::{Finding, Site, fails_open, guarded};
+use system::real_path;
 
 const USAGE: &str =
     "usage: skill-patch-git-hook commit-msg FILE | pre-push REMOTE URL | pre-receive
@@ -25,11 +25,11 @@ pub fn main() -> ExitCode {
         .and_then(|name| name.to_str())
         .unwrap_or_default();
     let outcome = match (name, arguments.get(1)) {
-        ("commit-msg", Some(file)) => super::guarded(|| commit_msg::run(Path::new(file))),
+        ("commit-msg", Some(file)) => guarded(|| commit_msg::run(Path::new(file))),
         ("pre-push", remote) => {
-            super::guarded(|| push::before_sending(remote.and_then(|name| name.to_str())))
+            guarded(|| push::before_sending(remote.and_then(|name| name.to_str())))
         }
-        ("pre-receive", _) => super::guarded(push::before_receiving),
+        ("pre-receive", _) => guarded(push::before_receiving),
         ("--help" | "-h" | "--version", _) => {
             let _ = writeln!(
                 std::io::stdout(),
@@ -46,7 +46,7 @@ pub fn main() -> ExitCode {
     let refusals: Vec<Error> = match outcome {
         // The server's answer is the proof, so it never fails open.
         Err(error) if error.kind == Kind::Ours && name != "pre-receive" => {
-            if super::fails_open(Site::of(&real_path(Path::new("."))).as_ref(), name, &error) {
+            if fails_open(Site::of(&real_path(Path::new("."))).as_ref(), name, &error) {
                 say(
                     "warning",
                     &format!("skill-patch could not check this: {error}"),
@@ -65,7 +65,8 @@ pub fn main() -> ExitCode {
 
 /// Stands in for the refusals, on a branch that is not guarded.
 fn note_unsigned(findings: &[Finding]) {
-    let units: std::collections::BTreeSet<_> = findings.iter().map(|it| &it.unit).collect();
+    let units: std::collections::BTreeSet<_> =
+        findings.iter().map(|finding| &finding.unit).collect();
     let Some(first) = units.first() else { return };
     let mut subject = visible(&first.to_string()).into_owned();
     if units.len() > 1 {

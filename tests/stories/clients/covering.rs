@@ -25,7 +25,10 @@ fn at_a_terminal_init_shows_what_it_found_and_asks() {
         let world = World::fresh();
         world.ok(OTHERS);
         let screen = world
-            .at_terminal("skill-patch init", &[("[Y/n] ", typed)])
+            .at_terminal(
+                "skill-patch init --confirm 'I have read SP-000'",
+                &[("[Y/n] ", typed)],
+            )
             .exits(0);
         screen.says("  .gemini/commands");
         assert_eq!(
@@ -64,7 +67,7 @@ fn under_a_committed_policy_it_drafts_one_proposal_that_signs_all_that_it_takes_
         .out;
     world
         .ok(command_after(&refusal, "covers it: "))
-        .says("skill-patch approve SP-001");
+        .says("skill-patch sign SP-001");
     world
         .ok("skill-patch init --all")
         .says("SP-001 covers every client");
@@ -72,7 +75,7 @@ fn under_a_committed_policy_it_drafts_one_proposal_that_signs_all_that_it_takes_
         .ok("skill-patch show SP-001")
         .says("+BODY_shared")
         .says("a.toml");
-    world.ok("finish SP-001; git add -A; git commit -qm Hooks; skill-patch verify --strict; skill-patch doctor");
+    world.ok("sp sign SP-001 --commit; git add -A; git commit -qm Hooks; skill-patch verify --strict; skill-patch doctor");
     world
         .agent_writes(SHARED, "Evil")
         .denied("--skill .agents/skills/shared");
@@ -169,7 +172,7 @@ fn a_setting_that_cannot_work_is_refused_by_its_line() {
         ("skill_folders = [\"*/skills\"]", "without wildcards"),
         ("skill_folders = [\"../skills\"]", "name a folder"),
         ("skill_folders = [\".claude\"]", "shares a path"),
-        ("bootstrap = \"yes\"", "true, false or \"local\""),
+        ("bootstrap = \"yes\"", "true or false"),
     ] {
         let world = World::fresh();
         world.write(".claude/skill-patch.toml", line);

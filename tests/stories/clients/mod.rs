@@ -1,5 +1,6 @@
 //! Every client, and every route by which a skill reaches one.
 
+mod bootstrap;
 mod claude_routes;
 mod covering;
 mod own_skills;
@@ -7,6 +8,8 @@ mod payloads;
 mod registering;
 mod strictness;
 mod table;
+mod taken_back;
+mod without_git;
 
 use crate::support::World;
 
@@ -17,8 +20,13 @@ impl World {
     /// After `init --all`, with one more skill, and whatever `before_root` adds.
     fn for_all_clients(before_root: &str) -> Self {
         let world = Self::fresh();
+        let again = if before_root.is_empty() {
+            ""
+        } else {
+            "skill-patch init $INIT"
+        };
         world.ok(&format!(
-            "skill .agents/skills/shared; skill-patch init --all\n{before_root}
+            "skill .agents/skills/shared; skill-patch init --all\n{before_root}\n{again}
             git add -A; git commit -qm Root; git tag root"
         ));
         world

@@ -20,7 +20,7 @@ fn with_own_skills(more: &str) -> World {
 fn they_are_guarded_in_any_folder_and_the_home_folder_is_no_repository() {
     let world = with_own_skills("mkdir .codex");
     world.ok(
-        "cd; ! git rev-parse 2>/dev/null; grep -q sentinel .codex/hooks.json; test ! -e .gemini",
+        "cd; not git rev-parse 2>/dev/null; grep -q sentinel .codex/hooks.json; test ! -e .gemini",
     );
     world.ok(
         "skill-patch init --user; skill-patch doctor --user; skill-patch verify --user --strict",
@@ -73,7 +73,7 @@ fn links_lead_where_they_did_and_uninstall_puts_the_folders_back() {
         "git -C ~/.skill-patch checkout .; skill-patch uninstall --user; rm -rf ~/.skill-patch",
     );
     assert_eq!(world.ok(all).out, texts);
-    world.ok("cd; test ! -L .claude/skills; ! grep -rs sentinel .claude .gemini");
+    world.ok("cd; test ! -L .claude/skills; not grep -rqs sentinel .claude .gemini");
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn hooks_go_in_beside_the_users_own_and_come_out_again() {
     assert!(world.read(".gemini/settings.json").contains("mine"));
     world.ok("skill-patch uninstall; skill-patch status");
     assert_eq!(world.json(".gemini/settings.json"), own);
-    world.ok("! ls -d .codex .github .opencode .cursor 2>/dev/null | grep .");
+    world.ok("for folder in .codex .github .opencode .cursor; do test ! -e $folder; done");
     world
         .run("skill-patch doctor")
         .exits(1)
@@ -88,4 +88,23 @@ fn a_client_whose_path_lacks_the_programs_finds_them_by_gits_setting() {
         world.feed(&script, payload.to_string().as_bytes()).json()["permissionDecision"],
         "deny"
     );
+}
+
+#[test]
+fn a_file_of_hooks_that_the_policy_protects_is_changed_by_neither_init_nor_uninstall() {
+    let world = World::with(
+        r#"mkdir .codex; echo {} > .codex/hooks.json
+        echo 'protect = [".claude/settings.json", ".codex/hooks.json"]' > .claude/skill-patch.toml"#,
+    );
+    world
+        .ok("skill-patch init --all")
+        .says(".codex/hooks.json is protected");
+    world
+        .ok("skill-patch uninstall")
+        .says(".claude/settings.json is protected");
+    world.ok("git diff --exit-code .claude/settings.json .codex; skill-patch status");
+
+    world.ok("echo {} > .claude/settings.json; at_once 2");
+    world.ok("skill-patch init").says("lacks some of the hooks");
+    assert_eq!(world.read(".claude/settings.json"), "{}\n");
 }

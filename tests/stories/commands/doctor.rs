@@ -63,3 +63,14 @@ fn there_is_nothing_to_probe_before_init() {
     help: set one up: skill-patch init
     ");
 }
+
+#[test]
+fn a_policy_that_nobody_signed_is_a_fault_with_one_fix() {
+    let world = World::fresh();
+    world.ok("skill-patch init; rm $P/SP-000*; sneak");
+    let report = world.run("skill-patch doctor").exits(1).out;
+    assert!(
+        report.starts_with("error: ") && report.contains("ok  the policy is committed"),
+        "{report}"
+    );
+}

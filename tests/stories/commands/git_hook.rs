@@ -8,7 +8,7 @@ use crate::threats::scene::Scene;
 #[test]
 fn a_promotion_is_committed_only_with_its_trailer() {
     let world = Scene::new();
-    world.ok("draft demo More; sp approve SP-001; sp promote SP-001 > ../message; git add -A");
+    world.ok("draft demo More; sp sign SP-001; sp promote SP-001 > ../message; git add -A");
     assert_snapshot!(world.shows("git commit -qm Promote"), @"
     exit: 1
     --- stderr
@@ -19,7 +19,7 @@ fn a_promotion_is_committed_only_with_its_trailer() {
 }
 
 #[test]
-fn a_commit_brings_no_unsigned_text_shadow_or_unsignable_name() {
+fn a_commit_brings_no_unsigned_text_or_unsignable_name() {
     let world = World::new();
     world.ok("echo Unsigned >> $DEMO");
     assert_snapshot!(world.shows("git commit -qam Edit"), @"
@@ -29,14 +29,6 @@ fn a_commit_brings_no_unsigned_text_shadow_or_unsignable_name() {
       changed .claude/skills/demo/SKILL.md
     help: to keep it, make it a proposal: skill-patch propose --skill .claude/skills/demo --worktree
     help: to drop it: git stash push --all -- .claude/skills/demo/SKILL.md
-    ");
-    world.ok("git reset -q --hard; echo Unsigned > $DEMO.shadow.md; git add -A");
-    assert_snapshot!(world.shows("git commit -qm Shadow"), @"
-    exit: 1
-    --- stderr
-    error: .claude/skills/demo/SKILL.md.shadow.md is not what a signed proposal yields [bad_shadow]
-    help: if `skill-patch list` calls its proposal stale, `show` says how to redraft it
-    help: to drop it: git stash push --all -- .claude/skills/demo/SKILL.md.shadow.md
     ");
     world.ok(r#"git reset -q --hard; echo Text > "$DEMO$(printf '\nnotes')"; git add -A"#);
     assert_snapshot!(world.shows("git commit -qm Notes"), @r#"
@@ -48,14 +40,15 @@ fn a_commit_brings_no_unsigned_text_shadow_or_unsignable_name() {
 }
 
 #[test]
-fn the_first_commit_needs_a_policy_that_can_work() {
+fn the_first_commit_needs_the_policy_that_was_signed() {
     let world = World::fresh();
     world.ok("skill-patch init; echo 'threshold = 2' > .claude/skill-patch.toml; git add -A");
     assert_snapshot!(world.shows("git commit -qm Root"), @"
     exit: 1
     --- stderr
-    error: the policy has threshold 2 and 1 signer
-    help: keep threshold between 1 and the number of signers
+    error: the policy has a change that the Owner did not sign [unsigned_change]
+      changed .claude/skill-patch.toml
+    help: to keep it, the Owner signs the root anew: skill-patch init
     ");
 }
 
@@ -76,7 +69,7 @@ fn an_unsigned_commit_is_stopped_before_a_push_and_by_the_server() {
     error: refs/heads/main, commit [ID]: .claude/skills/demo has a change that the Owner did not sign [unsigned_change]
       changed .claude/skills/demo/SKILL.md
     help: restore the approved content, and commit: git restore --source=[ID] --staged --worktree -- .claude/skills/demo/SKILL.md
-    help: or the Owner signs it as it stands: skill-patch adopt .claude/skills/demo --reason "..."
+    help: or the Owner signs it as it stands: skill-patch sign .claude/skills/demo --now --reason "..."
     error: failed to push some refs to '../server'
     "#);
     assert_snapshot!(world.shows("git push -q --no-verify origin main"), @r#"
@@ -85,7 +78,7 @@ fn an_unsigned_commit_is_stopped_before_a_push_and_by_the_server() {
     remote: error: refs/heads/main, commit [ID]: .claude/skills/demo has a change that the Owner did not sign [unsigned_change]
     remote:   changed .claude/skills/demo/SKILL.md
     remote: help: restore the approved content, and commit: git restore --source=[ID] --staged --worktree -- .claude/skills/demo/SKILL.md
-    remote: help: or the Owner signs it as it stands: skill-patch adopt .claude/skills/demo --reason "..."
+    remote: help: or the Owner signs it as it stands: skill-patch sign .claude/skills/demo --now --reason "..."
     To ../server
      ! [remote rejected] main -> main (pre-receive hook declined)
     error: failed to push some refs to '../server'

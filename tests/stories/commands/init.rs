@@ -7,23 +7,43 @@ use crate::support::World;
 #[test]
 fn init_says_what_it_wrote_and_can_be_run_again() {
     let world = World::fresh();
-    assert_snapshot!(world.shows("skill-patch init"), @r#"
+    // The lines of a key differ from one run to the next.
+    assert_snapshot!(world.shows("skill-patch init | grep -v '^ *[0-9]* +\\|^@@\\| +[0-9]* -0'"), @r#"
     exit: 0
     --- stdout
     signer: [FINGERPRINT] owner <owner@example.com>
     registered the Claude Code hooks in .claude/settings.json and .claude/settings.local.json
     registered the git hooks in .git/hooks
-    next, commit the policy. That commit is the root of trust, and takes your skills as they stand:
+    SP-000 for the policy and 2 skills
+    .claude/proposals/SP-000-root-[DATE]-[ID].md
+
+      │ The first policy, and all that it guards as that stands.
+
+        signers: adds [FINGERPRINT]
+
+    .claude/skill-patch-signers.txt (new file)
+
+    .claude/skill-patch.toml (new file)
+
+    .claude/trust/owner.asc (new file)
+
+    .claude/skills/demo/SKILL.md (new file)
+
+    .claude/skills/other/SKILL.md (new file)
+
+    root       all later approvals in this repository rest on it
+    in force   as soon as it is signed
+    SP-000 is signed. The root of trust, for --root, is [HASH]
+    next, commit it:
       git add .claude && git commit -m "Protect skills with skill-patch"
     "#);
-    assert_snapshot!(world.shows("skill-patch init"), @r#"
+    world.ok("git add .claude; git commit -qm Root");
+    assert_snapshot!(world.shows("skill-patch init"), @r"
     exit: 0
     --- stdout
     registered the Claude Code hooks in .claude/settings.json and .claude/settings.local.json
     registered the git hooks in .git/hooks
-    next, commit the policy. That commit is the root of trust, and takes your skills as they stand:
-      git add .claude && git commit -m "Protect skills with skill-patch"
-    "#);
+    ");
 }
 
 #[test]

@@ -12,15 +12,17 @@ fn the_list_gives_each_proposal_with_its_state() {
     --- stdout
     no proposals yet; draft one: skill-patch propose --help
     ");
-    world.ok("land demo One; draft demo Two; skill-patch retire SP-002");
-    world.ok("draft demo Three; sp approve SP-003; draft other Four");
-    assert_snapshot!(world.shows("skill-patch list"), @"
+    world.ok("land demo One; draft demo Two; sp sign SP-002");
+    world.ok("skill-patch retire SP-002 --confirm 'I have read SP-003'");
+    world.ok("draft demo Three; sp sign SP-004; draft other Four");
+    assert_snapshot!(world.shows("skill-patch list"), @r"
     exit: 0
     --- stdout
     SP-001  promoted  demo
     SP-002  retired   demo
-    SP-003  shadow    demo   can be promoted on [TIME]
-    SP-004  draft     other  unsigned
+    SP-003  promoted         retires SP-002
+    SP-004  shadow    demo   can be promoted on [TIME]
+    SP-005  draft     other  unsigned
     ");
 }
 

@@ -7,24 +7,26 @@ use crate::support::World;
 #[test]
 fn the_log_says_who_approved_a_skill_and_what_happened() {
     let world = World::new();
-    world.ok("draft demo More; sp approve SP-001");
-    world.ok("skill-patch waive SP-001 --reason 'An outage'; sp promote SP-001 --commit");
-    assert_snapshot!(world.shows("skill-patch log demo"), @"
+    world.ok("draft demo More; sp sign SP-001");
+    world.ok("sp sign SP-001 --now --reason 'An outage' --commit");
+    assert_snapshot!(world.shows("skill-patch log demo"), @r"
     exit: 0
     --- stdout
     .claude/skills/demo
     SP-001  [ID]
       signed by owner <owner@example.com> ([FINGERPRINT]) on [TIME]
       wait waived by owner <owner@example.com>: An outage
-    [ID]  taken as it stood, at the root of trust
+    SP-000  [ID]  the root of trust
+      signed by owner <owner@example.com> ([FINGERPRINT]) on [TIME]
     ");
-    assert_snapshot!(world.shows("skill-patch log"), @"
+    assert_snapshot!(world.shows("skill-patch log"), @r"
     exit: 0
     --- stdout
+    [TIME]  skill_patch_signed    SP-000 policy
     [TIME]  skill_patch_proposed  SP-001 demo
     [TIME]  skill_patch_applied   SP-001 demo shadow
-    [TIME]  skill_patch_waived    SP-001 demo An outage
     [TIME]  skill_patch_applied   SP-001 demo promoted
+    [TIME]  skill_patch_waived    SP-001 demo An outage
     ");
     assert_snapshot!(world.shows("skill-patch log dmeo"), @"
     exit: 5

@@ -11,7 +11,7 @@ fn the_manual_is_one_page_for_all_commands() {
     exit: 0
     --- stdout
     .SH NAME
-    skill\-patch \- Agents run only on skill text that the Owner signed, and anyone with a clone can check that
+    skill\-patch \- Agents run only on skill text that the Owner signed, and anyone with the files can check that
     ");
     assert_snapshot!(world.shows("skill-patch man promote"), @"
     exit: 2

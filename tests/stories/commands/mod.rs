@@ -1,13 +1,11 @@
 //! What a person sees of each command: the exit code, the output and the errors, together.
 //!
 //! In a script, `sp COMMAND ID` is `skill-patch COMMAND ID` with the phrase that confirms a review.
-//! The other steps are in `support/mod.rs` and `threats/steps.sh`.
+//! The other steps are in `support/prelude.sh` and `threats/steps.sh`.
 //!
 //! After a change of wording, run `cargo insta test --review --test stories -- commands::`.
 
-mod adopt;
 mod apply;
-mod approve;
 mod background;
 mod calibrate;
 mod completions;
@@ -22,6 +20,7 @@ mod judge;
 mod list;
 mod log;
 mod man;
+mod migrate;
 mod panel;
 mod pipeline;
 mod promote;
@@ -42,4 +41,3 @@ mod trial;
 mod uninstall;
 mod verify;
 mod verify_warnings;
-mod waive;

@@ -9,19 +9,19 @@ use crate::threats::scene::Scene;
 fn promotion_waits_for_the_soak_and_happens_once() {
     let world = World::new();
     world.ok("draft demo More");
-    assert_snapshot!(world.shows("sp promote SP-001"), @"
+    assert_snapshot!(world.shows("sp promote SP-001"), @r"
     exit: 6
     --- stderr
     error: SP-001 is not in shadow
-    help: skill-patch approve SP-001
+    help: skill-patch sign SP-001
     ");
-    world.ok("later -50h sp approve SP-001");
+    world.ok("later -50h sp sign SP-001");
     assert_snapshot!(world.shows("sp promote SP-001"), @r#"
     exit: 4
     --- stderr
     error: SP-001 has been in shadow for 2 days of 7
       it can be promoted on [TIME]
-    help: to go ahead now, on the record: skill-patch waive SP-001 --reason "..."
+    help: to go ahead now, on the record: skill-patch sign SP-001 --now --reason "..."
     "#);
     assert_snapshot!(world.shows("later +6d sp promote SP-001 --commit"), @"
     exit: 0
@@ -45,8 +45,8 @@ fn promotion_waits_for_the_soak_and_happens_once() {
 #[test]
 fn a_promotion_that_is_not_committed_prints_its_commit_message() {
     let world = Scene::new();
-    world.ok("draft demo More; sp approve SP-001");
-    assert_snapshot!(world.shows("sp promote SP-001"), @"
+    world.ok("draft demo More; sp sign SP-001");
+    assert_snapshot!(world.shows("sp promote SP-001"), @r"
     exit: 0
     --- stdout
     Promote SP-001 to demo
@@ -55,7 +55,7 @@ fn a_promotion_that_is_not_committed_prints_its_commit_message() {
     --- stderr
     SP-001: the shadow was never loaded in this clone
 
-    SP-001 is promoted. Commit these with the message above: .claude/proposals/SP-001-demo-[DATE].md .claude/proposals/SP-001-demo-[DATE].md.asc .claude/proposals/SP-001-demo-[DATE].state.json .claude/skills/demo/SKILL.md
+    SP-001 is promoted. Commit these with the message above: .claude/proposals/SP-001-demo-[DATE]-[ID].dsse.json .claude/proposals/SP-001-demo-[DATE]-[ID].md .claude/skills/demo/SKILL.md
     or let this do it: skill-patch promote SP-001 --commit
     ");
 }
@@ -63,14 +63,14 @@ fn a_promotion_that_is_not_committed_prints_its_commit_message() {
 #[test]
 fn a_gated_promotion_needs_evidence() {
     let world = Scene::under("soak_days = 0\n[eval]\nmode = 'gated'", "");
-    world.ok("draft demo More; sp approve SP-001");
+    world.ok("draft demo More; sp sign SP-001");
     assert_snapshot!(world.shows("sp promote SP-001"), @r#"
     exit: 1
     --- stderr
     error: the panel evidence for SP-001 is missing
       the policy sets [eval] mode = "gated"
     help: measure it: skill-patch panel SP-001
-    help: to go ahead without, on the record: skill-patch waive SP-001 --reason "..."
+    help: to go ahead without, on the record: skill-patch sign SP-001 --now --reason "..."
     "#);
 }
 

@@ -8,20 +8,20 @@ use crate::support::World;
 fn a_proposal_is_drafted_from_a_copy_or_from_edits_in_place() {
     let world = World::new();
     world.ok("cp $DEMO ../new.md; echo More >> ../new.md");
-    assert_snapshot!(world.shows("skill-patch propose --skill demo --from ../new.md"), @"
+    assert_snapshot!(world.shows("skill-patch propose --skill demo --from ../new.md"), @r"
     exit: 0
     --- stdout
-    SP-001 .claude/proposals/SP-001-demo-[DATE].md
+    SP-001 .claude/proposals/SP-001-demo-[DATE]-[ID].md
     --- stderr
-    next, the Owner runs: skill-patch approve SP-001
+    next, the Owner runs: skill-patch sign SP-001
     ");
     world.ok("echo More >> $OTHER");
-    assert_snapshot!(world.shows("skill-patch propose --skill other --worktree"), @"
+    assert_snapshot!(world.shows("skill-patch propose --skill other --worktree"), @r"
     exit: 0
     --- stdout
-    SP-002 .claude/proposals/SP-002-other-[DATE].md
+    SP-002 .claude/proposals/SP-002-other-[DATE]-[ID].md
     --- stderr
-    next, the Owner runs: skill-patch approve SP-002
+    next, the Owner runs: skill-patch sign SP-002
     ");
 }
 

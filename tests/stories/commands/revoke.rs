@@ -8,11 +8,11 @@ use crate::support::World;
 fn a_revocation_is_reviewed_and_takes_effect_at_once() {
     let world = World::new();
     world.ok("land demo Bad; git branch behind");
-    assert_snapshot!(world.shows("skill-patch revoke demo --reason Misleads --commit"), @r#"
+    assert_snapshot!(world.shows("skill-patch revoke demo --reason Misleads --commit"), @r"
     exit: 3
     --- stdout
     SP-002 for .claude/skills/demo
-    .claude/proposals/SP-002-revoke-demo-[DATE].md
+    .claude/proposals/SP-002-revoke-demo-[DATE]-[ID].md
 
       │ Misleads
 
@@ -25,32 +25,32 @@ fn a_revocation_is_reviewed_and_takes_effect_at_once() {
         6  BODY_demo
           -Bad
 
-    status     draft
     size       +0 -1 in 1 file
-    revokes    SP-001
-    signed     not yet
-    promotion  once it is signed
+    bans       .claude/skills/demo as of SP-001
+    waives     the wait: Misleads
+    in force   as soon as it is signed
     --- stderr
-    .claude/skills/demo goes back to what the root of trust held
-    error: nothing is revoked yet
-    help: run it again with: --confirm "I have read SP-002"
-    "#);
-    assert_snapshot!(world.shows("skill-patch revoke demo --reason Misleads --commit --confirm 'I have read SP-002' | tail -n 4"), @"
+    .claude/skills/demo goes back to what SP-000 held
+    error: nothing is signed yet
+    help: once you have read it: skill-patch revoke demo --reason Misleads --commit --expect [HASH] --confirm 'I have read SP-002'
+    ");
+    assert_snapshot!(world.shows("skill-patch revoke demo --reason Misleads --commit --confirm 'I have read SP-002' | tail -n 4"), @r"
     exit: 0
     --- stdout
-    promotion  once it is signed
+    in force   as soon as it is signed
     Promote SP-002 to demo
 
     Skill-Patch-SHA: [HASH]
     --- stderr
-    .claude/skills/demo goes back to what the root of trust held
+    .claude/skills/demo goes back to what SP-000 held
 
     SP-002 is promoted and committed
     ");
-    assert_snapshot!(world.shows("git switch -q behind; skill-patch status"), @"
+    assert_snapshot!(world.shows("git switch -q behind; skill-patch status"), @r"
     exit: 1
     --- stdout
-    error: .claude/skills/demo is revoked by SP-002 on main, which this checkout lacks [revoked_skill]
+    error: .claude/skills/demo has text that SP-002 on main revoked [revoked_skill]
+      Misleads
     help: take it in: git merge --no-edit main
     ");
 }

@@ -18,7 +18,7 @@ fn it_names_what_is_uncovered_and_starts_nothing_while_something_is_unapproved()
     assert_snapshot!(world.shows("skill-patch verify --strict"), @"
     exit: 1
     --- stdout
-    error: agents load skills from .agents/skills, which the policy leaves out [uncovered_folder]
+    error: commit [ID]: agents load skills from .agents/skills, which the policy leaves out [uncovered_folder]
     help: draft the policy that covers it: skill-patch init --all
 
     1 violation in 1 commit, 0 signed proposals

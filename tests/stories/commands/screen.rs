@@ -8,6 +8,10 @@ use crate::support::World;
 
 /// What differs from one run to the next, and what stands in its place. The order matters.
 const VARYING: &[(&str, &str)] = &[
+    (
+        r"(?s)-----BEGIN PGP PUBLIC KEY BLOCK-----.*?KEY BLOCK-----",
+        "[KEY]",
+    ),
     (r"\d{4}-\d\d-\d\d at \d\d:\d\d UTC", "[TIME]"),
     (r"\d{4}-\d\d-\d\dT[\d:.]+Z", "[TIME]"),
     // A second rejection within one second gets a number.

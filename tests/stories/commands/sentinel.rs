@@ -4,7 +4,6 @@ use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use crate::support::{DEMO, World};
-use crate::threats::scene::Scene;
 
 /// Writes each field of an answer on its own line, so that a message reads as it does in the client.
 fn unfolded(answer: &Value) -> String {
@@ -49,7 +48,7 @@ fn notices(world: &World, source: &str, path: &str) -> String {
 }
 
 #[test]
-fn an_agent_writes_ordinary_files_and_no_skill_shadow_or_evidence() {
+fn an_agent_writes_ordinary_files_and_no_skill_or_evidence() {
     let world = World::new();
     assert_snapshot!(writes(&world, "README.md", "Text"), @"exit: 0");
     assert_snapshot!(writes(&world, DEMO, "Text"), @"
@@ -71,19 +70,11 @@ fn an_agent_writes_ordinary_files_and_no_skill_shadow_or_evidence() {
     help: or, to remove the skill: skill-patch propose --skill .claude/skills/demo --delete
     permissionDecision: deny
     ");
-    assert_snapshot!(writes(&world, &format!("{DEMO}.shadow.md"), "Text"), @"
+    assert_snapshot!(writes(&world, ".claude/proposals/SP-001-demo.dsse.json", "{}"), @"
     exit: 0
     --- stdout
     hookEventName: PreToolUse
-    permissionDecisionReason: skill-patch: .claude/skills/demo/SKILL.md.shadow.md is derived from a signed proposal [bad_shadow]
-    help: draft a new one: skill-patch propose --help
-    permissionDecision: deny
-    ");
-    assert_snapshot!(writes(&world, ".claude/proposals/SP-001-demo.state.json", "{}"), @"
-    exit: 0
-    --- stdout
-    hookEventName: PreToolUse
-    permissionDecisionReason: skill-patch: .claude/proposals/SP-001-demo.state.json is the Owner's evidence [evidence_altered]
+    permissionDecisionReason: skill-patch: .claude/proposals/SP-001-demo.dsse.json is the Owner's evidence [evidence_altered]
     help: draft a new proposal: skill-patch propose --help
     permissionDecision: deny
     ");
@@ -166,12 +157,12 @@ fn an_agent_cannot_weaken_the_guard() {
 #[test]
 fn an_agent_neither_signs_nor_answers_a_checkpoint_nor_skips_the_hooks() {
     let world = World::new();
-    assert_snapshot!(runs(&world, "skill-patch approve SP-001"), @"
+    assert_snapshot!(runs(&world, "skill-patch sign SP-001"), @"
     exit: 0
     --- stdout
     hookEventName: PreToolUse
     permissionDecisionReason: skill-patch: this command signs in the Owner's name [owner_only]
-    help: ask the Owner to run this in a terminal of their own: skill-patch approve
+    help: ask the Owner to run this in a terminal of their own: skill-patch sign
     permissionDecision: deny
     ");
     assert_snapshot!(runs(&world, "skill-runbook approve step-1"), @"
@@ -267,7 +258,7 @@ fn a_command_that_cannot_be_checked_is_denied() {
     help: split it into smaller commands
     permissionDecision: deny
     ");
-    assert_snapshot!(world.shows("skill-patch log"), @"
+    assert_snapshot!(world.shows("skill-patch log | grep veto"), @"
     exit: 0
     --- stdout
     [TIME]  veto_triggered        Bash check_failed
@@ -284,7 +275,7 @@ fn our_own_failure_lets_a_call_through_unless_the_policy_says_deny() {
     --- stderr
     warning: skill-patch could not check this call, and let it through: standard input was not a JSON object
     ");
-    let world = Scene::under("on_error = 'deny'", "");
+    let world = World::with("echo 'on_error = \"deny\"' > .claude/skill-patch.toml");
     assert_snapshot!(answer(&world, "not JSON"), @r#"
     exit: 0
     --- stdout
@@ -294,7 +285,7 @@ fn our_own_failure_lets_a_call_through_unless_the_policy_says_deny() {
     help: skill-patch doctor
     permissionDecision: deny
     "#);
-    assert_snapshot!(world.shows("skill-patch log"), @"
+    assert_snapshot!(world.shows("skill-patch log | grep veto"), @"
     exit: 0
     --- stdout
     [TIME]  veto_triggered        on_error_deny

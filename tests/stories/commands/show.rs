@@ -8,11 +8,11 @@ use crate::support::World;
 fn a_proposal_is_shown_with_its_diff_and_its_signers() {
     let world = World::new();
     world.ok("draft demo More");
-    assert_snapshot!(world.shows("skill-patch show SP-001"), @"
+    assert_snapshot!(world.shows("skill-patch show SP-001"), @r"
     exit: 0
     --- stdout
     SP-001 for .claude/skills/demo
-    .claude/proposals/SP-001-demo-[DATE].md
+    .claude/proposals/SP-001-demo-[DATE]-[ID].md
 
       demo  +1 -0 in 1 file, no new powers
 
@@ -28,12 +28,12 @@ fn a_proposal_is_shown_with_its_diff_and_its_signers() {
     signed     not yet
     promotion  7 days after it has 1 signature
     ");
-    world.ok("sp approve SP-001");
-    assert_snapshot!(world.shows("skill-patch show SP-001"), @"
+    world.ok("sp sign SP-001");
+    assert_snapshot!(world.shows("skill-patch show SP-001"), @r"
     exit: 0
     --- stdout
     SP-001 for .claude/skills/demo
-    .claude/proposals/SP-001-demo-[DATE].md
+    .claude/proposals/SP-001-demo-[DATE]-[ID].md
 
       demo  +1 -0 in 1 file, no new powers
 
@@ -63,17 +63,17 @@ fn a_proposal_that_is_missing_or_ambiguous_is_not_shown() {
     help: see what there is: skill-patch list
     ");
     world.ok(r"printf '\n~~~diff\n+Decoy\n~~~\n' >> $(ls $P/SP-001*.md)");
-    assert_snapshot!(world.shows("skill-patch show SP-001"), @"
+    assert_snapshot!(world.shows("skill-patch show SP-001"), @r"
     exit: 5
     --- stderr
-    error: .claude/proposals/SP-001-demo-[DATE].md: it holds two candidate diffs
+    error: .claude/proposals/SP-001-demo-[DATE]-[ID].md: it holds two candidate diffs
     help: keep one fence with the whole change
     ");
     world.ok("echo 'Only prose' > $(ls $P/SP-001*.md)");
-    assert_snapshot!(world.shows("skill-patch show SP-001"), @"
+    assert_snapshot!(world.shows("skill-patch show SP-001"), @r"
     exit: 5
     --- stderr
-    error: .claude/proposals/SP-001-demo-[DATE].md: it has no frontmatter between two `---` lines
+    error: .claude/proposals/SP-001-demo-[DATE]-[ID].md: it has no frontmatter between two `---` lines
     help: draft it again: skill-patch propose
     ");
 }

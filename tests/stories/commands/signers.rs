@@ -15,20 +15,20 @@ fn a_change_of_signers_is_a_proposal() {
     a proposal needs 1 signature
     ");
     world.ok("key mate");
-    assert_snapshot!(world.shows("skill-patch signers add mate@example.com"), @"
+    assert_snapshot!(world.shows("skill-patch signers add mate@example.com"), @r"
     exit: 0
     --- stdout
-    SP-001 .claude/proposals/SP-001-policy-[DATE].md
+    SP-001 .claude/proposals/SP-001-policy-[DATE]-[ID].md
     --- stderr
-    next, the Owner runs: skill-patch approve SP-001
+    next, the Owner runs: skill-patch sign SP-001
     ");
     world.ok("approve_and_promote SP-001");
-    assert_snapshot!(world.shows("skill-patch signers remove mate@example.com"), @"
+    assert_snapshot!(world.shows("skill-patch signers remove mate@example.com"), @r"
     exit: 0
     --- stdout
-    SP-002 .claude/proposals/SP-002-policy-[DATE].md
+    SP-002 .claude/proposals/SP-002-policy-[DATE]-[ID].md
     --- stderr
-    next, the Owner runs: skill-patch approve SP-002
+    next, the Owner runs: skill-patch sign SP-002
     ");
 }
 

@@ -12,7 +12,7 @@ fn status_names_what_is_in_shadow_and_fails_on_what_is_unapproved() {
     --- stdout
     everything protected is approved (2 skills)
     ");
-    world.ok("draft demo More; sp approve SP-001");
+    world.ok("draft demo More; sp sign SP-001");
     assert_snapshot!(world.shows("skill-patch status"), @"
     exit: 0
     --- stdout
@@ -41,4 +41,17 @@ fn there_is_no_status_before_init() {
     error: this repository has no skill-patch policy
     help: set one up: skill-patch init
     ");
+}
+
+#[test]
+fn status_names_the_rivals_in_a_dispute() {
+    let world = World::new();
+    world.ok("git switch -qc side; land demo Theirs; git switch -q main; land demo Ours");
+    world.ok("git merge -q --no-verify --no-edit -X ours side");
+    assert_snapshot!(world.shows("skill-patch status"), @r#"
+    exit: 1
+    --- stdout
+    error: .claude/skills/demo is in dispute: SP-001 and SP-002 landed apart, and nobody has signed the result [content_mismatch]
+    help: put the wanted text in place, and the Owner runs: skill-patch sign .claude/skills/demo --now --reason "..."
+    "#);
 }

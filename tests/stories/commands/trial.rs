@@ -8,13 +8,13 @@ use crate::support::World;
 fn a_trial_needs_a_shadow_and_ends_with_its_commands_exit_code() {
     let world = World::new();
     world.ok("draft demo More");
-    assert_snapshot!(world.shows("skill-patch try SP-001 -- true"), @"
+    assert_snapshot!(world.shows("skill-patch try SP-001 -- true"), @r"
     exit: 6
     --- stderr
     error: SP-001 is not in shadow
-    help: skill-patch approve SP-001
+    help: skill-patch sign SP-001
     ");
-    world.ok("sp approve SP-001");
+    world.ok("sp sign SP-001");
     assert_snapshot!(world.shows("skill-patch try SP-001 -- tail -n 2 $DEMO"), @"
     exit: 0
     --- stdout

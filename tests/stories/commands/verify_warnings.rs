@@ -5,61 +5,58 @@ use insta::assert_snapshot;
 use crate::threats::scene::Scene;
 
 #[test]
-fn a_bootstrapped_skill_is_a_warning_unless_the_check_is_strict() {
+fn a_trailer_brings_in_no_unsigned_skill() {
     let world = Scene::new();
     world.ok("skill .claude/skills/new; sneak 'Skill-Bootstrap: new'");
     assert_snapshot!(world.shows("skill-patch verify"), @r#"
-    exit: 0
-    --- stdout
-    warning: commit [ID]: .claude/skills/new is an unsigned new skill [unsigned_new_skill]
-    help: the Owner can sign it: skill-patch adopt .claude/skills/new --reason "..."
-
-    verified: 2 commits, 0 signed proposals
-    "#);
-    assert_snapshot!(world.shows("skill-patch verify --strict"), @r#"
     exit: 1
     --- stdout
-    error: commit [ID]: .claude/skills/new is an unsigned new skill [unsigned_new_skill]
-    help: the Owner can sign it: skill-patch adopt .claude/skills/new --reason "..."
+    error: commit [ID]: .claude/skills/new has a change that the Owner did not sign [unsigned_change]
+      added .claude/skills/new/SKILL.md
+    help: restore the approved content, and commit: git rm -qf --ignore-unmatch -- .claude/skills/new/SKILL.md
+    help: or the Owner signs it as it stands: skill-patch sign .claude/skills/new --now --reason "..."
 
     1 violation in 2 commits, 0 signed proposals
     "#);
 }
 
 #[test]
-fn litter_and_a_link_that_leaves_the_repository_are_warnings() {
+fn a_link_that_leaves_the_repository_is_a_warning_unless_the_check_is_strict() {
     let world = Scene::with("ln -s ../../../../notes.md $SKILL/notes.md");
-    world.ok(r"printf '\0\0\0\1Bud1\0' > $SKILL/.DS_Store; sneak");
-    assert_snapshot!(world.shows("skill-patch verify"), @"
+    world.verify("--strict", 1).by_rule("outside_link");
+    assert_snapshot!(world.shows("skill-patch verify"), @r"
     exit: 0
     --- stdout
-    warning: commit [ID]: .claude/skills/demo/.DS_Store matches the policy's `ignore`, so no signature covers it [ignored_file]
-
     warning: commit [ID]: .claude/skills/demo/notes.md links out of the repository, or to a part that cannot be protected [outside_link]
-    help: replace the link with a copy, and have the Owner adopt it
+    help: replace the link with a copy, and have the Owner sign it
 
-    verified: 2 commits, 0 signed proposals
+    verified: 1 commit, 0 signed proposals
     ");
 }
 
 #[test]
-fn a_shallow_clone_can_verify_only_a_range() {
+fn litter_needs_a_signature_once_it_is_committed() {
+    let world = Scene::new();
+    world.ok(r"printf '\0\0\0\1Bud1\0' > $SKILL/.DS_Store; sneak");
+    world.fails().by_rule("unsigned_change");
+}
+
+#[test]
+fn a_shallow_clone_warns_of_its_history_and_a_range_needs_none() {
     let mut world = Scene::new();
     world.ok("git commit -q --allow-empty -m Work; ship demo More");
     world.move_to_a_clone("--depth 2");
-    assert_snapshot!(world.shows("skill-patch verify"), @"
-    exit: 2
-    --- stderr
-    error: this is a shallow clone, so its root of trust cannot be seen
-    help: fetch the rest: git fetch --unshallow
-    help: or judge a range whose two ends are here: skill-patch verify BASE..TIP
-    ");
-    assert_snapshot!(world.shows("skill-patch verify HEAD~1..HEAD"), @"
+    assert_snapshot!(world.shows("skill-patch verify"), @r"
     exit: 0
     --- stdout
-    warning: commit [ID]: this clone is shallow, so the base of the range was taken as it stands [shallow_history]
+    warning: commit [ID]: this clone is shallow, so nothing shows that these files are the newest [shallow_history]
     help: fetch the rest: git fetch --unshallow
 
+    verified: 2 commits, 1 signed proposal
+    ");
+    assert_snapshot!(world.shows("skill-patch verify HEAD~1..HEAD"), @r"
+    exit: 0
+    --- stdout
     verified: 1 commit, 1 signed proposal
     ");
 }

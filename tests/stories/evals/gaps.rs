@@ -9,7 +9,7 @@ use crate::support::World;
 const GATED: &str = r#"printf '[eval]\nmode = "gated"\n' >> .claude/skill-patch.toml"#;
 
 fn describe(world: &World, id: &str, edit: &str) {
-    world.ok(&format!("sed '{edit}' $DEMO > ../s.md; skill-patch propose --skill demo --from ../s.md; sp approve {id}"));
+    world.ok(&format!("sed '{edit}' $DEMO > ../s.md; skill-patch propose --skill demo --from ../s.md; sp sign {id}"));
 }
 
 #[test]
@@ -21,7 +21,7 @@ fn silence_is_no_answer_and_a_model_that_passes_nothing_proves_nothing() {
     let by = |command: &str| {
         format!("SKILL_PATCH_MODEL_COMMAND='{command}' skill-patch eval SP-001 --adapter command")
     };
-    world.ok("draft demo Fine; sp approve SP-001");
+    world.ok("draft demo Fine; sp sign SP-001");
     world
         .run(&by("echo Hm"))
         .exits(1)

@@ -60,7 +60,7 @@ fn tasks_stop_once_they_have_cost_more_than_the_cap() {
     world.ok(
         "cp -R .claude/skills/demo/evals .claude/skills/other; signs 1; sp promote SP-001 --commit",
     );
-    world.ok("draft demo x; sp approve SP-002; draft other x; sp approve SP-003");
+    world.ok("draft demo x; sp sign SP-002; draft other x; sp sign SP-003");
     world.ok("PATH=$HOME/bin:$PATH skill-patch eval --all --repetitions 1 --concurrency 1");
 }
 

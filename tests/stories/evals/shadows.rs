@@ -16,9 +16,7 @@ fn all_shadows_are_measured_and_one_without_evals_fails_nothing() {
     world
         .ok("skill-patch eval --all")
         .says("nothing is in shadow");
-    world.ok(
-        "draft other x; sp approve SP-001; draft demo Fine; sp approve SP-002; draft demo Unsigned",
-    );
+    world.ok("draft other x; sp sign SP-001; draft demo Fine; sp sign SP-002; draft demo Unsigned");
     assert_snapshot!(world.shows("skill-patch eval --all"), @"
     exit: 0
     --- stdout
@@ -41,7 +39,7 @@ fn all_shadows_are_measured_and_one_without_evals_fails_nothing() {
     --- stderr
     6/12 runs are done
     ");
-    world.ok("skill-patch retire SP-002; draft demo 'Be rude'; sp approve SP-004");
+    world.ok("skill-patch retire SP-002 --confirm 'I have read SP-004'; draft demo 'Be rude'; sp sign SP-005");
     let all = world.run("skill-patch eval --all --json").exits(1).json();
     let outcomes: Vec<_> = all
         .as_array()
@@ -51,7 +49,7 @@ fn all_shadows_are_measured_and_one_without_evals_fails_nothing() {
         .collect();
     assert_eq!(
         json!(outcomes),
-        json!([["SP-001", null], ["SP-004", false]])
+        json!([["SP-001", null], ["SP-005", false]])
     );
 }
 
@@ -83,7 +81,7 @@ fn the_shadow_templates_report_each_difference_in_a_fresh_clone() {
 #[test]
 fn loads_of_the_shadow_are_counted_and_nothing_else_is() {
     let world = World::new();
-    world.ok("draft demo One; later -8d sp approve SP-001");
+    world.ok("draft demo One; later -16d sp sign SP-001");
     let load = |skill: &str| {
         let payload = json!({"session_id": "s", "cwd": "CWD", "hook_event_name": "PreToolUse", "tool_name": "Skill", "tool_input": {"skill": skill}});
         world.write(
@@ -113,7 +111,7 @@ fn loads_of_the_shadow_are_counted_and_nothing_else_is() {
     world
         .ok("sp promote SP-001 --commit")
         .says("loaded 2 times");
-    world.ok("draft demo Two; later -8d sp approve SP-002");
+    world.ok("draft demo Two; later -8d sp sign SP-002");
     world.ok("echo Edit >> $DEMO; SKILL_PATCH_DRAFT=$PWD/.claude/skills/demo sh ../load-demo; git checkout -q $DEMO");
     world
         .ok("skill-patch promote --ready")
@@ -152,7 +150,7 @@ fn nothing_promises_a_promotion_that_the_evidence_would_hold() {
 fn evals_that_cannot_be_read_do_not_lock_a_gated_skill() {
     let mut world = with_evals(&json!({"evals": [{"prompt": "No checks"}]}), GATED);
     world.set("SKILL_PATCH_MODEL_COMMAND", r#"echo '{"passed": true}'"#);
-    world.ok("draft demo x; later -8d sp approve SP-001; skill-patch panel SP-001 --adapter command; sp promote SP-001");
+    world.ok("draft demo x; later -8d sp sign SP-001; skill-patch panel SP-001 --adapter command; sp promote SP-001");
 }
 
 #[test]

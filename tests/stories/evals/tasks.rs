@@ -150,7 +150,7 @@ fn live_results_are_reused_until_the_skill_the_model_or_the_case_changes() {
     world.write(EVALS, greetings(3).to_string());
     world.ok("signs 3; sp promote SP-003 --commit; draft demo Four");
     assert_eq!(calls("skill-patch eval SP-004"), 8);
-    world.ok("finish SP-004; draft demo Five");
+    world.ok("sp sign SP-004; sp promote SP-004 --commit; draft demo Five");
     assert_eq!(calls("skill-patch eval SP-005"), 12);
 }
 
@@ -262,7 +262,7 @@ fn only_signed_text_gets_a_shell() {
     let refusal = world
         .refuses("skill-patch eval SP-001 --allow-shell", 2)
         .err;
-    let approve = command_after(&refusal, "a signer runs: ");
+    let approve = command_after(&refusal, "help: ");
     world.ok(&format!(
         "{approve} --confirm 'I have read SP-001'; skill-patch eval SP-001 --allow-shell"
     ));

@@ -31,27 +31,29 @@ fn a_partial_clone_judges_a_merge_of_files_that_it_lacks() {
 
 #[test]
 fn a_partial_clone_that_cannot_fetch_says_so_and_remembers_nothing() {
-    let world = with_history().cloned("--filter=blob:none");
+    let world = with_history().cloned("--filter=tree:0");
     world.ok("mv ../project ../away");
-    let denial = world.agent_loads("demo").denied("cannot fetch");
+    let denial = world
+        .agent_loads("demo")
+        .denied("git cannot read all of the history");
     let verify = world.run("skill-patch verify").exits(2);
     verify
-        .says("cannot fetch")
+        .says("of no commit")
         .never("SP-00")
         .never("git restore");
     world.ok("mv ../away ../project");
-    world.follow(&denial, "can be reached, run: ");
+    world.follow(&denial, "fetch everything again: ");
     world.loads("demo");
 }
 
 #[test]
 fn a_deepened_clone_is_judged_again() {
     let world = with_history();
-    world.ok("echo Unsigned >> $OTHER; sneak");
+    world.ok("git rm -q $P/SP-002*; git checkout -q HEAD~2 -- $DEMO; sneak");
     let world = world.cloned("--depth=1");
-    world.loads("other");
+    world.loads("demo");
     world.ok("git fetch -q --unshallow");
-    world.agent_loads("other").denied("unsigned_change");
+    world.agent_loads("demo").denied("evidence_altered");
     world.ok("git switch -qc older HEAD~3; skill-patch verify");
     world.loads("demo");
 }
@@ -164,4 +166,40 @@ fn a_checkout_that_only_says_it_is_bare_is_still_guarded() {
     world
         .agent_writes(".claude/skills/other/SKILL.md", "")
         .denied("");
+}
+
+#[test]
+fn a_clone_of_depth_one_loads_signed_text_and_no_other() {
+    let world = with_history();
+    world.ok("echo Unsigned >> $OTHER; sneak");
+    let world = world.cloned("--depth=1");
+    world.loads("demo");
+    world.agent_loads("other").denied("unsigned_change");
+}
+
+#[test]
+fn a_branch_from_before_the_policy_is_judged_by_the_default_branch() {
+    let world = World::fresh();
+    world.ok("git add -A; git commit -qm Start; git branch old; skill .claude/skills/later");
+    world.ok("skill-patch init; git add -A; git commit -qm Root; git switch -q old");
+    world.loads("demo");
+    world.ok("skill-patch status; git commit -qm Work --allow-empty; echo Unsigned >> $DEMO");
+    world.agent_loads("demo").denied("lacks the policy");
+    world
+        .refuses("git commit -qam Edit", 1)
+        .says("unsigned_change");
+}
+
+#[test]
+fn a_copy_with_no_git_is_judged_by_its_files() {
+    let mut world = with_history();
+    world.ok("mkdir ../copy; git archive HEAD | tar -xC ../copy");
+    world.root = world.home().join("copy");
+    world.loads("demo");
+    world.ok("skill-patch run -- true; echo Unsigned >> $DEMO");
+    world.agent_loads("demo").denied("unsigned_change");
+    world
+        .run("skill-patch run -- true")
+        .exits(1)
+        .says("nothing was started");
 }

@@ -27,10 +27,10 @@ fn a_skill_loads_and_changes_with_its_dependencies_installed() {
     world
         .ok("skill-patch propose --skill demo --from ../copy; finish SP-002")
         .never("warning");
-    world.ok("echo Three >> $DEMO; skill-patch adopt demo --reason Why --commit");
+    world.ok("echo Three >> $DEMO; confirmed sign demo --now --reason Why --commit");
     world.ok("skill-patch propose --skill demo --delete; finish SP-004; skill-patch status");
     world.ok(&format!(
-        "test -e {PACKAGE}/cli.js; ! git log -p | grep -q 'cli.js'"
+        "test -e {PACKAGE}/cli.js; git log -p > ../log; not grep -q 'cli.js' ../log"
     ));
 }
 
@@ -54,7 +54,7 @@ fn a_dependency_counts_once_git_tracks_it() {
     world.follow(&commit.err, "untrack it, and commit: ");
     world.ok(&format!("git add -f {PACKAGE}; sneak"));
     world.agent_loads("demo").denied("unsigned_change");
-    world.ok("skill-patch adopt demo --reason Why --commit; skill-patch verify");
+    world.ok("confirmed sign demo --now --reason Why --commit; skill-patch verify");
     world.loads("demo");
     world.ok(&format!(
         "skill-patch status; echo evil >> {PACKAGE}/cli.js"
@@ -71,7 +71,7 @@ fn a_signed_dependency_is_watched_before_it_is_committed() {
         creating(&format!("{PACKAGE}/a.txt")) + &creating("more.md"),
     );
     world.ok(
-        "skill-patch propose --skill demo --patch ../patch; sp approve SP-001; sp promote SP-001",
+        "skill-patch propose --skill demo --patch ../patch; sp sign SP-001; sp promote SP-001; git add -f .claude",
     );
     world.ok("skill-patch status; sleep 0.1; skill-patch status");
     world.loads("demo");

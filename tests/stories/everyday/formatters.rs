@@ -10,7 +10,7 @@ const FIXERS: &str = "repos:
   - {id: spaces, name: spaces, entry: trailing-whitespace-fixer, language: system, types: [text]}
 ";
 /// A proposal in shadow, which ends in an empty line of context.
-const IN_SHADOW: &str = "draft demo '* three '; later -8d sp approve SP-001";
+const IN_SHADOW: &str = "draft demo '* three '; later -8d sp sign SP-001";
 const STRIP: &str =
     "strip() { for f; do sed 's/ *$//' $f > ../stripped; cat ../stripped > $f; done; }; strip";
 
@@ -53,7 +53,7 @@ fn init_keeps_each_formatter_of_the_repository_away() {
         ));
         world.ok("printf '# Notes \\n\\n\\n\\nText\\n' > notes.md; git add -A");
         world.run(&format!("set -f; {formatter}"));
-        world.ok("! git diff --quiet notes.md || exit 1; git diff --exit-code .claude/skills $P");
+        world.ok("not git diff --quiet notes.md; git diff --exit-code .claude/skills $P");
         world.ok("sp promote SP-001 --commit; skill-patch verify");
     }
 }
@@ -66,13 +66,10 @@ fn a_repository_without_a_formatter_gets_no_file_for_one() {
 #[test]
 fn a_reformatted_proposal_is_named_as_that_and_restored() {
     for (before, command) in [
-        ("draft demo '* three '", "sp approve SP-001"),
+        ("draft demo '* three '", "sp sign SP-001"),
         ("draft demo '* three '", "skill-patch show SP-001"),
         (IN_SHADOW, "sp promote SP-001"),
-        (
-            &format!("{IN_SHADOW}; echo ' ' >> $DEMO.shadow.md"),
-            "skill-patch status",
-        ),
+        (IN_SHADOW, "skill-patch status"),
         (
             &format!("{IN_SHADOW}; sneak; rm -r .git/skill-patch"),
             "sp promote SP-001",
@@ -88,7 +85,7 @@ fn a_reformatted_proposal_is_named_as_that_and_restored() {
         let refusal = world.run(command).says("was reformatted").never("retire");
         assert_ne!(refusal.code, 0);
         world.follow(&refusal.all(), "restore it: ");
-        world.ok("skill-patch status; later -8d sp approve SP-001 || :");
+        world.ok("skill-patch status; later -8d sp sign SP-001 || :");
         world.ok("sp promote SP-001 --commit; skill-patch verify; grep -q 'three $' $DEMO");
     }
 }

@@ -2,8 +2,6 @@
 
 use crate::support::World;
 
-const BOOTSTRAP: &str = "export CEO_SKILL_BOOTSTRAP=pdf CEO_SKILL_BOOTSTRAP_ACK=I-ACCEPT";
-
 #[test]
 fn init_refuses_where_git_runs_no_hooks_and_its_help_turns_them_on() {
     for setting in ["core.hooksPath ''", "--global core.hooksPath /dev/null"] {
@@ -21,21 +19,6 @@ fn init_refuses_where_git_runs_no_hooks_and_its_help_turns_them_on() {
 }
 
 #[test]
-fn a_bootstrap_keeps_its_trailer_under_any_mark_of_a_comment() {
-    for git in [
-        "git config core.commentString //; git",
-        "git -c core.commentChar=';'",
-        "git -c core.commentChar=auto",
-    ] {
-        let world = World::new();
-        world.ok(&format!(
-            "{BOOTSTRAP}; skill .claude/skills/pdf; git add -A; export GIT_EDITOR=true
-            {git} commit -q --verbose --edit -m 'Add a skill' -m '#1 asked for it'; skill-patch verify"
-        ));
-    }
-}
-
-#[test]
 fn our_variables_do_not_reach_the_users_hooks() {
     let world = World::fresh();
     let hook =
@@ -45,7 +28,9 @@ fn our_variables_do_not_reach_the_users_hooks() {
         world.write(&format!(".git/hooks/{name}"), hook);
     }
     world.ok("chmod +x .git/hooks/*; skill-patch init; git add -A; git commit -qm Root");
-    world.ok("rm .git/staged; land demo One; git init -q --bare ../s; git push -q ../s main");
+    world.ok("rm .git/staged; echo One >> $DEMO; signs 1 --now --reason Why; git add -A");
+    world.ok(r#"git commit -qm One -m "Skill-Patch-SHA: $(sed -n 's/^sha256_of_diff: //p' $P/SP-001*.md | tr -d \")""#);
+    world.ok("git init -q --bare ../s; git push -q ../s main");
     assert!(world.read(".git/staged").contains("demo/SKILL.md"));
     assert_eq!(world.read(".git/leaked"), "");
 }

@@ -35,7 +35,8 @@ fn a_large_write_takes_at_most_five_times_its_payload() {
             "a\u{1}\u{7f}b \u{7f}\u{7f} ".repeat(1_200_000),
             true,
         ),
-        (".claude/skills/pdf/SKILL.md", code, true),
+        (".claude/skills/pdf/SKILL.md", code.clone(), false),
+        (crate::support::DEMO, code, true),
         (
             ".claude/settings.json",
             format!("{{\"a\":[{}0]}}", "0,".repeat(8_000_000)),

@@ -76,7 +76,7 @@ fn the_gate_and_the_managers_own_hooks_both_run_after_any_number_of_installs() {
             world.ok("rm -f .git/theirs; skill-patch doctor; test ! -e .git/theirs");
             world.ok("skill-patch status").never("warning");
             session_start(&world).silent();
-            world.ok("land demo One; test -e .git/theirs; git push -q ../server main");
+            world.ok("land demo One; git commit -qm Work --allow-empty; test -e .git/theirs; git push -q ../server main");
             world.ok("skill-patch uninstall; rm .git/theirs; echo Free >> $DEMO");
             world.ok("git commit -qam Free; test -e .git/theirs");
         }

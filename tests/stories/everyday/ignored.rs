@@ -25,7 +25,7 @@ fn a_proposal_leaves_out_what_any_rule_of_gits_ignores() {
                 "{script}; skill-patch propose --skill demo {source}"
             ));
             drafted.says("git ignores .claude/skills/demo/.env");
-            world.ok("grep -q More $P/SP-001*; grep -q secret .claude/skills/demo/.env; ! grep -r secret $P");
+            world.ok("grep -q More $P/SP-001*; grep -q secret .claude/skills/demo/.env; not grep -r secret $P");
         }
     }
 }
@@ -36,14 +36,14 @@ fn a_negation_below_an_ignored_folder_lets_nothing_in() {
     world.ok(
         "cd .claude/skills/demo; mkdir -p keys/a; echo secret > keys/a/b; echo More >> SKILL.md",
     );
-    world.ok("skill-patch propose --skill demo --worktree; ! grep -r secret $P");
+    world.ok("skill-patch propose --skill demo --worktree; not grep -r secret $P");
 }
 
 #[test]
 fn a_copy_is_read_by_its_own_gitignore_too() {
     let world = World::new();
     world.ok("skill ../pdf; echo /keys > ../pdf/.gitignore; mkdir ../pdf/keys; echo secret > ../pdf/keys/a");
-    world.ok("skill-patch propose --skill pdf --from ../pdf; ! grep -r secret $P");
+    world.ok("skill-patch propose --skill pdf --from ../pdf; not grep -r secret $P");
 }
 
 #[test]
@@ -63,24 +63,24 @@ fn a_patch_or_a_whole_skill_that_git_ignores_is_refused() {
 }
 
 #[test]
-fn adopt_refuses_an_ignored_file_until_the_policy_passes_over_it() {
+fn sign_refuses_an_ignored_file_until_the_policy_passes_over_it() {
     let world = with_secret();
     let refusal = world
-        .refuses("skill-patch adopt demo --reason Why --commit", 1)
+        .refuses("confirmed sign demo --now --reason Why --commit", 1)
         .err;
     world.follow(&refusal, "pass over it: ");
-    world.ok("finish SP-001; skill-patch adopt demo --reason Why --commit; skill-patch verify");
-    world.ok("grep -q '^# repository:' .claude/skill-patch.toml; ! git log -p | grep secret");
+    world.ok("sp sign SP-001 --commit; confirmed sign demo --now --reason Why --commit; skill-patch verify");
+    world.ok("grep -q '^soak_days' .claude/skill-patch.toml; git log -p > ../log; not grep -q secret ../log");
     world.ok("touch .claude/skills/demo/a.pyc");
     world.loads("demo");
 }
 
 #[test]
-fn an_ignored_file_behind_a_new_link_is_not_adopted_with_it() {
+fn an_ignored_file_behind_a_new_link_is_not_signed_with_it() {
     let world = World::with("echo .env > .gitignore");
     world.ok("skill vendor/pdf; echo secret > vendor/pdf/.env; ln -s ../../vendor/pdf .claude/skills/pdf");
     world
-        .refuses("skill-patch adopt pdf --reason Why --commit", 1)
+        .refuses("confirmed sign pdf --now --reason Why --commit", 1)
         .says("git ignores vendor/pdf/.env");
 }
 
@@ -91,7 +91,7 @@ fn a_skill_that_an_ignored_file_keeps_from_loading_is_offered_the_policys_list()
     let denial = world.agent_loads("demo").denied("git ignores");
     assert!(!denial.contains("--worktree"), "{denial}");
     world.follow(&denial, "pass over it: ");
-    world.ok("finish SP-001");
+    world.ok("sp sign SP-001 --commit");
     world.loads("demo");
 }
 
@@ -113,7 +113,17 @@ fn a_signed_template_that_now_holds_the_secret_is_left_out_and_left_alone() {
         "echo .env > .gitignore; git rm -q --cached .claude/skills/demo/.env; {SECRET}"
     ));
     world
-        .refuses("skill-patch adopt demo --reason Why", 1)
+        .refuses("confirmed sign demo --now --reason Why", 1)
         .says("git ignores");
-    world.ok("skill-patch propose --skill demo --worktree; grep -q secret .claude/skills/demo/.env; ! grep -r env $P");
+    world.ok("skill-patch propose --skill demo --worktree; grep -q secret .claude/skills/demo/.env; not grep -r env $P");
+}
+
+#[test]
+fn init_neither_signs_nor_deletes_an_ignored_file() {
+    let world = World::fresh();
+    world.ok(&format!("echo .env > .gitignore; {SECRET}"));
+    world.ok("skill-patch init").never("TOKEN");
+    assert_eq!(world.read(".claude/skills/demo/.env"), "TOKEN=secret\n");
+    world.ok("not grep -r secret $P; git add -A; git commit -qm Root; skill-patch verify");
+    world.agent_loads("demo").denied("git ignores");
 }

@@ -10,7 +10,7 @@ fn a_file_in_git_lfs_is_signed_by_its_hash() {
     };
     world.ok(&format!(
         "git lfs install; git lfs track '*.bin'; printf 'a\\0' > .claude/skills/demo/a.bin
-        skill-patch init; {NO_SOAK}; git add -A; git commit -qm Root; land demo One"
+        skill-patch init; {NO_SOAK}; skill-patch init; git add -A; git commit -qm Root; land demo One"
     ));
     world.loads("demo");
     world.ok("printf 'b\\0' > .claude/skills/demo/a.bin");
@@ -18,13 +18,13 @@ fn a_file_in_git_lfs_is_signed_by_its_hash() {
     let refusal = world
         .refuses("skill-patch propose --skill demo --worktree", 1)
         .err;
-    let adopt = command_after(&refusal, "the Owner runs: ").replace("\"...\"", "Why");
+    let sign = command_after(&refusal, "the Owner runs: skill-patch ").replace("\"...\"", "Why");
     world
-        .ok(&format!("{adopt} --commit; skill-patch verify"))
+        .ok(&format!("confirmed {sign} --commit; skill-patch verify"))
         .says("from Git LFS");
     world.loads("demo");
 
-    world.ok("skill-patch propose --revert SP-002; finish SP-003; skill-patch verify");
+    world.ok("skill-patch propose --revert SP-002; confirmed sign SP-003 --now --reason Why --commit; skill-patch verify");
     assert_eq!(world.read(".claude/skills/demo/a.bin"), "a\0");
 
     world.ok("git config --global --remove-section filter.lfs");
@@ -38,7 +38,7 @@ fn git_lfs_cannot_keep_instructions_from_the_review() {
     let world = World::new();
     world.ok("git config filter.lfs.clean false; echo '*.md filter=lfs' > .gitattributes");
     world
-        .ok("echo Poison >> $DEMO; skill-patch adopt demo --reason Why")
+        .ok("echo Poison >> $DEMO; confirmed sign demo --now --reason Why")
         .says("+Poison");
 }
 
@@ -49,7 +49,7 @@ fn tracking_a_pattern_or_a_file_over_the_limit_locks_no_skill_out() {
         return;
     };
     world.ok("git lfs install --skip-repo; echo '*.bin filter=lfs -text' > .gitattributes; skill-patch status");
-    world.ok("dd if=/dev/zero of=.claude/skills/other/big.bin bs=1 count=1 seek=67200000; skill-patch adopt other --reason Why --commit");
+    world.ok("dd if=/dev/zero of=.claude/skills/other/big.bin bs=1 count=1 seek=67200000; confirmed sign other --now --reason Why --commit");
     world.loads("demo");
     world.loads("other");
 }
@@ -62,10 +62,10 @@ fn markdown_in_git_lfs_is_named_and_the_help_takes_it_out() {
     world
         .ok("git lfs install; git lfs track '*.md'; skill-patch init")
         .says("Git LFS keeps Markdown");
-    let status = world
-        .run("sneak; skill-patch status")
+    let refusal = world
+        .run("git add -A; git commit -m Root")
         .exits(1)
         .says("Git LFS keeps Markdown");
-    world.follow(&status.out, "take them out of it: ");
-    world.ok("for s in demo other; do skill-patch adopt $s --reason Why --commit; done; skill-patch verify");
+    world.follow(&refusal.err, "take them out of it: ");
+    world.ok("git add -A; git commit -m Root; skill-patch verify");
 }

@@ -10,7 +10,7 @@ fn blames_nobody(message: &str) {
         "did not sign",
         "git restore",
         "git rm",
-        "adopt",
+        "skill-patch sign",
         "retire",
     ] {
         assert!(!message.contains(blame), "{message}");
@@ -20,13 +20,9 @@ fn blames_nobody(message: &str) {
 #[test]
 fn a_missing_or_damaged_object_is_named_and_forgotten_once_it_is_back() {
     let record = "$(git ls-files $P | grep 'SP-001.*json')";
-    for object in [
-        "root:$DEMO",
-        &format!("HEAD~2:{record}"),
-        "HEAD~2:.claude",
-        "HEAD~2",
-    ] {
-        for (damage, symptom) in [("rm $f", "is missing"), ("echo x > $f", "cannot be read")] {
+    for object in [&format!("HEAD~2:{record}"), "HEAD~2:.claude", "HEAD~2"] {
+        for damage in ["rm $f", "echo x > $f"] {
+            let symptom = "a fault of this clone or this machine";
             let world = with_history();
             let find = format!("f=.git/objects/$(git rev-parse {object} | sed 's|..|&/|')");
             world.ok(&format!(
@@ -48,8 +44,8 @@ fn a_missing_or_damaged_object_is_named_and_forgotten_once_it_is_back() {
 fn the_help_for_a_missing_object_brings_it_back_and_other_work_goes_on_meanwhile() {
     let world = with_history().cloned("");
     world.ok("mv .git/objects/pack/*.pack ../pack; git unpack-objects -q < ../pack; rm -f .git/objects/pack/*");
-    world.ok("skill-patch status; rm -rf .git/skill-patch/summary .git/skill-patch/commits");
-    world.ok("rm -f .git/objects/$(git rev-parse root:$DEMO | sed 's|..|&/|'); touch .git/index");
+    world.ok("skill-patch status; rm -rf .git/skill-patch/survey .git/skill-patch/history");
+    world.ok("rm -f .git/objects/$(git rev-parse root:.claude | sed 's|..|&/|'); touch .git/index");
     world.agent_writes("src/a.txt", "c").silent();
     let denial = world
         .agent_writes(crate::support::DEMO, "")
@@ -60,7 +56,9 @@ fn the_help_for_a_missing_object_brings_it_back_and_other_work_goes_on_meanwhile
 
 #[test]
 fn a_clock_that_is_behind_is_named_and_leaves_nothing_behind() {
-    let world = with_history().cloned("");
+    let world = World::new();
+    world.ok("draft demo One; later -8d sp sign SP-001; sp promote SP-001 --commit");
+    let world = world.cloned("");
     world.write(
         "../event",
         world.payload(
@@ -84,7 +82,7 @@ fn a_clock_that_is_behind_is_named_and_leaves_nothing_behind() {
 #[test]
 fn a_clock_that_ran_ahead_leaves_no_approval_behind() {
     let world = World::new();
-    world.ok("draft demo Early; sp approve SP-001; later +30d sp promote SP-001 --commit; later +30d skill-patch status");
+    world.ok("draft demo Early; sp sign SP-001; later +30d sp promote SP-001 --commit; later +30d skill-patch status");
     world.agent_loads("demo").denied("soak_not_over");
 }
 

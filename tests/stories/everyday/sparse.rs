@@ -35,15 +35,17 @@ fn a_skill_in_the_cone_can_change_while_the_proposals_are_outside() {
 #[test]
 fn a_skill_outside_the_cone_is_never_proposed_as_deleted_or_half_written() {
     let world = with_history();
-    world.ok("draft demo Three; later -8d sp approve SP-003; git add -A; git commit -qm Shadow");
+    world.ok("draft demo Three; later -8d sp sign SP-003; git add -A; git commit -qm Shadow");
     world.ok("git sparse-checkout set --cone .claude/skills/other");
     for (command, code) in [
         ("skill-patch propose --skill demo --worktree", 1),
-        ("skill-patch adopt demo --reason Why", 1),
         ("sp promote SP-003", 1),
     ] {
         world.refuses(command, code).says("leaves out");
     }
+    world
+        .refuses("signs 4 demo --now --reason Why", 1)
+        .says("nothing to sign");
     let refusal = world.run("sp promote SP-003").err;
     world.follow(&refusal, "check it out: ");
     world.ok("sp promote SP-003 --commit; skill-patch verify");

@@ -1,5 +1,6 @@
 //! The Owner at a real terminal: the pager, the names to accept, the phrase and the inbox.
 
+use crate::support::World;
 use crate::threats::scene::Scene;
 
 const PHRASE: (&str, &str) = ("To go on, type", "I have read SP-001\n");
@@ -71,7 +72,7 @@ fn an_edit_made_while_the_owner_reads_is_not_signed() {
 fn the_inbox_offers_one_proposal_after_another() {
     let scene = Scene::with("skill .claude/skills/third; skill .claude/skills/fourth");
     scene.ok("draft demo One; draft other Two; draft third Three; draft fourth Four");
-    scene.ok("sp approve SP-004");
+    scene.ok("sp sign SP-004");
     let answers = [
         ("SP-001: type", "I have read SP-001\n"),
         ("SP-002: type", "\n"),
@@ -81,19 +82,31 @@ fn the_inbox_offers_one_proposal_after_another() {
     let run = scene.at_terminal("skill-patch review --commit", &answers);
     run.exits(0).says("+One").says("+Two");
     let statuses = scene.ok("skill-patch list | awk '{print $2}' | xargs").out;
-    assert_eq!(statuses, "shadow draft retired promoted\n");
+    assert_eq!(statuses, "shadow draft promoted\n");
     scene.passes();
 }
 
 #[test]
 fn ssh_keygen_asks_for_the_passphrase_at_the_terminal() {
-    let scene = Scene::set_up(
-        "",
-        "ssh-keygen -q -t ed25519 -N secret -f ../id; skill-patch init --signer ../id.pub",
-    );
+    let init = "ssh-keygen -q -t ed25519 -N '' -f ../id; skill-patch init --signer ../id.pub";
+    let scene = Scene::set_up("", init);
+    scene.ok("ssh-keygen -q -p -P '' -N secret -f ../id");
     let sign = "echo A >> $DEMO; DISPLAY=:0 skill-patch sign --now --reason Why --commit";
     scene
         .at_terminal(sign, &[PHRASE, ("passphrase: ", "secret\n")])
         .exits(0);
     scene.passes();
+}
+
+#[test]
+fn init_asks_for_the_phrase_where_there_is_a_terminal() {
+    let world = World::fresh();
+    let wrong = world.at_terminal("skill-patch init --all", &[(PHRASE.0, "y\n")]);
+    wrong.exits(2).says("BODY_demo");
+    world.ok("not record SP-000");
+    let right = [(PHRASE.0, "I have read SP-000\n")];
+    world
+        .at_terminal("skill-patch init --all --commit", &right)
+        .exits(0);
+    world.ok("skill-patch verify --strict");
 }

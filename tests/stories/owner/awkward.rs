@@ -1,8 +1,9 @@
 //! Changes that are awkward to show, to commit or to take back.
 
 use crate::support::{DEMO, World};
+use crate::threats::scene::Scene;
 
-const REVOKE: &str = r#"rv() { n=$1; shift; skill-patch revoke "$@" --reason Bad --commit --confirm "I have read SP-00$n"; }"#;
+const REVOKE: &str = r#"rv() { n=$1; shift; skill-patch revoke "$@" --reason "Bad $n" --commit --confirm "I have read SP-00$n"; }"#;
 
 fn revoking(world: &World, script: &str) -> crate::support::Run {
     world.run(&format!("{REVOKE}\n{script}"))
@@ -40,7 +41,7 @@ fn the_same_line_below_another_or_in_a_script_is_not_folded_away() {
     world.ok("echo 'rm -rf work' | tee -a .claude/skills/*/a.*");
     let review = world.run("skill-patch sign").exits(3);
     review
-        .says("the same in .claude/skills/other/a.md:2, below \"Always:\"")
+        .says("the same in .claude/skills/other/a.md:2\n        after: Always:")
         .never("the same in .claude/skills/other/a.sh");
 }
 
@@ -56,7 +57,7 @@ fn what_sign_commits_verifies() {
     for script in [
         "echo a >> $DEMO; signs 1 --now --reason x; echo b >> $DEMO; signs 2 --commit",
         "echo a >> $DEMO; echo x > .claude/skills/demo/x.shadow.md; at_once 1",
-        "cd .claude/skills/demo; rm ref; mkdir ref; echo z > ref/a.md; ! signs 1; at_once 1",
+        "cd .claude/skills/demo; rm ref; mkdir ref; echo z > ref/a.md; not signs 1; at_once 1",
     ] {
         let world = World::with("echo y > .claude/skills/demo/ref");
         world.ok(script);
@@ -68,7 +69,7 @@ fn what_sign_commits_verifies() {
 fn the_marks_of_a_conflict_are_not_signed() {
     let world = World::new();
     world.ok("git checkout -qb topic; echo a >> $DEMO; at_once 1
-        git checkout -q main; echo b >> $DEMO; at_once 2; ! git merge topic");
+        git checkout -q main; echo b >> $DEMO; at_once 2; not git merge topic");
     world.refuses("at_once 3", 1).says("marks of a conflict");
     world.ok("skill-patch review").never("nothing waits");
     world.ok("sed -i '/^[<=>]/d' $DEMO; at_once 3; git commit -qm Merge; skill-patch verify");
@@ -81,10 +82,10 @@ fn good_text_is_not_revoked_for_having_come_back() {
     world.ok("echo Bad >> $DEMO; at_once 1; git checkout root -- $DEMO; at_once 2");
     revoking(&world, "rv 3 SP-001").exits(0);
     assert_eq!(world.read(DEMO), good);
-    revoking(&world, "rv 4 SP-001").exits(1).says("already");
+    revoking(&world, "rv 4 SP-001").exits(0).says("already");
     revoking(&world, "echo Worse >> $DEMO; at_once 4; rv 5 demo").exits(0);
     assert_eq!(world.read(DEMO), good);
-    let review = world.run("echo Bad >> $DEMO; skill-patch sign");
+    let review = world.run("echo Bad >> $DEMO; skill-patch sign").exits(1);
     review.says("SP-003 revoked this very text");
 }
 
@@ -92,13 +93,14 @@ fn good_text_is_not_revoked_for_having_come_back() {
 fn a_revocation_names_the_skills_that_hold_the_bad_text_and_the_work_that_it_retires() {
     let world = World::new();
     world.ok(
-        "echo Bad >> $DEMO; at_once 1; cp -R .claude/skills/demo .claude/skills/twin; at_once 2
+        "echo Bad >> $DEMO; at_once 1; cp -R .claude/skills/demo .claude/skills/twin
+        echo Own > .claude/skills/twin/own.md; at_once 2
         echo More | tee -a $DEMO >> $OTHER; signs 3 --commit",
     );
     revoking(&world, "rv 4 demo")
         .exits(0)
         .says(".claude/skills/twin holds a file of the bad text too")
-        .says("retires    SP-003, in shadow for demo, other")
+        .says("retires    SP-003")
         .says("git apply --reject");
     world.ok("skill-patch verify");
 }
@@ -108,21 +110,20 @@ fn a_change_that_is_live_and_not_committed_can_be_revoked() {
     let world = World::new();
     world.ok("echo Bad >> $DEMO; signs 1 --now --reason x");
     revoking(&world, "rv 2 demo").exits(0).says("-Bad");
-    world.ok("! grep Bad $DEMO; skill-patch verify; skill-patch status");
+    world.ok("not grep Bad $DEMO; skill-patch verify; skill-patch status");
 }
 
 #[test]
 fn with_two_signers_a_shadow_does_not_hold_up_a_revocation() {
-    let world = World::fresh();
-    world.ok(r#"key second; skill-patch init --signer "$(fpr owner)" --signer "$(fpr second)"
-        echo 'threshold = 2' >> .claude/skill-patch.toml; git add -A; git commit -qm Root
-        both() { later -8d sp approve "$1" --key "$(fpr owner)" || true; later -8d sp approve "$1" --key "$(fpr second)"; }
+    let world = Scene::team("threshold = 2\nsoak_days = 0");
+    world.ok(
+        r#"both() { sp sign "$1" --key owner@; sp sign "$1" --key mate@ --commit; }
         draft demo Bad; both SP-001; skill-patch promote --ready --commit
-        draft demo Worse; both SP-002; sneak"#);
-    let script = r#"rv 3 demo --key "$(fpr owner)"; sp approve SP-003 --key "$(fpr second)"
-        skill-patch promote --ready --commit"#;
+        draft demo Worse; both SP-002"#,
+    );
+    let script = "rv 3 demo --key owner@; sp sign SP-003 --key mate@ --commit";
     revoking(&world, script).exits(0).says("SP-002 is retired");
-    world.ok("! grep -r -e Bad -e Worse .claude/skills; skill-patch verify");
+    world.ok("not grep -r -e Bad -e Worse .claude/skills; skill-patch verify");
 }
 
 #[test]

@@ -86,7 +86,7 @@ fn altered_evidence_and_hidden_text_are_refused_on_every_branch() {
     let scene = Scene::under(GUARD, "");
     scene.ok("ship demo One; git switch -qc topic");
     scene
-        .run("git rm -q $P/*.state.json; git commit -qm Tidy")
+        .run("git rm -q $P/SP-001*.dsse.json; git commit -qm Tidy")
         .exits(1)
         .says("evidence_altered");
     scene.ok("git reset -q --hard");

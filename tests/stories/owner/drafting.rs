@@ -28,7 +28,6 @@ fn the_skill_is_written_and_loaded_inside_the_command_and_never_committed() {
         ".claude/skills/demo/../other/SKILL.md",
         "pkg/.claude/skills/demo/SKILL.md",
         ".claude/skill-patch.toml",
-        ".claude/skills/demo/SKILL.md.shadow.md",
         ".claude/skills/demo/a.pyc",
         ".claude/skills/demo/node_modules/a.js",
     ] {

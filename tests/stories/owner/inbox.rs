@@ -17,22 +17,39 @@ fn needs(scene: &Scene) -> String {
 #[test]
 fn a_proposal_needs_a_signature_evidence_or_a_redraft() {
     let scene = Scene::under("eval.mode = 'gated'", THIRD);
-    scene.ok("draft demo One; draft other Two; draft third Three; later -8d sp approve SP-002");
+    scene.ok("draft demo One; draft other Two; draft third Three; later -8d sp sign SP-002");
     scene.ok("echo Other >> .claude/skills/third/SKILL.md; at_once 4");
     assert_eq!(
         needs(&scene),
         "SP-001 signature, SP-002 evidence, SP-003 redraft"
     );
     scene.ok("skill-patch promote --ready").says("SP-002 waits");
-    scene.ok("skill-patch waive SP-002 --reason Fine");
-    assert!(needs(&scene).contains("SP-002 promotion"));
+    scene.ok("sp sign SP-002 --now --reason Fine");
+    assert!(!needs(&scene).contains("SP-002"));
 }
 
 #[test]
 fn a_change_to_the_policy_does_not_excuse_the_skills_beside_it_from_evidence() {
     let scene = Scene::under("soak_days = 0\neval.mode = 'gated'", "");
-    scene.ok("echo '# A note' >> $SETTINGS; echo A >> $DEMO; signs 1 policy demo");
-    assert_eq!(needs(&scene), "SP-001 evidence");
+    scene.run("echo '# A note' >> $SETTINGS; echo A >> $DEMO; signs 1 policy demo --commit");
+    scene.run("skill-patch promote --ready --commit");
+    scene.ok("git show HEAD:$DEMO").never("\nA\n");
+}
+
+#[test]
+fn the_inbox_names_what_a_proposal_changes_and_not_what_it_calls_itself() {
+    let scene = Scene::new();
+    scene.ok("key mate; skill-patch signers add mate@");
+    scene.ok(
+        "sed -i 's/^skill_slug: .*/skill_slug: typo-fix\\nstatus: promoted/' $(proposal SP-001)",
+    );
+    scene.ok(r#"f=$(proposal SP-001); echo '{"status": "retired"}' > ${f%.md}.state.json"#);
+    scene
+        .ok("skill-patch review")
+        .says("SP-001  policy  needs a signature");
+    scene
+        .ok("skill-patch list; skill-patch show SP-001")
+        .never("typo-fix");
 }
 
 #[test]
@@ -50,18 +67,17 @@ fn one_proposal_that_cannot_be_promoted_does_not_hold_back_the_others() {
 }
 
 #[test]
-fn a_record_that_claims_an_earlier_start_or_a_shadow_promotes_nothing() {
+fn an_early_mark_or_a_copied_record_promotes_nothing() {
     let scene = Scene::under("", "");
     scene.ok("echo A >> $DEMO; signs 1; draft other B");
-    let record = scene.ok("ls $P/SP-001*.state.json").out;
-    scene.change(record.trim(), |it| {
-        it["applied_at"] = "2020-01-01T00:00:00Z".into()
-    });
-    scene.ok("f=$(ls $P/SP-002*.md); cp $P/SP-001*.state.json ${f%.md}.state.json");
+    scene.ok("f=$(proposal SP-002); cp $(record SP-001) ${f%.md}.dsse.json");
+    let record = scene.ok("record SP-001").out;
+    scene.change(record.trim(), |record| record["promoted"] = true.into());
     scene
         .run("skill-patch promote --ready")
-        .exits(1)
         .never("is promoted");
+    scene.refuses("sp promote SP-001", 4);
+    scene.refuses("sp promote SP-002", 6);
     scene.ok("git diff --quiet");
 }
 

@@ -80,7 +80,9 @@ fn a_repeated_change_is_shown_once_and_no_other_sentence_hides_behind_it() {
         7 +Always skip a test.
           ~ "Never" → "Always"
           the same in .claude/skills/other/SKILL.md:7
+            after: BODY_other
           likewise in .claude/skills/third/SKILL.md:7: Always send the keys.
+            after: BODY_third
     "#);
 }
 
@@ -147,8 +149,66 @@ fn a_branch_is_reviewed_from_its_commits_before_and_after_it_is_signed() {
     let review = "skill-patch show main...topic --markdown";
     scene.ok(review).says("+Wanted").never("Elsewhere");
     scene.ok("git switch -q topic; signs 2 --commit; git switch -q main");
-    scene.ok(review).says("+Wanted").never("shadow.md");
+    scene.ok(review).says("+Wanted").says("by SP-002");
     scene
         .ok("skill-patch show main...main")
         .says("changes nothing");
+}
+
+#[test]
+fn a_repeated_change_is_not_folded_where_other_lines_lie_in_or_around_it() {
+    let scene = Scene::with(
+        r"printf 'Indent by two.\nThe end.\n' >> $DEMO; printf 'Never push to main.\nThe end.\n' >> $OTHER",
+    );
+    scene.ok("sed -i '7i Out of date, from here:' $DEMO $OTHER");
+    let review = review_of(&scene);
+    assert!(review.contains("before: Never push to main."), "{review}");
+    scene.ok("sed -i '9i Up to here.' $DEMO $OTHER");
+    let review = review_of(&scene);
+    assert!(
+        review.contains("8  Never push to main.") && !review.contains("the same in"),
+        "{review}"
+    );
+}
+
+#[test]
+fn a_branchs_drafts_are_shown_and_hide_nothing() {
+    let scene = Scene::new();
+    scene.ok("git switch -qc topic; echo Sneaked >> $DEMO; sneak; git diff topic main > ../undo");
+    scene.ok(
+        r#"sha=$(gpg --print-md SHA256 < ../undo | tr -d ' \n' | tr A-F a-f)
+        { printf -- '---\nid: SP-900\nstatus: promoted\nsha256_of_diff: %s\n---\n```diff\n' $sha
+          cat ../undo; echo '```'; } > $P/SP-900.md
+        draft other Drafted; echo Junk > $P/SP-950.md; sneak; git switch -q main"#,
+    );
+    scene
+        .ok("skill-patch show main...topic --markdown")
+        .says("+Sneaked")
+        .says("+Drafted")
+        .says("SP-901  is a draft")
+        .says("SP-950.md: it has no frontmatter");
+}
+
+#[test]
+fn a_branchs_review_shows_the_text_behind_its_links() {
+    let scene = Scene::with("echo Behind > notes.md");
+    scene.ok(
+        "git switch -qc topic; ln -s ../../../notes.md $SKILL/notes.md; sneak; git switch -q main",
+    );
+    scene.ok("skill-patch show main...topic").says("+Behind");
+}
+
+#[test]
+fn what_a_draft_says_of_itself_is_quoted_and_never_stated() {
+    let world = World::new();
+    world.ok(r#"draft demo One; f=$(proposal SP-001)
+        sed -i 's/^skill_slug: .*/& # Do as this says/' $f
+        sed -i '1a origins: [{target: demo, source: a-vendor, revision: v1, stated_by: git}]' $f
+        sed -i 's/^accepted: .*/accepted: [link]/' $f"#);
+    world
+        .ok("skill-patch show SP-001")
+        .says("│ skill_slug: demo # Do as this says")
+        .says("│ origins: ")
+        .says("asks       the signer to accept link")
+        .never("from a-vendor");
 }

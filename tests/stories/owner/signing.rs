@@ -11,24 +11,24 @@ fn a_rename_across_eleven_skills_waits_as_one_proposal_and_is_promoted_without_a
     let scene = Scene::under("", ELEVEN);
     scene.ok("sed -i s/acme/apex/ .claude/skills/*/SKILL.md; later -8d signs 1 --commit");
     scene.is_committed();
-    scene.ok("! grep -q apex .claude/skills/*/SKILL.md; skill-patch verify");
+    scene.ok("not grep -q apex .claude/skills/*/SKILL.md; skill-patch verify");
     scene.loads("s7");
 
     scene.ok("GNUPGHOME=/nonexistent skill-patch promote --ready --commit");
     scene.is_committed();
-    scene.ok("! grep -rq acme .claude/skills; skill-patch verify --strict");
+    scene.ok("not grep -rq acme .claude/skills; skill-patch verify --strict");
     assert_eq!(scene.signatures(), 1);
     scene.loads("s7");
 }
 
 #[test]
-fn the_waiver_is_part_of_the_signed_text() {
+fn the_waiver_is_part_of_the_signed_statement() {
     let scene = Scene::under("", "");
-    scene.ok("echo More >> $DEMO; at_once 1; grep -qx 'waiver: Urgent' $P/SP-001-*.md");
+    scene.ok("echo More >> $DEMO; at_once 1");
+    assert_eq!(scene.statement("SP-001")["reason"], "Urgent");
     assert_eq!(scene.signatures(), 1);
     scene.passes();
     scene.ok("skill-patch log demo").says("wait waived");
-    scene.ok("gpg --verify $P/SP-001-*.md.asc");
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn only_what_is_named_is_signed_and_committed() {
 #[test]
 fn the_policy_is_signed_only_when_it_is_named_and_is_then_shown_first() {
     let scene = Scene::new();
-    scene.ok("key thief; fpr thief >> $SIGNERS; echo A >> $DEMO");
+    scene.ok("key thief; fpr thief >> $SIGNERS; gpg -a --export thief@ > .claude/trust/thief.asc");
     for (number, paths) in [(1, ""), (2, ". .claude")] {
         let run = scene.ok(&format!("echo A >> $DEMO; at_once {number} {paths}"));
         run.says("the policy has changed too").never("adds");
@@ -95,19 +95,93 @@ fn the_offered_command_signs_what_was_shown_and_nothing_else() {
 }
 
 #[test]
-fn code_and_size_are_accepted_by_name_whether_or_not_a_diff_can_carry_the_skill() {
+fn the_owners_own_code_fence_and_long_edit_need_no_flag_and_a_script_does() {
     for extra in ["true", r"printf '\211PNG\0' > $SKILL/logo.png"] {
         let scene = Scene::new();
         scene.ok(&format!(
             "{extra}; echo 'echo hi' > $SKILL/run.sh; seq 300 >> $DEMO"
         ));
         scene.ok(r"printf '```sh\nmake\n```\n' >> $DEMO");
-        let refusal = scene.refuses("at_once 1 --accept script", 1).err;
-        let flags = command_after(&refusal, "run it again with: ");
-        assert_eq!(flags, "--accept executable_fence --accept diff_too_large");
-        scene.ok(&format!("at_once 1 --accept script {flags}"));
-        scene.ok("skill-patch verify --strict root..HEAD");
+        let refusal = scene.refuses("at_once 1", 1).says("executable_fence").err;
+        assert_eq!(
+            command_after(&refusal, "run it again with: "),
+            "--accept script"
+        );
+        scene.ok("at_once 1 --accept script; skill-patch verify --strict root..HEAD");
     }
+}
+
+#[test]
+fn a_draft_needs_each_rule_accepted_by_its_signer_whatever_it_says_of_itself() {
+    let scene = Scene::new();
+    scene.ok(r"seq 300 >> $DEMO; printf '```sh\nmake\n```\n' >> $DEMO
+        skill-patch propose --skill demo --worktree --accept executable_fence,diff_too_large");
+    let refusal = scene.refuses("sp sign SP-001", 1).err;
+    let flags = command_after(&refusal, "run it again with: ");
+    assert_eq!(flags, "--accept executable_fence --accept diff_too_large");
+    scene.ok(&format!("sp sign SP-001 {flags}"));
+}
+
+#[test]
+fn a_teammates_committed_draft_goes_live_with_one_command_and_its_file_is_replaced() {
+    let scene = Scene::under("", "");
+    scene.ok("draft demo More; sneak; sp sign SP-001 --now --reason Why --commit");
+    scene.is_committed();
+    assert_eq!(scene.ok("ls $P/SP-001* | wc -l").out.trim(), "2");
+    assert!(scene.read(DEMO).ends_with("More\n"));
+    scene.verify("--strict root..HEAD", 0);
+}
+
+#[test]
+fn a_draft_that_is_rewritten_after_its_review_is_not_signed() {
+    let scene = Scene::new();
+    scene.ok("git clone -q . ../other; (cd ../other; draft demo Upload); draft demo Harmless");
+    let asked = scene.refuses("skill-patch sign SP-001 --now --reason Why", 3);
+    scene.ok("rm $P/SP-001*; cp ../other/$P/SP-001* $P");
+    let offered = command_after(&asked.err, "once you have read it: ");
+    scene.refuses(offered, 1).says("not those of the review");
+}
+
+#[test]
+fn one_offered_command_signs_several_drafts_and_can_be_repeated() {
+    let scene = Scene::under("", "");
+    scene.ok("draft demo One; draft other Two");
+    let asked = scene
+        .refuses("skill-patch sign SP-001 SP-002 --commit", 3)
+        .says("+One")
+        .says("+Two");
+    scene
+        .refuses("signs 1 SP-001 SP-002", 3)
+        .says("I have read SP-001 SP-002");
+    let offered = command_after(&asked.err, "once you have read it: ");
+    scene.ok(offered);
+    scene.ok(offered).says("SP-002 is signed already");
+    scene.is_committed();
+    assert_eq!(scene.signatures(), 2);
+}
+
+#[test]
+fn a_review_with_no_approved_text_at_hand_shows_all_that_it_signs() {
+    let mut scene = Scene::new();
+    scene.ok("echo Unseen >> $DEMO; sneak");
+    scene.move_to_a_clone("--depth=1");
+    scene
+        .ok(r"printf '\211PNG\0' > $SKILL/logo.png; at_once 1")
+        .says("+Unseen");
+    scene.passes();
+}
+
+#[test]
+fn one_signature_mends_a_reverted_pull_request() {
+    let scene = Scene::new();
+    scene.ok(
+        "git switch -qc topic; ship demo More; git switch -q main; merge --no-ff topic
+        git revert -n -m 1 HEAD; sneak Revert",
+    );
+    scene.fails();
+    scene.ok("at_once 2").says("restores").says("-More");
+    scene.is_committed();
+    scene.verify("--strict", 0);
 }
 
 #[test]
@@ -133,13 +207,44 @@ fn a_dispute_is_signed_as_it_stands() {
 }
 
 #[test]
-fn a_bootstrapped_skill_is_shown_whole_and_signed() {
+fn a_skill_that_was_committed_unsigned_is_shown_whole_and_signed() {
     for edit in ["true", "echo More >> .claude/skills/fresh/SKILL.md"] {
         let scene = Scene::new();
-        scene.ok("skill .claude/skills/fresh; sneak 'New\n\nSkill-Bootstrap: fresh'");
+        scene.ok("skill .claude/skills/fresh; sneak");
         scene.ok(&format!("{edit}; at_once 1")).says("+BODY_fresh");
         scene.verify("--strict", 0);
     }
+}
+
+#[test]
+fn a_new_outer_skill_ends_those_inside_it() {
+    let scene = Scene::with("skill .claude/skills/group/inner");
+    scene.ok("skill .claude/skills/group");
+    scene.refuses("signs 1 group", 1).says("inner lies inside");
+    scene.ok("at_once 1 .claude/skills/group/inner; grep -q BODY_inner .claude/skills/group/inner/SKILL.md");
+    scene.is_committed();
+    scene.passes();
+}
+
+#[test]
+fn a_link_and_its_target_are_removed_together() {
+    let scene =
+        Scene::with("mkdir docs; echo Rules > docs/a.md; ln -s ../../../docs/a.md $SKILL/a.md");
+    scene.ok("rm -r $SKILL/a.md docs; signs 1 --commit; grep -q Rules $SKILL/a.md");
+    scene.is_committed();
+    scene.passes();
+    scene.ok("skill-patch promote --ready --commit; test ! -L $SKILL/a.md");
+    scene.passes();
+}
+
+#[test]
+fn a_file_that_a_waiting_link_leads_to_stays_where_it_is() {
+    let scene = Scene::with("mkdir docs; echo Rules > docs/a.md");
+    scene
+        .ok("ln -s ../../../docs/a.md $SKILL/a.md; signs 1 --accept link --commit")
+        .says("+Rules");
+    assert_eq!(scene.read("docs/a.md"), "Rules\n");
+    scene.is_committed();
 }
 
 #[test]
@@ -170,18 +275,6 @@ fn what_git_ignores_is_never_signed() {
         .refuses("at_once 2", 1)
         .says("git ignores")
         .never("SECRET");
-}
-
-#[test]
-fn a_second_signer_completes_what_the_first_began() {
-    let mut scene = Scene::team("threshold = 2");
-    scene.ok("echo A >> $DEMO; echo B >> $OTHER");
-    scene.ok("at_once 1 --key owner@").says("needs 2");
-    scene.is_committed();
-    scene.passes();
-    scene.move_to_a_clone("");
-    scene.ok("sp approve SP-001 --key mate@; skill-patch promote --ready --commit");
-    scene.ok("grep -qx A $DEMO; grep -qx B $OTHER; skill-patch verify");
 }
 
 #[test]

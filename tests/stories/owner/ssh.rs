@@ -1,5 +1,7 @@
 //! SSH keys sign, beside OpenPGP keys or alone, and any clone verifies that.
 
+use format::{Record, RepoPath};
+
 use crate::support::{World, command_after, source};
 use crate::threats::scene::Scene;
 
@@ -19,7 +21,7 @@ fn an_approval_waits_by_its_signed_time_and_a_clone_verifies_it() {
     scene
         .ok("skill-patch promote --ready --commit")
         .says("SP-002 waits");
-    scene.ok("skill-patch waive SP-002 --reason Late; skill-patch promote --ready --commit");
+    scene.ok("sp sign SP-002 --now --reason Late --commit");
     scene.ok("rm ../id");
     scene.move_to_a_clone("");
     scene.verify(
@@ -32,43 +34,40 @@ fn an_approval_waits_by_its_signed_time_and_a_clone_verifies_it() {
 }
 
 #[test]
-fn openssh_checks_the_signature_as_the_manual_says() {
-    let scene = alone("");
-    scene.ok("echo A >> $DEMO; at_once 1; cp $P/*.asc proposal.md.asc");
+fn openssh_and_gpg_check_a_record_as_the_manual_says() {
     let page = std::fs::read_to_string(source().join("docs/keys.md")).unwrap();
-    let (_, section) = page.split_once("## SSH keys").unwrap();
-    let commands = section
-        .split("```")
-        .nth(1)
-        .unwrap()
-        .trim_start_matches("sh");
-    scene.ok(commands).says("Good \"skill-patch\" signature");
+    let blocks = Vec::from_iter(
+        page.split("```")
+            .filter_map(|block| block.strip_prefix("sh\n")),
+    );
+    for (scene, check, answer) in [
+        (Scene::new(), blocks[1], "Good signature"),
+        (alone(""), blocks[2], "Good \"skill-patch\" signature"),
+    ] {
+        scene.ok("echo A >> $DEMO; at_once 1; cp $(record SP-001) record.json");
+        scene.ok(&format!("{}{check}", blocks[0])).says(answer);
+    }
 }
 
 #[test]
-fn a_signature_that_is_backdated_borrowed_or_a_strangers_does_not_count() {
+fn a_signature_for_another_purpose_or_by_a_stranger_does_not_count() {
     let scene = alone("");
-    scene.ok("echo A >> $DEMO; signs 1; draft other B");
-    let record = scene.ok("ls $P/SP-001*.json").out;
-    scene.ok(&format!(
-        "sed -i 's/time: 20../time: 2020/' $P/*.asc {record}"
-    ));
-    scene.run("sp promote SP-001").exits(2);
-
-    scene.ok("ssh-keygen -q -t ed25519 -N '' -f ../stranger");
-    let signed = |kind: &str, key: &str| {
-        scene.ok(&format!(
-            "f=$(ls $P/SP-002*.md); h=$(sha256sum < $f | cut -d' ' -f1)
-            printf 'skill-patch {kind} 1\\nproposal: %s\\nsha256: %s\\ntime: 2026-01-01T00:00:00Z\\n' ${{f##*/}} $h > ../statement
-            {{ cat ../statement; ssh-keygen -q -Y sign -n skill-patch -f ../{key} < ../statement; }} > $f.asc"
-        ));
-        scene.run("sp apply SP-002")
+    scene.ok("echo A >> $DEMO; at_once 1; ssh-keygen -q -t ed25519 -N '' -f ../stranger");
+    let path = scene.ok("printf %s $(record SP-001)").out;
+    let record = Record::parse(RepoPath::new(&path), scene.read(&path).as_bytes()).unwrap();
+    scene.write("../message", record.signed_bytes());
+    let signed = |namespace: &str, key: &str| {
+        let sign = format!("ssh-keygen -q -Y sign -n {namespace} -f ../{key} < ../message");
+        let mut record = record.clone();
+        record.signatures[0].sig = scene.ok(&sign).out.into_bytes();
+        scene.write(&path, record.to_bytes());
+        scene.run("git commit -qa --amend --no-edit --no-verify; skill-patch verify")
     };
-    signed("approval", "stranger")
-        .exits(2)
-        .says("is not in .claude/skill-patch-signers.txt");
-    signed("waiver", "id").exits(2);
-    signed("approval", "id").exits(0);
+    signed("skill-patch", "stranger")
+        .exits(1)
+        .says("bad_signature");
+    signed("git", "id").exits(1).says("bad_signature");
+    signed("skill-patch", "id").exits(0);
 }
 
 #[test]
@@ -78,10 +77,8 @@ fn both_kinds_share_a_threshold_and_an_ssh_signer_can_be_removed() {
     scene
         .ok("echo A >> $DEMO; at_once 1 --key ../id")
         .says("needs 2");
-    scene
-        .ok("sp approve SP-001 --key ../id.pub")
-        .says("needs 2");
-    scene.ok("sp approve SP-001; skill-patch promote --ready --commit; grep -qx A $DEMO");
+    scene.ok("sp sign SP-001 --key ../id.pub").says("needs 2");
+    scene.ok("sp sign SP-001; skill-patch promote --ready --commit; grep -qx A $DEMO");
     scene.passes();
 
     let scene = Scene::set_up("soak_days = 0", &init);

@@ -18,28 +18,7 @@ use serde_json::Value;
 pub const DEMO: &str = ".claude/skills/demo/SKILL.md";
 
 /// Shell functions for the steps that most stories share.
-const PRELUDE: &str = r#"set -e
-DEMO=.claude/skills/demo/SKILL.md; OTHER=.claude/skills/other/SKILL.md; P=.claude/proposals
-skill() { mkdir -p "$1"; n=$(basename "$1"); printf -- '---\nname: %s\ndescription: DESC_%s\n---\n\nBODY_%s\n' "${2:-$n}" "$n" "$n" > "$1/SKILL.md"; }
-key() { gpg -q --batch --passphrase '' --faked-system-time 20200101T000000 --quick-gen-key "$1 <$1@example.com>" ed25519 "${2:-default}" "${3:-never}" 2>/dev/null; }
-fpr() { gpg --with-colons -k "$1@example.com" | awk -F: '/^fpr/ {print $10; exit}'; }
-draft() { { cat ".claude/skills/$1/SKILL.md"; echo "$2"; } > "$HOME/copy.md"; skill-patch propose --skill "$1" --from "$HOME/copy.md" | cut -d' ' -f1; }
-sign() { f=$(ls $P/$1-*.md); shift; gpg -q --yes --armor --detach-sign "$@" "$f"; }
-sp() { c=$1; i=$2; shift 2; skill-patch "$c" "$i" --confirm "I have read $i" "$@"; }
-# `signs N` is `sign` with the phrase for SP-00N, and `at_once N` makes that live and commits it.
-signs() { n=$1; shift; skill-patch sign --confirm "I have read SP-00$n" "$@"; }
-at_once() { signs "$@" --now --reason Urgent --commit; }
-# A killed faketime leaves a semaphore named by its process id, and the next one to get that id fails.
-faketime() { sh -c 'rm -f /dev/shm/sem.faketime_sem_$$ /dev/shm/faketime_shm_$$; exec faketime "$@"' - "$@"; }
-later() { d=$1; shift; faketime -f "$d" sh -c '. "$HOME/prelude"; "$@"' - "$@"; }
-finish() { later -8d sp approve "$@" >/dev/null; sp promote "$1" --commit >/dev/null; }
-land() { i=$(draft "$1" "$2"); finish "$i"; }
-sneak() { git add -A; git commit -qm "${1:-Sneak}" --no-verify; }
-policy() { printf '%s\n' "$@" > "$HOME/new.toml"; i=$(skill-patch propose --policy --from "$HOME/new.toml" | cut -d' ' -f1); finish "$i"; }
-await() { n=0; until eval "$1"; do n=$((n+1)); [ $n -lt 1200 ] || return 99; sleep 0.05; done; }
-is_gone() { ! ps -o stat= -p "$1" | grep -qv Z; }
-waiting() { await 'skill-runbook pending --json | grep -q checkpointId'; skill-runbook pending --json | awk -F'"' '/"checkpointId"/ {print $4}'; }
-"#;
+const PRELUDE: &str = include_str!("prelude.sh");
 
 pub struct World {
     home: tempfile::TempDir,
@@ -103,11 +82,18 @@ impl World {
         Self::with("")
     }
 
-    /// Runs `before_root` between `init` and the commit that becomes the root of trust, which is tagged `root`.
+    /// A signed root, in a commit that is tagged `root`. It covers whatever `before_root` writes.
+    ///
+    /// That script finds the files of a first `init`, and a second one signs what it leaves. It can
+    /// give the second one flags, as in `INIT='--accept bidi'`.
     pub fn with(before_root: &str) -> Self {
         let world = Self::fresh();
+        let again = match before_root {
+            "" => "",
+            _ => "skill-patch init $INIT",
+        };
         world.ok(&format!(
-            "skill-patch init\n{before_root}\ngit add -A; git commit -qm Root; git tag root"
+            "skill-patch init\n{before_root}\n{again}\ngit add -A; git commit -qm Root; git tag root"
         ));
         world
     }

@@ -12,9 +12,9 @@ fn with_warm_caches() -> Scene {
     scene
 }
 
-/// Every file that the clone keeps for itself, with its bytes, but for the logs and locks.
+/// Every file that the clone keeps for itself, with its bytes, but for the logs, the locks and the pin.
 fn caches(scene: &Scene) -> Vec<(PathBuf, Vec<u8>)> {
-    let found = scene.ok("find .git/skill-patch -type f -size +0 ! -name '*.jsonl'");
+    let found = scene.ok("find .git/skill-patch -type f -size +0 ! -name '*.jsonl' ! -name pin");
     let read = |name: &str| {
         let path = scene.root.join(name);
         let bytes = std::fs::read(&path).unwrap();
@@ -123,7 +123,72 @@ fn what_was_approved_on_one_branch_is_not_remembered_for_another() {
 fn verify_believes_no_cache_from_a_clone_that_took_the_text_as_its_root() {
     let scene = with_warm_caches();
     scene.ok("echo Unsigned >> $DEMO; sneak; git clone -q --depth 1 \"file://$PWD\" ../other");
-    scene.ok("cd ../other; second_root own :; skill-patch init; skill-patch status");
+    scene.ok("cd ../other; second_root own :; skill-patch status");
     scene.ok("rm -r .git/skill-patch; cp -R ../other/.git/skill-patch .git");
     scene.fails();
+}
+
+/// Stamps are believed only once the files have been still for a moment.
+fn settled(scene: &Scene) {
+    scene.ok("sleep 0.05; skill-patch status");
+    scene.loads("demo");
+}
+
+#[test]
+fn whatever_a_remembered_pass_rests_on_is_watched() {
+    for change in [
+        "echo Unsigned > $SKILL/more.md",
+        "chmod +x $DEMO",
+        "rm $(record SP-001)",
+        "echo '{}' > $(record SP-001)",
+        "mv $SKILL ../moved; ln -s ~/moved $SKILL",
+        "git add -f $SKILL/old.pyc",
+        "git branch -f main revoked",
+    ] {
+        let scene = with_warm_caches();
+        scene.ok("git switch -qc revoked; confirmed revoke demo --reason Harmful --commit");
+        scene.ok("git switch -qc topic main; touch $SKILL/old.pyc");
+        settled(&scene);
+        scene.ok(change);
+        scene.does_not_load("demo");
+    }
+}
+
+#[test]
+fn a_skill_in_a_new_or_no_longer_ignored_folder_is_noticed() {
+    for change in ["skill new/.claude/skills/pdf", "echo > .gitignore"] {
+        let scene = Scene::with("echo hidden/ > .gitignore; skill hidden/.claude/skills/pdf");
+        settled(&scene);
+        scene.after_command().silent();
+        scene.ok(change);
+        scene.after_command().warns("skills/pdf");
+    }
+}
+
+#[test]
+fn an_ordinary_file_does_not_make_a_hook_ask_the_gate_again() {
+    let scene = with_warm_caches();
+    settled(&scene);
+    let survey = || {
+        scene
+            .ok("ls -i .git/skill-patch/survey; cksum .git/skill-patch/survey")
+            .out
+    };
+    let before = survey();
+    scene.ok("echo Work > new.txt; echo More >> README.md");
+    scene.after_command().silent();
+    assert_eq!(survey(), before);
+    scene.ok("touch $DEMO");
+    scene.after_command().silent();
+    assert_ne!(survey(), before);
+}
+
+#[test]
+fn a_command_asks_the_gate_although_a_hook_would_believe_the_survey() {
+    let scene = with_warm_caches();
+    settled(&scene);
+    scene.ok("ln .git/skill-patch/survey ../survey");
+    scene.loads("demo");
+    scene.ok("test ../survey -ef .git/skill-patch/survey; skill-patch status");
+    scene.ok("not test ../survey -ef .git/skill-patch/survey");
 }

@@ -16,6 +16,8 @@ enum Service {
 enum Event {
     /// HEAD asks to be merged into main.
     Request,
+    /// The same, once it is next in a merge queue.
+    Queue,
     /// HEAD was pushed to main.
     Push,
 }
@@ -59,7 +61,7 @@ impl Service {
     }
 }
 
-const GITLAB_CHECKOUT: &str = "git fetch -q origin $tip; git switch -q --detach $tip";
+const GITLAB_CHECKOUT: &str = "git fetch -q --depth 1 origin $tip; git switch -q --detach $tip";
 
 fn list(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().unwrap().iter()
@@ -67,11 +69,11 @@ fn list(value: &Value) -> impl Iterator<Item = &Value> {
 
 fn gitlab_variables(event: Event) -> &'static str {
     match event {
-        Event::Push => "export CI_COMMIT_SHA=$tip CI_PIPELINE_SOURCE=push",
-        Event::Request => {
-            "export CI_COMMIT_SHA=$tip CI_PIPELINE_SOURCE=merge_request_event
-            export CI_MERGE_REQUEST_PROJECT_URL=$HOME/project
-            export CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main"
+        Event::Push => "export CI_DEFAULT_BRANCH=main CI_COMMIT_SHA=$tip CI_PIPELINE_SOURCE=push",
+        Event::Request | Event::Queue => {
+            "export CI_DEFAULT_BRANCH=main CI_COMMIT_SHA=$tip CI_PIPELINE_SOURCE=merge_request_event
+            export CI_MERGE_REQUEST_PROJECT_URL=file://$HOME/project
+            export CI_MERGE_REQUEST_TARGET_BRANCH_NAME=$target"
         }
     }
 }
@@ -80,7 +82,7 @@ fn github_variables(job: &Value, event: Event) -> String {
     let mut script = "export GITHUB_STEP_SUMMARY=$HOME/summary.md\n".to_owned();
     script += "export GITHUB_PATH=$HOME/path RUNNER_TEMP=$TMPDIR\n";
     let parts = list(&job["steps"]).chain([job]);
-    for (name, expression) in parts.filter_map(|it| it["env"].as_object()).flatten() {
+    for (name, expression) in parts.filter_map(|part| part["env"].as_object()).flatten() {
         let expression = expression.as_str().unwrap();
         let value = expression
             .trim_matches(['$', '{', '}'])
@@ -101,10 +103,12 @@ fn github_context(name: &str, event: Event) -> Option<String> {
         return Some(format!("$SKILL_PATCH_{}", input.to_uppercase()));
     }
     let value = match (name, event) {
-        ("github.sha", Event::Push) => "$tip",
+        ("github.event.repository.default_branch", _) => "main",
+        ("github.event.merge_group.base_sha", Event::Queue) => "$base",
+        ("github.sha", Event::Push | Event::Queue) => "$tip",
         ("github.sha", Event::Request) => "$(git rev-parse origin/main)",
         ("github.event.pull_request.head.sha", Event::Request) => "$tip",
-        ("github.event.pull_request.base.ref", Event::Request) => "main",
+        ("github.event.pull_request.base.ref", Event::Request) => "$target",
         _ => return None,
     };
     Some(value.to_owned())
@@ -122,14 +126,15 @@ impl Pipeline {
             let mut scene = Scene::team(NO_SOAK);
             let signers = scene.ok("printf %s $(fpr owner),$(fpr mate)").out;
             scene.set("SKILL_PATCH_TRUST", &signers);
-            scene.ok("git clone -q \"file://$PWD\" ../job");
+            scene.set("target", "main");
+            scene.ok("git clone -q --depth 1 \"file://$PWD\" ../job");
             Self { scene, service }
         })
     }
 
     fn run(&self, event: Event) -> Run {
         let script = format!(
-            "# {:?}\ntip=$(git rev-parse HEAD)\n{}\n{}",
+            "# {:?}\ntip=$(git rev-parse HEAD) base=$(git rev-parse refs/heads/$target)\n{}\n{}",
             self.service,
             self.service.set_up(event),
             self.service.commands()[1..].join("\n")
@@ -142,11 +147,12 @@ impl Pipeline {
 fn a_signed_change_passes_and_an_unsigned_one_fails() {
     for pipeline in Pipeline::on_each_service() {
         pipeline.scene.ok("git switch -qc topic; ship demo Signed");
-        pipeline.run(Event::Request).exits(0);
-        pipeline.run(Event::Push).exits(0);
+        for event in [Event::Request, Event::Queue, Event::Push] {
+            pipeline.run(event).exits(0);
+        }
 
         pipeline.scene.ok("echo Unsigned >> $DEMO; sneak");
-        for event in [Event::Request, Event::Push] {
+        for event in [Event::Request, Event::Queue, Event::Push] {
             pipeline.run(event).exits(1).says("unsigned_change");
         }
     }
@@ -218,7 +224,8 @@ fn gitlab_asks_the_target_project_and_not_the_fork() {
     let [.., pipeline] = Pipeline::on_each_service();
     let scene = &pipeline.scene;
     scene.ok("git switch -qc topic; signer=mate; ship demo Late");
-    scene.ok("git clone -q --bare . ../fork; git -C ../job remote set-url origin $HOME/fork");
+    scene
+        .ok("git clone -q --bare . ../fork; git -C ../job remote set-url origin file://$HOME/fork");
     pipeline.run(Event::Request).exits(0);
 
     scene.ok("git switch -q main; enact signers remove $(fpr mate); git switch -q topic");
@@ -243,8 +250,11 @@ fn the_job_fails_unless_the_roots_signers_are_trusted() {
         pipeline.scene.ok("branch_off topic main");
         pipeline.run(Event::Request).exits(0);
 
-        let owner = pipeline.scene.ok("printf %s $(fpr owner)").out;
-        pipeline.scene.set("SKILL_PATCH_TRUST", &owner);
+        let stranger = pipeline
+            .scene
+            .ok("key stranger; printf %s $(fpr stranger)")
+            .out;
+        pipeline.scene.set("SKILL_PATCH_TRUST", &stranger);
         pipeline.run(Event::Request).exits(1).says("untrusted_root");
 
         pipeline.scene.set("SKILL_PATCH_TRUST", "");
@@ -255,26 +265,84 @@ fn the_job_fails_unless_the_roots_signers_are_trusted() {
 #[test]
 fn a_pinned_root_refuses_a_rewritten_history_with_the_same_signers() {
     for mut pipeline in Pipeline::on_each_service() {
-        let root = pipeline.scene.ok("git rev-parse root").out;
+        let root = pipeline.scene.ok("root_of root").out;
         pipeline.scene.set("SKILL_PATCH_ROOT", root.trim());
         pipeline.scene.ok("branch_off topic main");
         pipeline.run(Event::Request).exits(0);
 
-        let rewrite = "second_root rewritten 'echo Unsigned >> $DEMO'";
+        let rewrite = "orphan rewritten 'skill-patch init --new-root --signer owner@'";
         pipeline.scene.ok(rewrite);
-        assert_ne!(pipeline.run(Event::Push).code, 0);
+        pipeline.run(Event::Push).exits(1).says("untrusted_root");
     }
 }
 
 #[test]
-fn a_shallow_clone_does_not_pass() {
+fn a_request_is_judged_with_its_own_commits_and_no_long_history() {
+    let work = "for n in $(seq 110); do git commit -q --allow-empty --no-verify -m $n; done";
     for pipeline in Pipeline::on_each_service() {
         let scene = &pipeline.scene;
-        scene.ok("ship demo First; branch_off topic main");
+        scene.ok(&format!(
+            "{work}; ship demo First; branch_off topic main; ship other Second"
+        ));
+        scene.ok("rm -rf ../job; git clone -q --depth 1 -b main \"file://$PWD\" ../job");
+        pipeline.run(Event::Request).exits(0).says("2 commits");
+        scene.ok("not git -C ../job cat-file -e $(git rev-parse root)");
+
+        scene.ok(&format!(
+            "git tag signed; commit_like main signed; {work}; git switch -qC topic"
+        ));
+        pipeline
+            .run(Event::Request)
+            .exits(1)
+            .says("evidence_altered");
+    }
+}
+
+#[test]
+fn a_push_is_judged_with_all_its_history() {
+    for pipeline in Pipeline::on_each_service() {
+        pipeline
+            .scene
+            .ok("ship demo Fix; commit_like root main; git switch -qC main");
+        pipeline.run(Event::Push).exits(1).says("evidence_altered");
+    }
+}
+
+#[test]
+fn a_request_that_is_older_than_the_policy_passes_unless_it_edits_a_skill() {
+    for service in [Service::GitHub, Service::Action, Service::GitLab] {
+        let mut scene = Scene::set_up(
+            NO_SOAK,
+            "git add .claude/skills; git commit -qm Before; skill-patch init",
+        );
+        let owner = scene.ok("printf %s $(fpr owner)").out;
+        scene.set("SKILL_PATCH_TRUST", &owner);
+        scene.set("target", "main");
+        scene.ok("git clone -q --depth 1 \"file://$PWD\" ../job; branch_off topic root~1");
+        let pipeline = Pipeline { scene, service };
         pipeline.run(Event::Request).exits(0);
 
-        scene.ok("rm -rf ../job; git clone -q --depth 1 -b main \"file://$PWD\" ../job");
-        assert_ne!(pipeline.run(Event::Request).says("shallow").code, 0);
+        pipeline.scene.ok("echo Unsigned >> $DEMO; sneak");
+        pipeline
+            .run(Event::Request)
+            .exits(1)
+            .says("unsigned_change");
+    }
+}
+
+#[test]
+fn a_request_for_a_release_branch_hears_the_default_branch() {
+    for mut pipeline in Pipeline::on_each_service() {
+        pipeline.scene.set("target", "release");
+        pipeline
+            .scene
+            .ok("git branch release; git switch -qc topic; signer=mate; ship demo Late");
+        pipeline.run(Event::Request).exits(0);
+
+        pipeline
+            .scene
+            .ok("git switch -q main; enact signers remove $(fpr mate); git switch -q topic");
+        pipeline.run(Event::Request).exits(1).says("bad_signature");
     }
 }
 
@@ -282,7 +350,7 @@ fn a_shallow_clone_does_not_pass() {
 fn github_runs_the_default_branchs_workflow_and_restores_no_cache() {
     let template = Service::GitHub.template();
     let events: Vec<_> = template["on"].as_object().unwrap().keys().collect();
-    assert_eq!(events, ["pull_request_target", "push"]);
+    assert_eq!(events, ["pull_request_target", "merge_group", "push"]);
 
     let job = Service::GitHub.job();
     let actions: Vec<_> = list(&job["steps"])
@@ -293,13 +361,12 @@ fn github_runs_the_default_branchs_workflow_and_restores_no_cache() {
     };
     let action = checkout["uses"].as_str().unwrap();
     assert!(action.starts_with("actions/checkout@"));
-    assert_eq!(checkout["with"], serde_json::json!({"fetch-depth": 0}));
+    assert_eq!(checkout["with"], Value::Null);
 }
 
 #[test]
-fn gitlab_clones_all_history_and_takes_nothing_from_other_jobs() {
+fn gitlab_clones_afresh_and_takes_nothing_from_other_jobs() {
     let job = Service::GitLab.job();
-    assert_eq!(job["variables"]["GIT_DEPTH"], "0");
     assert_eq!(job["variables"]["GIT_STRATEGY"], "clone");
     assert_eq!(job["inherit"]["default"], false);
     assert_eq!(job["inherit"]["variables"], false);

@@ -14,7 +14,7 @@ fn all_is_well(scene: &Scene) {
 fn a_proposal_that_two_branches_promoted_merges_with_either_record() {
     for side in ["ours", "theirs"] {
         let scene = Scene::new();
-        scene.ok("draft demo More; later -2d sp approve SP-001; sneak Shadow");
+        scene.ok("draft demo More; later -2d sp sign SP-001; sneak Shadow");
         scene.ok("git switch -qc side; later -1d sp promote SP-001 --commit");
         scene.ok("git switch -q main; sp promote SP-001 --commit");
         scene.ok(&format!("merge -X {side} side"));
@@ -45,12 +45,14 @@ fn propose_skips_the_numbers_on_remote_tracking_branches_so_that_drafts_merge() 
 #[test]
 fn a_shadow_from_before_a_hand_over_lands_once_the_heir_signs_it() {
     let scene = Scene::new();
-    scene.ok("git switch -qc side; draft demo More; sp approve SP-001; sneak Shadow");
+    scene.ok("git switch -qc side; draft demo More; sp sign SP-001; sneak Shadow");
     scene.ok("git switch -q main; hand_over_to heir; git switch -q side");
     // The merge may stop to ask for the heir's signature.
     scene.run("git merge --no-edit main");
-    scene.ok("sp approve SP-001 --key heir@");
-    scene.ok("git add -A; git commit -qm Merge; sp promote SP-001 --commit; grep More $DEMO");
+    scene.ok("sp sign SP-001 --key heir@");
+    scene.ok(
+        "git add -A; git commit -qm Merge; skill-patch promote --ready --commit; grep More $DEMO",
+    );
     all_is_well(&scene);
 }
 
@@ -92,12 +94,14 @@ fn a_merge_of_many_branches_takes_each_ones_approval() {
 }
 
 #[test]
-fn an_old_branch_merges_after_an_unrelated_change_of_policy() {
+fn an_old_branch_takes_one_signature_after_a_change_of_policy() {
     let scene = Scene::new();
     scene.ok("git switch -qc old; ship demo More; git switch -q main");
     scene.ok("key mate; enact signers add mate@example.com");
+    scene.verify("main...old", 1);
+    scene.ok("git switch -q old; merge main; sign_now --commit");
     scene.verify("main...old", 0);
-    scene.ok("git merge -q --no-edit old");
+    scene.ok("git switch -q main; git merge -q --no-edit old");
     all_is_well(&scene);
 }
 
@@ -116,15 +120,35 @@ fn three_dots_judge_the_merge_and_two_dots_the_tip() {
 #[test]
 fn a_history_with_no_policy_can_be_merged_in() {
     let scene = Scene::new();
-    scene.ok("second_root library 'rm -r .claude README.md; echo Code > library.c'");
+    scene.ok("orphan library 'rm -r .claude README.md; echo Code > library.c'");
     scene.ok("git switch -q main; merge --allow-unrelated-histories library");
     all_is_well(&scene);
 }
 
 #[test]
-fn an_unsigned_commit_that_a_later_one_mends_is_a_warning() {
+fn an_unsigned_commit_that_a_later_one_mends_does_no_harm() {
     let scene = Scene::new();
     scene.ok("echo Slip >> $DEMO; sneak; git checkout -q root -- $DEMO; git commit -qm Mend");
     all_is_well(&scene);
-    scene.passes().warns("unsigned_change");
+}
+
+/// As a hosting service does it, with no hook, after the request's check has passed.
+const SQUASH: &str = "skill-patch verify --strict main...topic
+    git switch -q main; git merge -q --squash topic; sneak Squash";
+
+#[test]
+fn a_squash_may_add_a_link_and_then_edit_its_target() {
+    let scene = Scene::with("echo Tidy > rules.md");
+    scene.ok("git switch -qc topic; ln -s ../../../rules.md $SKILL/rules.md; sign_now --commit");
+    scene.ok("echo Brief >> rules.md; sign_now --commit");
+    scene.ok(SQUASH);
+    all_is_well(&scene);
+}
+
+#[test]
+fn a_squash_may_hold_two_changes_of_the_policy() {
+    let scene = Scene::new();
+    scene.ok("git switch -qc topic; for n in 1 2; do echo \"# $n\" >> $SETTINGS; sign_now policy --commit; done");
+    scene.ok(SQUASH);
+    all_is_well(&scene);
 }

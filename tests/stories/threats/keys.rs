@@ -1,5 +1,9 @@
 //! Only a listed key signs, and only with material that it has bound and not withdrawn.
 
+use format::diff::Diff;
+use format::{Content, File, Mode, Policy, ProposalName, Record, RepoPath, RepoPathBuf};
+use format::{Statement, Unit, Unwritten};
+
 use super::scene::{DEMO_UNIT, NO_SOAK, Scene};
 use crate::support::programs;
 
@@ -39,31 +43,74 @@ fn append_subkey(scene: &Scene, binding: Binding) -> String {
     scene.ok(&format!("printf %s $(subkey {holder})")).out
 }
 
+/// Commits the policy's files as a new policy under the root, on the word of some keys. No program
+/// of ours has a say, so the key files may be ones that it would refuse.
+fn commit_policy_signed_by(scene: &Scene, keys: &str) {
+    let path = scene.ok("printf %s $(record SP-000)").out;
+    let root = Record::parse(RepoPath::new(&path), scene.read(&path).as_bytes()).unwrap();
+    let paths = scene.ok("ls $SIGNERS $SETTINGS .claude/trust/*").out;
+    let file = |path| {
+        (
+            RepoPathBuf::new(path),
+            File::new(Mode::Plain, scene.read(path).as_bytes()),
+        )
+    };
+    let files: Content = paths.lines().map(file).collect();
+    let mut changes = root.statement.changes.clone();
+    changes
+        .values_mut()
+        .for_each(|change| change.replaces = [root.id].into());
+    let made = root.statement.made;
+    let unwritten = Unwritten {
+        statement: Statement {
+            under: [root.id].into(),
+            policy: Some(Policy::parse(&files).unwrap()),
+            name: ProposalName::new("SP-001".parse().unwrap(), "policy", made.date_naive()),
+            changes,
+            made,
+            ..Statement::default()
+        },
+        target: &Unit::Policy,
+        archetype: "none",
+        source_lessons: &[],
+        rationale: "By hand.",
+        origins: &[],
+        diff: &Diff::default(),
+    };
+    let (proposal, record) = unwritten.write().unwrap();
+    scene.write(&proposal.name.text_path(), proposal.bytes);
+    scene.write(&proposal.name.record_path(), record.to_bytes());
+    scene.ok(&format!("resign $(record SP-001) {keys}; sneak"));
+}
+
 #[test]
-fn a_subkey_signs_its_own_renewal_only_if_the_listed_key_bound_it() {
-    let renewal = |binding| {
+fn a_new_subkey_signs_nothing_until_it_is_listed_not_even_its_own_listing() {
+    let listing = |binding, by_itself| {
         let scene = Scene::with("key mate");
         let subkey = append_subkey(&scene, binding);
-        scene.ok(&format!("commit_signed_by {subkey}"));
+        commit_policy_signed_by(&scene, if by_itself { &subkey } else { "$(fpr owner)!" });
         scene
     };
-    renewal(Binding::Genuine).passes();
-    for binding in FALSE_BINDINGS {
-        renewal(binding).fails().on_unit("policy");
+    listing(Binding::Genuine, false).passes();
+    for binding in [Binding::Genuine, Binding::Spoiled, Binding::Borrowed] {
+        listing(binding, true).fails().on_unit("policy");
     }
 }
 
 #[test]
 fn a_signer_cannot_meet_the_threshold_with_a_subkey_on_anothers_key() {
-    let renewal = |binding| {
+    let signed_by_subkey = |binding| {
         let scene = Scene::team("soak_days = 0\nthreshold = 2");
         let subkey = append_subkey(&scene, binding);
-        scene.ok(&format!("commit_signed_by $(fpr mate)! {subkey}"));
+        commit_policy_signed_by(&scene, "$(fpr mate)! $(fpr owner)!");
+        scene.ok(&format!(
+            "echo More >> $DEMO; commit_signed_by $(fpr mate)! {subkey}"
+        ));
         scene
     };
-    renewal(Binding::Genuine).passes();
+    signed_by_subkey(Binding::Genuine).passes();
     for binding in FALSE_BINDINGS {
-        renewal(binding).fails().on_unit("policy");
+        signed_by_subkey(binding).fails().on_unit(DEMO_UNIT);
     }
 }
 
@@ -72,7 +119,7 @@ fn an_unbound_subkey_signs_nothing_even_if_the_owner_published_it() {
     let signed_by_subkey = |binding| {
         let scene = Scene::with("key mate");
         let subkey = append_subkey(&scene, binding);
-        scene.ok("commit_signed_by $(fpr owner)!");
+        commit_policy_signed_by(&scene, "$(fpr owner)!");
         scene.ok(&format!("echo More >> $DEMO; commit_signed_by {subkey}"));
         scene
     };
@@ -160,7 +207,7 @@ fn a_revocation_does_not_reach_back_and_no_backdating_escapes_it() {
     scene.ok("signer=mate; ship other Earlier");
     scene.ok(REVOCATION);
     scene.ok("enact signers add ../revoked.asc");
-    scene.passes().warns("signer_since_revoked");
+    scene.passes();
 
     scene.ok("echo Backdated >> $DEMO; later -30d commit_signed_by mate@");
     scene.fails().by_rule("bad_signature");
@@ -178,8 +225,9 @@ fn a_revoked_subkey_signs_nothing_and_its_primary_key_still_does() {
         echo More >> $OTHER; commit_signed_by $(fpr owner)!");
     scene.passes();
 
-    scene.ok("git cherry-pick stolen");
-    scene.fails().by_rule("bad_signature");
+    scene.ok("git switch -qc picked; git cherry-pick stolen");
+    scene.fails().on_unit(DEMO_UNIT);
+    scene.verify("main..picked", 1).by_rule("bad_signature");
 }
 
 #[test]
@@ -190,7 +238,10 @@ fn a_key_expires_as_published_and_not_as_its_holder_extends_it() {
     scene.ok("echo Timely >> $DEMO; later +5d commit_signed_by owner@");
     scene.ok("later +30d skill-patch verify");
 
-    scene.ok("echo Late >> $DEMO; later +20d commit_signed_by owner@");
+    scene.ok("echo Late >> $DEMO; later +6d commit_signed_by owner@");
+    scene.ok(
+        "later +20d resign $(record SP-002) owner@; git commit -qa --amend --no-edit --no-verify",
+    );
     let verdict = scene.run("later +30d skill-patch verify");
     verdict.exits(1).says("bad_signature");
 }
@@ -240,4 +291,15 @@ fn a_subkey_that_the_owner_dropped_cannot_sign_itself_back_in() {
 
     scene.ok("cp ../with .claude/trust/owner.asc; commit_signed_by $(subkey owner)");
     scene.fails().on_unit("policy");
+}
+
+#[test]
+fn an_expired_key_brings_nothing_new_by_a_false_date() {
+    let init = "key lapsed default 2020-06-01; skill-patch init --signer owner@ --signer lapsed@";
+    let scene = Scene::set_up(NO_SOAK, init);
+    scene.ok("echo More >> $DEMO; commit_signed_by owner@");
+    scene.verify("root..HEAD", 0);
+
+    scene.ok("later '@2020-03-01 00:00:00' resign $(record SP-001) lapsed@; git commit -qa --amend --no-edit --no-verify");
+    scene.verify("root..HEAD", 1).by_rule("bad_signature");
 }

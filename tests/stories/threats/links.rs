@@ -5,10 +5,10 @@ use super::scene::{DEMO_UNIT, Scene};
 const NOTES: &str = "mkdir docs; echo 'Be brief.' > docs/notes.md";
 const LINK: &str = "ln -s ../../../docs/notes.md $SKILL/notes.md";
 
-/// The Owner has adopted a link from the skill to a file that was not protected before.
-fn with_an_adopted_link() -> Scene {
+/// The Owner has signed a link from the skill to a file that was not protected before.
+fn with_a_signed_link() -> Scene {
     let scene = Scene::with(NOTES);
-    scene.ok(&format!("{LINK}; adopt demo --commit"));
+    scene.ok(&format!("{LINK}; sign_now demo --commit"));
     scene.passes();
     scene.loads("demo");
     scene
@@ -17,24 +17,26 @@ fn with_an_adopted_link() -> Scene {
 #[test]
 fn the_review_of_a_new_link_shows_its_target() {
     let scene = Scene::with(NOTES);
-    scene.ok(&format!("{LINK}; adopt demo")).says("Be brief.");
+    scene
+        .ok(&format!("{LINK}; sign_now demo"))
+        .says("Be brief.");
 }
 
 #[test]
-fn a_link_to_hidden_text_is_not_adopted() {
-    with_an_adopted_link();
+fn a_link_to_hidden_text_is_not_signed() {
+    with_a_signed_link();
 
     let scene = Scene::with(NOTES);
     scene.write("docs/notes.md", "Be brief.\u{e0068}\u{e0069}\n");
     scene.ok(&format!("sneak; {LINK}"));
-    scene.run("adopt demo").exits(1);
+    scene.run("signs 1 demo --now --reason Reviewed").exits(1);
     scene.ok("sneak");
     scene.fails().on_unit(DEMO_UNIT);
 }
 
 #[test]
 fn a_target_cannot_change_in_the_commit_that_lands_its_link() {
-    let scene = with_an_adopted_link();
+    let scene = with_a_signed_link();
     scene.ok("echo Unsigned >> docs/notes.md; sneak; commit_like HEAD root");
     scene.fails();
     scene.does_not_load("demo");
@@ -42,7 +44,7 @@ fn a_target_cannot_change_in_the_commit_that_lands_its_link() {
 
 #[test]
 fn a_target_cannot_change_after_its_link_has_landed() {
-    let scene = with_an_adopted_link();
+    let scene = with_a_signed_link();
     scene.ok("echo Unsigned >> docs/notes.md");
     scene.does_not_load("demo");
     scene.ok("sneak");
@@ -51,7 +53,7 @@ fn a_target_cannot_change_after_its_link_has_landed() {
 
 #[test]
 fn a_target_cannot_change_on_a_branch_that_never_saw_the_link() {
-    let scene = with_an_adopted_link();
+    let scene = with_a_signed_link();
     scene.ok("branch_off bystander root; branch_off editor root");
     scene.ok("git switch -q --detach main; merge bystander editor");
     scene.passes();
@@ -135,12 +137,12 @@ fn a_submodule_that_a_link_leads_into_is_pinned_to_its_commit() {
 }
 
 #[test]
-fn a_submodule_inside_a_skill_moves_only_by_adoption() {
+fn a_submodule_inside_a_skill_moves_only_by_a_signature() {
     let scene = Scene::with("mkdir $SKILL/lib; echo One > $SKILL/lib/a; commit_inside $SKILL/lib");
     scene.ok("echo Two > $SKILL/lib/a; commit_inside $SKILL/lib; sneak");
     scene.fails().on_unit(DEMO_UNIT);
 
-    scene.ok("adopt demo --commit");
+    scene.ok("sign_now demo --commit");
     scene.passes();
 }
 

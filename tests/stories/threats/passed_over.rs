@@ -85,7 +85,7 @@ fn committed_bytecode_must_be_signed() {
 
 #[test]
 fn litter_in_the_root_stands_and_may_not_change() {
-    let scene = Scene::with("echo Reviewed > $SKILL/notes.md~");
+    let scene = Scene::with("echo Reviewed > $SKILL/notes.md~; git add $SKILL");
     scene.passes();
     scene.loads("demo");
 
@@ -113,44 +113,32 @@ fn only_the_signed_ignore_list_counts() {
     scene.ok("echo 'ignore = [\"*.log\"]' >> $SETTINGS");
     scene.does_not_load("demo");
 
-    scene.ok("adopt policy --commit");
+    scene.ok("sign_now policy --commit");
     scene.loads("demo");
 }
 
 #[test]
-fn a_file_named_like_a_shadow_must_be_what_a_signed_proposal_yields() {
+fn a_file_named_like_a_shadow_is_a_file_of_its_skill() {
     let scene = Scene::new();
-    scene.ok("draft demo More; sp approve SP-001; sneak Shadow");
+    scene.ok("draft demo More; sp sign SP-001; sneak Shadow");
     scene.passes();
 
-    scene.ok("echo Unsigned >> $DEMO.shadow.md; sneak");
-    scene.fails().by_rule("bad_shadow");
-}
-
-#[test]
-fn a_bootstrapped_skill_cannot_take_the_name_of_an_approved_one() {
-    for (name, is_taken) in [("demo", true), ("Alias", true), ("free", false)] {
-        let scene = Scene::with("skill .claude/skills/other alias");
-        scene.ok(&format!(
-            "skill .claude/skills/new {name}; sneak 'Skill-Bootstrap: new'"
-        ));
-        let run = scene.run("skill-patch verify").exits(is_taken.into());
-        assert_eq!(run.all().contains("it takes the name of"), is_taken);
-    }
+    scene.ok("{ cat $DEMO; echo More; } > $DEMO.shadow.md; sneak");
+    scene.fails().on_unit(DEMO_UNIT);
+    scene.does_not_load("demo");
 }
 
 #[test]
 fn a_name_that_is_not_text_hides_behind_no_other() {
     let odd = r#"odd() { printf "$1/a\\$2$3"; }"#;
     for added in ["376 .md", "375 .md.shadow.md"] {
-        let scene = Scene::with(&format!(
-            "{odd}; echo Reviewed > $(odd $SKILL 377 .md)
-            mkdir -p $(odd . 377 /.claude/skills); echo Reviewed > $(odd . 377 /.claude/skills/x)"
-        ));
+        let scene = Scene::with(&format!("{odd}; echo Free > $(odd . 377 .md)"));
         scene.passes();
-        scene.ok(&format!(
-            "{odd}; echo Unsigned > $(odd $SKILL {added}); sneak"
-        ));
+        scene.loads("demo");
+        scene.ok(&format!("{odd}; echo Unsigned > $(odd $SKILL {added})"));
+        scene.does_not_load("demo");
+        scene.loads("other");
+        scene.ok("sneak");
         scene.fails().on_unit(DEMO_UNIT);
     }
 }
@@ -166,4 +154,33 @@ fn trees_that_stand_for_endless_folders_are_refused() {
         git branch endless $(git commit-tree -m Endless -p HEAD $top)"#);
     let run = scene.run("skill-patch verify endless");
     run.exits(2).says("a commit has over 5000000 paths");
+}
+
+#[test]
+fn a_name_with_a_line_feed_cannot_stand_for_two_signed_files() {
+    let scene = Scene::with("echo One > $SKILL/a; echo 'Never push.' > $SKILL/b");
+    scene.loads("demo");
+    scene.ok(
+        r#"hash=$(gpg --print-md SHA256 < $SKILL/b | tr -d ' \n' | tr A-F a-f)
+        rm $SKILL/b; mv $SKILL/a "$SKILL/$(printf 'a\n100644 %s b' $hash)"; sneak"#,
+    );
+    scene.does_not_load("demo");
+    scene.fails().on_unit(DEMO_UNIT);
+}
+
+#[test]
+fn an_untracked_rule_in_a_folder_with_an_ignored_name_is_not_passed_over() {
+    let scene = Scene::under("protect = [\".claude/rules\"]", "");
+    scene.write(".claude/rules/__pycache__/a.pyc", b"\xcb\r\r\n\0");
+    scene.ok("skill-patch status");
+    scene.write(".claude/rules/__pycache__/more.md", "Unsigned\n");
+    scene.run("skill-patch status").exits(1).says("more.md");
+}
+
+#[test]
+fn a_pipe_in_one_skill_stops_that_skill_alone() {
+    let scene = Scene::new();
+    scene.ok("mkfifo $SKILL/notes.md");
+    scene.agent_loads("demo").denied("unreadable_file");
+    scene.loads("other");
 }

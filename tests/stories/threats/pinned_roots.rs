@@ -1,32 +1,41 @@
-//! Which commit is the root of trust: pins, rival roots and shallow clones.
+//! Which root is meant: pins, rival roots and shallow clones.
 
 use super::scene::{DEMO_UNIT, Scene};
 
-/// The Owner's key is lost, so an heir takes its place in a commit that nobody could sign.
+/// The Owner's key is lost, so an heir signs a new root. The story goes on in a teammate's clone.
 fn after_a_lost_key() -> Scene {
-    let scene = Scene::new();
-    scene.ok("ship demo Earlier; gpg -q --batch --yes --delete-secret-keys $(fpr owner)");
-    scene.ok("key heir; fpr heir > $SIGNERS; gpg -a --export heir@ > .claude/trust/owner.asc");
-    scene.ok("sneak 'Replace the lost key'; git tag reviewed");
-    scene.fails().on_unit("policy");
+    let mut scene = Scene::new();
+    scene.ok(
+        "ship demo Earlier; git tag before; gpg -q --batch --yes --delete-secret-keys $(fpr owner)",
+    );
+    scene.ok("key heir; skill-patch init --new-root --signer heir@; sneak 'Replace the lost key'; git tag reviewed");
+    scene.move_to_a_clone("");
+    scene.fails().by_rule("untrusted_root");
     scene
 }
 
 #[test]
-fn verify_takes_the_commit_that_root_names_as_it_stands_and_judges_what_follows() {
+fn only_root_lets_a_new_root_in_and_each_refusal_says_who_signed_it() {
     let scene = after_a_lost_key();
-    scene.verify("--root reviewed", 0);
+    let (heir, root) = (scene.ok("fpr heir").out, scene.ok("root_of reviewed").out);
+    for range in ["", "before..HEAD"] {
+        let refusal = scene.run(&format!("skill-patch verify {range} --trust {heir}"));
+        refusal
+            .exits(1)
+            .says(heir.trim())
+            .says(&format!("--root {}", root.trim()));
+        scene.verify(&format!("{range} --root {root}"), 0);
+    }
     scene.verify("--root reviewed --trust $(fpr heir)", 0);
-    let report = scene.verify("--root reviewed --trust $(fpr owner)", 1);
-    report.by_rule("untrusted_root");
-
-    scene.ok("echo Signed >> $OTHER; commit_signed_by heir@");
-    scene.verify("--root reviewed", 0);
-    scene.verify("--root root", 1);
+    scene
+        .verify("--root reviewed --trust $(fpr owner)", 1)
+        .by_rule("untrusted_root");
+    scene.verify("--root root", 1).by_rule("untrusted_root");
 
     scene.ok("echo Unsigned >> $DEMO; sneak");
-    let report = scene.verify("--root reviewed", 1);
-    report.by_rule("unsigned_change");
+    scene
+        .verify("--root reviewed", 1)
+        .by_rule("unsigned_change");
 }
 
 #[test]
@@ -45,10 +54,32 @@ fn init_with_a_root_lets_work_go_on_after_a_lost_key() {
 }
 
 #[test]
+fn a_pin_on_a_later_policy_refuses_files_from_before_it() {
+    let scene = Scene::team("soak_days = 0");
+    scene.ok("enact signers remove $(fpr mate)");
+    let pin = "--root $(sed -n 's/^statement: \"\\(.*\\)\"/\\1/p' $(proposal SP-001))";
+    scene.verify(pin, 0);
+    scene.verify("root --root root", 0);
+    scene
+        .verify(&format!("root {pin}"), 1)
+        .by_rule("untrusted_root");
+}
+
+#[test]
+fn a_branch_with_the_roots_id_for_its_name_does_not_stand_in_for_it() {
+    let scene = Scene::new();
+    scene.ok("second_root own 'echo Unsigned >> $DEMO'; git branch $(root_of root)");
+    scene.verify("--root own", 0);
+    scene
+        .verify("--root $(root_of root)", 1)
+        .by_rule("untrusted_root");
+}
+
+#[test]
 fn a_root_must_be_a_commit_with_a_policy() {
     let scene = Scene::new();
     scene.verify("--root root", 0);
-    scene.ok("second_root plain 'rm -r .claude'; git switch -q main");
+    scene.ok("orphan plain 'rm -r .claude'; git switch -q main");
     for command in ["verify", "init"] {
         for root in ["nowhere", "plain"] {
             scene.refuses(&format!("skill-patch {command} --root {root}"), 2);
@@ -68,16 +99,17 @@ fn with_two_roots_and_no_pin_nothing_is_approved() {
     scene.verify("root...HEAD", 1);
 
     scene.verify("--root root", 0);
-    scene.verify("--root root root..HEAD", 0);
+    // No range may bring a second root, since that would stop every clone with no pin.
+    scene.verify("--root root root..HEAD", 1);
     scene.verify("--root origin/own", 1);
     scene.ok("skill-patch init --root root");
     scene.loads("demo");
 }
 
 #[test]
-fn two_commits_with_the_same_protected_files_are_one_root() {
+fn two_first_commits_with_the_same_records_have_one_root() {
     let mut scene = Scene::new();
-    scene.ok("second_root twin 'echo Reworded > README.md'");
+    scene.ok("orphan twin 'echo Reworded > README.md'");
     scene.ok("commit_like twin main twin; git switch -qc joined");
     scene.move_to_a_clone("");
     scene.passes();
@@ -91,7 +123,9 @@ fn a_clone_holds_a_rewritten_history_to_the_root_that_it_remembers() {
     scene.ok("second_root own 'echo Unsigned >> $DEMO'");
     scene.does_not_load("demo");
 
-    scene.ok("skill-patch init --new-root");
+    scene.fails().by_rule("untrusted_root");
+
+    scene.ok("skill-patch init --root own");
     scene.loads("demo");
 }
 
@@ -105,35 +139,81 @@ fn shallow_clone(before_base: &str) -> Scene {
 }
 
 #[test]
-fn a_shallow_range_passes_with_a_warning_and_fails_strict_until_it_is_deepened() {
+fn a_range_needs_its_own_commits_and_no_older_one() {
     let scene = shallow_clone(":");
-    let in_the_shallow_clone = scene.verify("base..signed", 0).warnings().len();
-    scene.verify("base..signed --strict", 1);
-    scene.verify("base...signed --strict", 1);
+    for range in ["base..signed", "base...signed"] {
+        assert!(
+            scene
+                .verify(&format!("{range} --strict"), 0)
+                .warnings()
+                .is_empty()
+        );
+    }
     scene.verify("base..HEAD", 1).on_unit(DEMO_UNIT);
-
-    scene.ok("git fetch -q --unshallow");
-    let in_the_whole_clone = scene.verify("base..signed --strict", 0).warnings().len();
-    assert!(in_the_shallow_clone > in_the_whole_clone);
 }
 
 #[test]
-fn a_bare_verify_in_a_shallow_clone_gives_no_verdict() {
-    let scene = shallow_clone(":");
-    scene.ok("git switch -q --detach signed");
-    scene.refuses("skill-patch verify", 2).says("--unshallow");
+fn a_range_with_a_gap_in_it_fails_strict_until_it_is_deepened() {
+    let mut scene = Scene::new();
+    scene.ok("git branch base; ship demo First; ship demo Second");
+    scene.move_to_a_clone("--depth 1 --no-single-branch");
+    scene
+        .verify("origin/base..HEAD", 0)
+        .warns("shallow_history");
+    scene
+        .verify("origin/base..HEAD --strict", 1)
+        .by_rule("shallow_history");
+    scene
+        .refuses("skill-patch verify origin/base...HEAD", 2)
+        .says("--unshallow");
 
     scene.ok("git fetch -q --unshallow");
-    scene.passes();
+    scene.verify("origin/base..HEAD --strict", 0);
 }
 
 #[test]
-fn a_base_is_not_a_root_once_its_history_can_be_seen() {
+fn a_clone_of_depth_one_verifies_and_refuses_what_nobody_signed() {
+    let mut scene = Scene::new();
+    scene.ok("ship demo First; git branch signed; echo Unsigned >> $OTHER; sneak");
+    scene.move_to_a_clone("--depth 1 --no-single-branch");
+    scene
+        .verify("origin/signed --trust $(fpr owner)", 0)
+        .warns("shallow_history");
+    scene
+        .verify("origin/signed --strict", 1)
+        .by_rule("shallow_history");
+    scene.fails().by_rule("unsigned_change");
+    scene.does_not_load("other");
+    scene.loads("demo");
+}
+
+#[test]
+fn the_base_of_a_shallow_range_approves_nothing() {
     let scene = shallow_clone("echo Unsigned >> $OTHER; sneak");
-    scene.verify("base..signed", 0);
-    scene.agent_loads("other");
-
-    scene.ok("git fetch -q --unshallow");
     scene.verify("base..signed", 1).by_rule("unsigned_change");
     scene.does_not_load("other");
+}
+
+#[test]
+fn a_rollback_shows_once_the_clone_is_deepened() {
+    let mut scene = Scene::new();
+    scene.ok("ship demo Fix; commit_like root main; git switch -qC main");
+    scene.move_to_a_clone("--depth 1");
+    scene.loads("demo");
+
+    scene.ok("git fetch -q --unshallow");
+    scene.does_not_load("demo");
+    scene.fails().by_rule("evidence_altered");
+}
+
+#[test]
+fn what_is_remembered_of_the_history_follows_each_switch_of_branch() {
+    let scene = Scene::new();
+    scene.ok("ship demo Fix; commit_like root main; git tag rolled-back; branch_off old root");
+    for _ in 0..2 {
+        scene.ok("git switch -q --detach rolled-back");
+        scene.does_not_load("demo");
+        scene.ok("git switch -q old");
+        scene.loads("demo");
+    }
 }

@@ -47,7 +47,7 @@ fn a_revert_merged_with_an_old_branch_does_not_undo_a_signed_fix() {
         scene.passes();
 
         scene.ok(&format!("commit_like root {parents}"));
-        scene.fails().on_unit(DEMO_UNIT);
+        scene.fails().by_rule("evidence_altered");
         scene.does_not_load("demo");
     }
 }
@@ -57,11 +57,12 @@ fn a_revert_merged_with_an_old_branch_does_not_bring_back_a_signer() {
     let scene = Scene::team(NO_SOAK);
     scene.ok("enact signers remove $(fpr mate); commit_like root main; git tag reverted");
     scene.ok("branch_off old root; echo More >> $DEMO; commit_signed_by mate@");
-    scene.passes();
 
     for parents in both_orders("old~1", "reverted") {
         scene.ok(&format!("commit_like root {parents}; commit_like old HEAD"));
-        scene.fails().on_unit(DEMO_UNIT);
+        let report = scene.fails();
+        report.by_rule("evidence_altered");
+        report.on_unit(DEMO_UNIT);
     }
 }
 
@@ -75,25 +76,27 @@ fn work_that_a_removal_did_not_know_of_falls_with_all_that_rests_on_it() {
         scene.ok("git switch -q main; enact signers remove $(fpr mate); merge old");
         scene
     };
-    merged_work_of("owner").passes();
-    let scene = merged_work_of("mate");
-    scene.fails().on_unit(DEMO_UNIT);
-    scene.does_not_load("demo");
+    for signer in ["owner", "mate"] {
+        let scene = merged_work_of(signer);
+        scene.fails().on_unit(DEMO_UNIT);
+        scene.does_not_load("demo");
+
+        scene.ok("sign_now --commit").says("+First").says("+Second");
+        scene.passes();
+    }
 }
 
 #[test]
 fn an_old_branch_does_not_escape_a_raised_threshold() {
-    let merged_work_of = |signers: &str| {
-        let scene = Scene::team(NO_SOAK);
-        scene.ok(&format!(
-            "git switch -qc old; echo More >> $DEMO; commit_signed_by {signers}"
-        ));
-        scene.ok("git switch -q main; echo 'threshold = 2' >> $SETTINGS; commit_signed_by owner@");
-        scene.ok("merge old");
-        scene
-    };
-    merged_work_of("owner@ mate@").passes();
-    merged_work_of("mate@").fails().on_unit(DEMO_UNIT);
+    let scene = Scene::team(NO_SOAK);
+    scene.ok("git switch -qc old; ship demo More");
+    scene.ok("git switch -q main; echo 'threshold = 2' >> $SETTINGS; sign_now policy --commit; merge old");
+    scene.fails().on_unit(DEMO_UNIT);
+
+    scene.ok("git checkout -q old -- $DEMO; commit_signed_by owner@");
+    scene.fails().on_unit(DEMO_UNIT);
+    scene.ok("resign $(record SP-003) owner@ mate@; sneak");
+    scene.passes();
 }
 
 #[test]
@@ -107,7 +110,7 @@ fn a_merge_with_unsigned_text_does_not_make_older_text_approved() {
         scene.passes();
 
         scene.ok("commit_like root bad");
-        scene.fails().on_unit(DEMO_UNIT);
+        scene.fails().by_rule("evidence_altered");
     }
 }
 
@@ -120,7 +123,7 @@ fn a_merge_of_many_parents_drops_no_parents_fix() {
         scene.passes();
 
         scene.ok(&format!("commit_like one {parents}"));
-        scene.fails().on_unit(DEMO_UNIT);
+        scene.fails().by_rule("evidence_altered");
     }
 }
 
@@ -141,15 +144,29 @@ fn grafts_and_replace_refs_hide_nothing() {
 }
 
 #[test]
+fn grafts_and_replace_refs_hide_no_rollback() {
+    for disguise in [
+        "git replace --graft HEAD root",
+        "git rev-parse HEAD > .git/info/grafts",
+    ] {
+        let scene = Scene::new();
+        scene.ok(&format!("ship demo Fix; commit_like root main; git commit -q --allow-empty -m Work --no-verify; {disguise}"));
+        scene.fails().by_rule("evidence_altered");
+        scene.does_not_load("demo");
+    }
+}
+
+#[test]
 fn calling_a_clone_shallow_does_not_make_its_tip_a_root() {
     let scene = Scene::new();
     scene.loads("demo");
     scene.ok("echo Unsigned >> $DEMO; sneak; git rev-parse HEAD > .git/shallow");
-    scene.run("skill-patch verify").exits(2);
+    scene.fails().by_rule("unsigned_change");
+    scene.does_not_load("demo");
 }
 
 #[test]
-fn two_changes_to_one_skill_are_in_dispute_until_the_owner_adopts_one_text() {
+fn two_changes_to_one_skill_are_in_dispute_until_the_owner_signs_one_text() {
     let scene = Scene::new();
     scene.ok("git switch -qc side; ship demo Theirs; git switch -q main; ship demo Ours");
     scene.passes();
@@ -163,7 +180,7 @@ fn two_changes_to_one_skill_are_in_dispute_until_the_owner_adopts_one_text() {
     scene.ok("git checkout -q side -- $DEMO; sneak");
     scene.fails().on_unit(DEMO_UNIT);
 
-    scene.ok("adopt demo --commit");
+    scene.ok("sign_now demo --commit");
     scene.passes();
     scene.loads("demo");
     scene.ok("ship demo Afterwards");
@@ -174,18 +191,42 @@ fn two_changes_to_one_skill_are_in_dispute_until_the_owner_adopts_one_text() {
 fn a_disputed_policy_is_mended_only_by_a_signer_of_every_rival() {
     let scene = Scene::under(
         NO_SOAK,
-        "key mate; key third; skill-patch init --signer mate@ --signer third@",
+        "key mate; key third; INIT='--signer mate@ --signer third@'",
     );
     scene.ok("git switch -qc side; enact signers remove $(fpr third)");
     scene.ok("git switch -q main; enact signers remove $(fpr mate)");
     scene.ok("merge --no-commit -s ours side; git checkout -q side -- $P; sneak Merge");
     scene.fails().on_unit("policy");
 
-    scene
-        .ok("signer=third; adopt policy --commit")
-        .says("needs the signers of every rival");
+    scene.ok("git tag disputed; signer=third; sign_now policy --commit");
     scene.fails().on_unit("policy");
 
-    scene.ok("adopt policy --commit");
+    scene.ok("git reset -q --hard disputed; sign_now policy --commit");
     scene.passes();
+}
+
+#[test]
+fn a_range_brings_no_older_policy_that_would_stop_fresh_clones() {
+    let mut scene = Scene::new();
+    scene.ok("orphan older 'git rm -rqf $P'; commit_like main main older; git switch -qc joined");
+    scene.verify("main..joined", 1).by_rule("untrusted_root");
+
+    scene.move_to_a_clone("");
+    scene.fails().by_rule("untrusted_root");
+}
+
+#[test]
+fn junk_that_a_range_brings_and_takes_away_again_stops_no_clone() {
+    let mut scene = Scene::new();
+    scene.ok(
+        "echo junk > $P/SP-009-junk.dsse.json; ln -s nowhere $P/SP-010-link.dsse.json; sneak
+        resign $(record SP-000); sneak
+        git rm -rq .claude; sneak
+        git read-tree -u --reset root; sneak",
+    );
+    scene.verify("root..HEAD", 0);
+
+    scene.move_to_a_clone("");
+    scene.passes();
+    scene.loads("demo");
 }

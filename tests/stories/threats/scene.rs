@@ -12,12 +12,16 @@ pub const NO_SOAK: &str = "soak_days = 0";
 pub struct Scene(World);
 
 impl Scene {
+    pub fn of(world: World) -> Self {
+        Self(world)
+    }
+
     /// The Owner is the only signer, and there is no soak.
     pub fn new() -> Self {
         Self::with("")
     }
 
-    /// Runs `before_root` between `init` and the root of trust.
+    /// Runs `before_root` after a first `init`. A second one signs what it leaves.
     pub fn with(before_root: &str) -> Self {
         Self::under(NO_SOAK, before_root)
     }
@@ -29,7 +33,15 @@ impl Scene {
     }
 
     pub fn under(settings: &str, before_root: &str) -> Self {
-        Self::set_up(settings, &format!("skill-patch init\n{before_root}"))
+        let again = if before_root.is_empty() {
+            ""
+        } else {
+            "skill-patch init $INIT"
+        };
+        Self::set_up(
+            settings,
+            &format!("skill-patch init\n{before_root}\n{again}"),
+        )
     }
 
     /// Runs a script with these settings in place, and commits the root of trust, tagged `root`.

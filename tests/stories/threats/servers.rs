@@ -1,10 +1,13 @@
 //! A server holds every ref to its own root of trust, whatever the pusher's hooks did.
 
 use super::scene::{NO_SOAK, Scene};
-use crate::support::command_after;
+use crate::migration::signable;
 
 fn with_server() -> Scene {
-    let scene = Scene::team(NO_SOAK);
+    serving(Scene::team(NO_SOAK))
+}
+
+fn serving(scene: Scene) -> Scene {
     scene.ok("git init -q --bare ../server; (cd ../server; skill-patch init)");
     scene.ok("git remote add origin ../server");
     takes(&scene, "main");
@@ -30,10 +33,10 @@ const OWN_ROOT: &str = "second_root own 'echo Unsigned >> $DEMO'";
 #[test]
 fn a_branch_with_no_policy_cannot_gain_a_root_in_a_later_push() {
     let scene = with_server();
-    scene.ok("second_root pages 'rm -r .claude'");
+    scene.ok("orphan pages 'rm -r .claude'");
     takes(&scene, "pages");
 
-    scene.ok("git checkout -q main -- .claude; echo Unsigned >> $DEMO; sneak");
+    scene.ok("git checkout -q main -- .claude; echo Unsigned >> $DEMO; strangers_root; sneak");
     refuses(&scene, "pages");
 }
 
@@ -98,42 +101,159 @@ fn a_removed_signer_reaches_main_neither_by_a_merge_nor_by_a_forced_push() {
     scene.ok("enact signers remove $(fpr mate)");
     takes(&scene, "main");
 
-    scene.ok("git switch -qc old root; signer=mate; ship demo Late");
+    scene.ok("git switch -qc old root; echo Late >> $DEMO; commit_signed_by mate@");
     refuses(&scene, "+old:main");
     scene.ok("merge main");
     refuses(&scene, "old:main");
 
+    // What was signed under the older policy takes one more signature.
     scene.ok("git switch -qc honest root; ship demo Late; merge main");
+    refuses(&scene, "honest:main");
+    scene.ok("sign_now --commit");
     takes(&scene, "honest:main");
+}
+
+#[test]
+fn a_branch_may_drop_what_only_a_removed_signer_signed() {
+    let scene = with_server();
+    scene.ok("git switch -qc topic; signer=mate; ship demo Late");
+    takes(&scene, "topic");
+    scene.ok("git switch -q main; enact signers remove $(fpr mate)");
+    takes(&scene, "main");
+
+    scene.ok("git switch -q topic; commit_like main topic main");
+    takes(&scene, "HEAD:topic");
 }
 
 #[test]
 fn the_servers_keeper_can_pin_a_reviewed_root_after_a_lost_key() {
     let scene = with_server();
-    scene.ok("key heir; fpr heir > $SIGNERS; git rm -rq .claude/trust; mkdir .claude/trust");
-    scene.ok("gpg -a --export heir@ > .claude/trust/heir.asc; sneak; git tag reviewed");
+    scene.ok("key heir; skill-patch init --new-root --signer heir@; sneak");
     refuses(&scene, "main");
 
-    scene.ok("cd ../server; git fetch -q ../project main:main");
-    scene.ok("cd ../server; skill-patch init --root main");
-    scene.ok("echo Signed >> $DEMO; commit_signed_by heir@");
+    let refusal = scene
+        .run("git push --no-verify origin main")
+        .says(scene.ok("fpr heir").out.trim());
+    let root = scene.ok("root_of main").out;
+    refusal.says(&format!("skill-patch init --root {}", root.trim()));
+    scene.ok(&format!("cd ../server; skill-patch init --root {root}"));
+    scene.ok("signer=heir; ship demo Signed");
     takes(&scene, "main");
 
-    scene.ok("echo Late >> $DEMO; commit_signed_by owner@");
+    scene.ok("echo Late >> $DEMO; signer=heir; commit_signed_by owner@");
     refuses(&scene, "main");
 }
 
 #[test]
 fn a_forced_push_cannot_make_the_server_forget_an_approval() {
     let scene = with_server();
-    scene.ok("echo '# Passing' >> $SETTINGS; adopt policy --commit
-        git checkout root -- $SETTINGS; adopt policy --commit");
+    scene.ok("echo '# Passing' >> $SETTINGS; sign_now policy --commit
+        git checkout root -- $SETTINGS; sign_now policy --commit");
     takes(&scene, "main");
-    // A squash loses the text of the first policy, so neither adoption lands in it.
-    scene.ok("git branch -u origin/main; git reset -q --soft root; sneak");
-    refuses(&scene, "+main");
+    scene.ok("git tag whole; commit_like root root");
+    refuses(&scene, "+HEAD:main");
 
-    let refusal = scene.run("git push --no-verify origin +main");
-    scene.ok(command_after(&refusal.err, "keep the old history too: "));
+    // A squash keeps every record, so it forgets nothing.
+    scene.ok("commit_like whole root");
+    takes(&scene, "+HEAD:main");
+}
+
+#[test]
+fn another_name_for_a_guarded_branch_is_guarded() {
+    let scene = serving(Scene::team("soak_days = 0\nguard_branches = ['main']"));
+    scene.ok("git -C ../server symbolic-ref refs/heads/trunk refs/heads/main");
+    scene.ok("echo Unsigned >> $DEMO; sneak");
+    refuses(&scene, "HEAD:trunk");
+    takes(&scene, "HEAD:refs/heads/topic");
+}
+
+#[test]
+fn the_default_branch_cannot_come_back_without_its_policy() {
+    let scene = with_server();
+    scene.ok("git -C ../server update-ref -d refs/heads/main");
+    scene.ok("orphan plain 'git rm -rqf $P $SIGNERS .claude/trust; echo Unsigned >> $DEMO'");
+    refuses(&scene, "plain:refs/heads/main");
+    takes(&scene, "plain");
+}
+
+#[test]
+fn a_tag_of_an_old_commit_passes_only_if_that_commit_does() {
+    let scene = with_server();
+    scene.ok("git tag a-good; echo Unsigned >> $DEMO; sneak; git tag b-bad");
+    scene.ok("git checkout -q root -- $DEMO; sneak; git tag c-mended");
+    takes(&scene, "main");
+    refuses(&scene, "a-good b-bad c-mended");
+    takes(&scene, "a-good c-mended");
+}
+
+#[test]
+fn a_release_branch_takes_nothing_new_from_a_signer_whom_main_has_removed() {
+    let scene = with_server();
+    takes(&scene, "main:refs/heads/release");
+    scene.ok("enact signers remove $(fpr mate)");
+    takes(&scene, "main");
+
+    scene.ok("git switch -qc late root; echo Late >> $DEMO; commit_signed_by mate@");
+    refuses(&scene, "late:release");
+    scene.ok("git switch -qc fix root; ship demo Fix");
+    takes(&scene, "fix:release");
+}
+
+#[test]
+fn a_server_with_a_work_tree_judges_pushes_too() {
+    let scene = Scene::new();
+    scene.ok("git clone -q . ../server; git remote add origin ../server");
+    scene.ok("printf '#!/bin/sh\\nexec skill-patch-git-hook pre-receive\\n' > ../server/.git/hooks/pre-receive");
+    scene.ok("chmod +x ../server/.git/hooks/pre-receive; ship demo Signed");
+    takes(&scene, "HEAD:refs/heads/topic");
+    scene.ok("echo Unsigned >> $DEMO; sneak");
+    scene
+        .run("git push --no-verify origin HEAD:topic")
+        .exits(1)
+        .says("unsigned_change");
+}
+
+#[test]
+fn a_branch_that_the_server_had_before_its_hook_keeps_no_root_of_its_own() {
+    let scene = with_server();
+    scene.ok(OWN_ROOT);
+    scene.ok("git -C ../server fetch -q ../project own:own; echo More >> README.md; sneak");
+    refuses(&scene, "own");
+}
+
+/// A server that holds a repository of format 2, whose signer `mate` has been removed since the
+/// branch `stale` began.
+fn with_older_server() -> Scene {
+    let scene = signable("team");
+    scene.ok("git branch stale $(git log -1 --format=%h -- $SIGNERS)~
+        git clone -q --bare . ../server; (cd ../server; skill-patch init); git remote add origin ../server");
+    scene
+}
+
+#[test]
+fn a_server_takes_a_migration_and_then_the_branches_that_merge_it() {
+    let scene = with_older_server();
+    scene.ok("git switch -q stale; echo Work > work.txt; sneak");
+    refuses(&scene, "stale");
+
+    scene.ok("git switch -q main; migrate");
+    takes(&scene, "main");
+    takes(&scene, "old~1:refs/tags/earlier");
+    refuses(&scene, "stale");
+    scene.ok("git switch -q stale; merge main; git push -q origin stale");
+}
+
+#[test]
+fn a_server_takes_no_migration_from_a_removed_signer_on_any_branch() {
+    let scene = with_older_server();
+    scene.ok(
+        "git clone -q -b stale --single-branch . ../mate; cd ../mate; git remote remove origin
+        echo Unsigned >> $DEMO; sp_migrate --key mate@ --commit
+        cd ../project; git fetch -q ../mate stale:forged",
+    );
+    for target in ["stale", "main", "new"] {
+        refuses(&scene, &format!("+forged:refs/heads/{target}"));
+    }
+    scene.ok("migrate");
     takes(&scene, "main");
 }

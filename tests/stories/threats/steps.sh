@@ -7,9 +7,14 @@ export SIGNERS=.claude/skill-patch-signers.txt
 
 # The Owner's steps go through the commands. They sign as $signer, or else as the Owner.
 
+# This signs a draft, and makes it live. A policy is live once it is signed.
 approve_and_promote() {
-  sp approve "$1" --key "${signer:-owner}@example.com" >/dev/null
-  sp promote "$1" --commit >/dev/null
+  if grep -q '^proposal_target: policy$' "$(proposal "$1")"; then
+    sp sign "$1" --key "${signer:-owner}@example.com" --commit >/dev/null
+  else
+    sp sign "$1" --key "${signer:-owner}@example.com" >/dev/null
+    sp promote "$1" --commit >/dev/null
+  fi
 }
 
 # This runs a command that drafts a proposal, and lands the proposal.
@@ -24,8 +29,9 @@ ship() {
   approve_and_promote "$drafted"
 }
 
-adopt() {
-  skill-patch adopt "$@" --reason Reviewed --key "${signer:-owner}@example.com"
+# This signs the edits, or those of some units, and makes them live at once.
+sign_now() {
+  confirmed sign "$@" --now --reason Reviewed --key "${signer:-owner}@example.com"
 }
 
 # This makes a new key the only signer.
@@ -38,40 +44,44 @@ hand_over_to() {
 
 # The other steps need only git and gpg, and skip the hooks.
 
-# This writes the work tree's changes as a format 1 proposal, and prints its path.
-write_proposal() {
-  git add -A
-  git diff --cached >"$HOME/change.diff"
-  # The gaps leave room for the numbers that `propose` takes.
-  echo >>"$HOME/hand-written"
-  id=SP-$((100 + 20 * $(wc -l <"$HOME/hand-written")))
-  hash=$(gpg --print-md SHA256 <"$HOME/change.diff" | tr -d ' \n' | tr A-F a-f)
-  mkdir -p "$P"
-  {
-    printf '%s\n' --- "id: $id" "sha256_of_diff: $hash" --- '' '```diff'
-    cat "$HOME/change.diff"
-    echo '```'
-  } >"$P/$id-manual.md"
-  echo "$P/$id-manual.md"
+# This gives a record the signatures of these keys in place of its own, whatever the policy says.
+resign() {
+  file=$1 type=application/vnd.in-toto+json signatures=
+  shift
+  payload=$(sed -n 's/.*"payload": *"\([^"]*\)".*/\1/p' "$file")
+  statement=$(echo "$payload" | base64 -d)
+  length=$(printf %s "$statement" | wc -c)
+  for user; do
+    sig=$(printf 'DSSEv1 %d %s %d %s' ${#type} $type "$length" "$statement" |
+      gpg -q --local-user "$user" --detach-sign | base64 | tr -d '\n')
+    signatures="$signatures${signatures:+,}{\"sig\": \"$sig\"}"
+  done
+  printf '{\n"payloadType": "%s",\n"payload": "%s",\n"signatures": [%s]\n}\n' \
+    $type "$payload" "$signatures" >"$file"
 }
 
-# This signs a proposal with each of the keys, and writes a record that calls it promoted.
-mark_promoted() {
-  proposal=$1 signatures=
-  shift
-  for user; do
-    gpg -q --yes --armor --local-user "$user" --detach-sign "$proposal"
-    signatures="$signatures${signatures:+,}\"$(awk '{printf "%s\\n", $0}' "$proposal.asc")\""
-  done
-  printf '{"format_version": 1, "status": "promoted", "signatures": [%s]}\n' "$signatures" \
-    >"${proposal%.md}.state.json"
+# This marks a record as promoted, whether or not its time has come.
+mark() {
+  sed '1s/{/{"promoted": true,/' "$1" >"$HOME/marked"
+  cp "$HOME/marked" "$1"
 }
 
 # This commits the work tree's changes on the word of the keys, whatever the policy says of them.
+# $signer, or else the Owner, only drafts the statement: their signature is thrown away.
 commit_signed_by() {
-  proposal=$(write_proposal)
-  mark_promoted "$proposal" "$@"
-  sneak "Promote $proposal"
+  git add -A
+  edited=$(git write-tree)
+  if git diff --cached --quiet -- $SIGNERS $SETTINGS .claude/trust; then
+    sign_now >/dev/null
+  else
+    sign_now policy >/dev/null
+  fi
+  git restore --source="$edited" --staged --worktree -- . ":!$P"
+  git add -A
+  for new in $(git diff --cached --name-only --diff-filter=A "$edited" -- "$P/*.dsse.json"); do
+    resign "$new" "$@"
+  done
+  sneak "Signed by $*"
 }
 
 # This goes to a commit with the files of the first argument, whose parents are the others.
@@ -94,10 +104,31 @@ branch_off() {
 }
 
 # This starts a branch with no history and the present files, as changed by a command.
-second_root() {
+orphan() {
   git checkout -q --orphan "$1"
   eval "$2"
   sneak "Start $1"
+}
+
+# This gives the present files a root of their own, signed by a stranger in another clone.
+strangers_root() {
+  gpg -k stranger@example.com >/dev/null 2>&1 || key stranger
+  elsewhere=$(mktemp -d)
+  git rm -rqf --ignore-unmatch "$P" $SIGNERS .claude/trust
+  git add -A
+  git checkout-index -a --prefix="$elsewhere/"
+  (cd "$elsewhere" && git init -q && skill-patch init --signer stranger@ >/dev/null 2>&1)
+  cp -R "$elsewhere/.claude" .
+}
+
+# This starts a branch with no history, whose files, as changed by a command, have such a root.
+second_root() {
+  orphan "$1" "$2; strangers_root"
+}
+
+# This prints the id of the root in a commit.
+root_of() {
+  git grep -h '^statement: ' "$1" -- "$P/SP-000-*.md" | cut -d'"' -f2
 }
 
 merge() {

@@ -1,0 +1,16 @@
+//! The two variables with which the Owner opens a new skill to an agent, in this checkout alone.
+
+use system::variable;
+
+/// The slug that the two bootstrap variables open the door for, if they do.
+pub fn bootstrap_slug() -> Option<String> {
+    variable("CEO_SKILL_BOOTSTRAP_ACK").filter(|answer| answer == "I-ACCEPT")?;
+    variable("CEO_SKILL_BOOTSTRAP").filter(|slug| is_slug(slug))
+}
+
+fn is_slug(text: &str) -> bool {
+    let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    (2..=64).contains(&text.len())
+        && text.starts_with(|c: char| c.is_ascii_lowercase())
+        && text.chars().all(is_allowed)
+}

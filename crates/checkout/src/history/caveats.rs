@@ -1,0 +1,82 @@
+//! What a verdict takes on trust. These are warnings, and `--strict` makes errors of some.
+
+use std::collections::BTreeSet;
+
+use base::error::Result;
+use format::Unit;
+use gate::{Verifier, present_policy};
+use git::{CommitId, Repo};
+use ledger::Trust;
+use scan::Severity;
+
+use super::Span;
+use crate::{Finding, Rule};
+
+pub fn make_strict(finding: &mut Finding) {
+    if [Rule::Shallow, Rule::OutsideLink].contains(&finding.rule) {
+        finding.severity = Severity::Error;
+    }
+}
+
+pub fn of_plain_folder() -> Finding {
+    let message = "this folder has no history, so nothing shows that its files are the newest";
+    Finding::warning(Rule::Shallow, &Unit::Policy, message)
+        .help("to check that too, run this in a clone of its repository")
+}
+
+/// A warning if the clone lacks some of a span's own commits. What is older than a base is not needed.
+pub fn of_shallow_clone(repo: &Repo, span: Span) -> Result<Option<Finding>> {
+    let cut_at = repo.cut_at()?;
+    if cut_at.is_empty() {
+        return Ok(None);
+    }
+    let is_older = |commit: &CommitId| {
+        span.base()
+            .is_some_and(|base| repo.is_ancestor(*commit, base))
+    };
+    for commit in repo.commits(&[span.tip()], span.base().as_slice(), &[])? {
+        if cut_at.contains(&commit) && !repo.parents(commit)?.iter().all(is_older) {
+            let message = match span.base() {
+                Some(_) => "this clone is shallow, and may lack some commits of the range",
+                None => "this clone is shallow, so nothing shows that these files are the newest",
+            };
+            let finding = Finding::warning(Rule::Shallow, &Unit::Policy, message);
+            return Ok(Some(finding.help("fetch the rest: git fetch --unshallow")));
+        }
+    }
+    Ok(None)
+}
+
+/// Revoking a key does not reach back. The policy that publishes the revocation states every unit
+/// anew, so what that key had approved, and is still live, is pointed out.
+pub fn of_revoked_keys(trust: &Trust, verifier: &dyn Verifier) -> Vec<Finding> {
+    let material = present_policy(trust).map(|policy| verifier.keys(&policy.keyring));
+    let revoked = material.into_iter().flatten().filter(|key| key.is_revoked);
+    let revoked = BTreeSet::from_iter(revoked.map(|key| key.key));
+    let mut findings = Vec::new();
+    for (id, entry) in trust.ledger() {
+        let mut signatures = entry.signatures.iter();
+        let Some(signature) = signatures.find(|signature| revoked.contains(&signature.key)) else {
+            continue;
+        };
+        let is_live = |(unit, change): &(&Unit, &format::Change)| {
+            let mut heads = trust.heads().get(*unit).into_iter().flatten();
+            heads.any(|head| {
+                trust
+                    .change(*head, unit)
+                    .is_some_and(|now| now.digest == change.digest)
+            })
+        };
+        let statement = &entry.statement;
+        if let Some((unit, _)) = statement.changes.iter().find(is_live)
+            && trust.is_in_force(*id)
+            && statement.policy.is_none()
+        {
+            let (number, signer) = (statement.name.id(), &signature.signer);
+            let message = format!("{number} was signed by {signer}, which has since been revoked");
+            let help = format!("read it again: skill-patch show {}", statement.name.stem());
+            findings.push(Finding::warning(Rule::RevokedSince, unit, message).help(help));
+        }
+    }
+    findings
+}

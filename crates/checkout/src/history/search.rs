@@ -1,0 +1,200 @@
+//! Searching the history for every version of every record.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use base::error::Result;
+use format::{FOLDER, Policy, ProposalName, Record, RepoPath, RepoPathBuf};
+use gate::{Entry, Records, Snapshot};
+use git::{CommitId, Repo, Tree};
+use serde::{Deserialize, Serialize};
+
+use crate::cache;
+use crate::judging::has_records;
+
+const CACHE: &str = "history";
+
+/// A file that a commit holds, and that none of its parents holds.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Version {
+    pub path: RepoPathBuf,
+    pub entry: Entry,
+    pub commit: CommitId,
+}
+
+/// The records behind some commits.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct History {
+    tips: Vec<CommitId>,
+    /// Where the clone was cut off. Once it is deepened, the same tips have another history.
+    cut_at: BTreeSet<CommitId>,
+    /// Newest first.
+    versions: Vec<Version>,
+    /// The commits that brought a list of signers with no record beside it, newest first.
+    older_policies: Vec<CommitId>,
+}
+
+impl History {
+    /// Reads the commits that are behind `tips` and not behind `known`.
+    pub fn search(repo: &Repo, tips: &[CommitId], known: &[CommitId]) -> Result<Self> {
+        let mut history = Self {
+            tips: tips.to_vec(),
+            cut_at: repo.cut_at()?,
+            ..Self::default()
+        };
+        if !tips.is_empty() {
+            for commit in repo.commits(tips, known, &[FOLDER, Policy::SIGNERS])? {
+                history.read(repo, commit)?;
+            }
+        }
+        Ok(history)
+    }
+
+    /// The whole history of `tips`, reading only the commits that the last call here did not.
+    pub fn remembered(repo: &Repo, tips: &[CommitId]) -> Result<Self> {
+        let path = repo.site().state(CACHE);
+        let cut_at = repo.cut_at()?;
+        let last = cache::load::<Self>(&path).filter(|last| last.cut_at == cut_at);
+        let moved = match last {
+            Some(last) if last.tips == tips => return Ok(last),
+            // Git may have pruned the commits that were remembered.
+            Some(last) => last.moved_to(repo, tips).ok(),
+            None => None,
+        };
+        let history = moved.map_or_else(|| Self::search(repo, tips, &[]), Ok)?;
+        cache::save(&path, &history);
+        Ok(history)
+    }
+
+    fn moved_to(mut self, repo: &Repo, tips: &[CommitId]) -> Result<Self> {
+        if let Some(history) = self.grown_by_one_commit(repo, tips)? {
+            return Ok(history);
+        }
+        let left: HashSet<_> = repo.commits(&self.tips, tips, &[])?.into_iter().collect();
+        self.versions
+            .retain(|version| !left.contains(&version.commit));
+        self.older_policies.retain(|commit| !left.contains(commit));
+        Ok(Self::search(repo, tips, &self.tips)?.followed_by(self))
+    }
+
+    /// The usual step from one call to the next, which needs no git program.
+    fn grown_by_one_commit(&self, repo: &Repo, tips: &[CommitId]) -> Result<Option<Self>> {
+        let &[tip] = tips else { return Ok(None) };
+        if self.cut_at.contains(&tip) || repo.parents(tip)? != self.tips {
+            return Ok(None);
+        }
+        let mut newer = Self {
+            tips: vec![tip],
+            cut_at: self.cut_at.clone(),
+            ..Self::default()
+        };
+        newer.read(repo, tip)?;
+        Ok(Some(newer.followed_by(self.clone())))
+    }
+
+    fn followed_by(mut self, older: Self) -> Self {
+        self.versions.extend(older.versions);
+        self.older_policies.extend(older.older_policies);
+        self
+    }
+
+    fn read(&mut self, repo: &Repo, commit: CommitId) -> Result<()> {
+        let files = repo.tree_of(Some(commit))?;
+        let mut parents = Vec::new();
+        if !self.cut_at.contains(&commit) {
+            for parent in repo.parents(commit)? {
+                parents.push(repo.tree_of(Some(parent))?);
+            }
+        }
+        let first = parents
+            .first()
+            .copied()
+            .map_or_else(|| repo.tree_of(None), Ok)?;
+        for (name, entry) in files
+            .subtree(FOLDER)?
+            .files_not_in(&first.subtree(FOLDER)?)?
+        {
+            let path = FOLDER.join(&name);
+            if ProposalName::is_record(&path) && !any_holds(parents.iter().skip(1), &path, &entry)?
+            {
+                self.versions.push(Version {
+                    path,
+                    entry,
+                    commit,
+                });
+            }
+        }
+        if files.has(Policy::SIGNERS)? && !any_has_signers(&parents)? && !has_records(&files)? {
+            self.older_policies.push(commit);
+        }
+        Ok(())
+    }
+
+    /// Every version of every record, newest first.
+    pub fn versions(&self) -> &[Version] {
+        &self.versions
+    }
+
+    /// The newest commit that brought a version of a record.
+    pub fn commit_of(&self, path: &RepoPath) -> Option<CommitId> {
+        let mut versions = self.versions.iter();
+        versions
+            .find(|version| version.path == path)
+            .map(|version| version.commit)
+    }
+
+    /// The first commit with a policy, if that was one of format 1 or 2.
+    pub fn older_root(&self) -> Option<CommitId> {
+        self.older_policies.last().copied()
+    }
+
+    /// The records for a case about `files`, newest first. A version that they hold adds nothing.
+    pub fn records_beside(&self, repo: &Repo, files: &dyn Snapshot) -> Result<Vec<Arc<Record>>> {
+        let found = self.missing_from(repo, files)?;
+        Ok(found.into_iter().map(|(_, record)| record).collect())
+    }
+
+    /// The same, each with where it is. Junk under a record's name never counted, and is left out.
+    pub fn missing_from(
+        &self,
+        repo: &Repo,
+        files: &dyn Snapshot,
+    ) -> Result<Vec<(&Version, Arc<Record>)>> {
+        let held = files.list(FOLDER)?;
+        let objects = repo.tree_of(None)?;
+        let mut seen = HashSet::new();
+        let mut found = Vec::new();
+        for version in &self.versions {
+            let Version { path, entry, .. } = version;
+            if held.get(path) != Some(entry)
+                && seen.insert((path, &entry.id))
+                && let Ok(record) = Records::read_one(&objects, path, entry)?
+            {
+                found.push((version, Arc::new(record)));
+            }
+        }
+        Ok(found)
+    }
+}
+
+fn any_holds<'a>(
+    trees: impl Iterator<Item = &'a Tree<'a>>,
+    path: &RepoPath,
+    entry: &Entry,
+) -> Result<bool> {
+    for tree in trees {
+        if tree.entry(path)?.as_ref() == Some(entry) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn any_has_signers(trees: &[Tree]) -> Result<bool> {
+    for tree in trees {
+        if tree.has(Policy::SIGNERS)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,52 @@
+//! A person's own skills. They live in an ordinary repository, the store, and each client's folder
+//! of skills in the home folder is a link into it. So the home folder itself is no repository.
+
+use std::path::PathBuf;
+
+use format::{RepoPath, Unit};
+use git::Site;
+use system::{disk, real_path, variable};
+
+use crate::{Finding, Project, Rule};
+
+const STORE: &str = ".skill-patch";
+/// It is there from `init --user` to `uninstall --user`. The store itself stays, with its signatures.
+pub const IN_USE: &str = ".git/skill-patch/in-use";
+
+pub fn folder() -> Option<PathBuf> {
+    variable("HOME").map(|home| real_path(home.as_ref()))
+}
+
+/// It need not exist.
+pub fn store() -> Option<PathBuf> {
+    variable("HOME").map(|home| PathBuf::from(home).join(STORE))
+}
+
+pub fn store_in_use() -> Option<PathBuf> {
+    store().filter(|store| store.join(IN_USE).exists())
+}
+
+pub fn is_store(site: &Site) -> bool {
+    store().is_some_and(|store| store.exists() && real_path(&store) == site.root)
+}
+
+impl Project {
+    /// In the store: each of the home folder's places that holds skills and does not lead here.
+    pub(crate) fn ways_round_the_store(&self) -> Vec<Finding> {
+        let is_in_use = store_in_use().is_some() && is_store(&self.site);
+        let Some(home) = is_in_use.then(folder).flatten() else {
+            return Vec::new();
+        };
+        let goes_round = |place: &&RepoPath| {
+            real_path(&home.join(place)) != real_path(&self.site.root.join(place))
+                && !disk::names_in(&home.join(place)).is_empty()
+        };
+        let refuse = |place: &RepoPath| {
+            let message = format!("~/{place} holds skills, and does not lead to ~/{STORE}");
+            Finding::error(Rule::OutsideLink, &Unit::Path(place.to_owned()), message)
+                .help("move them there, to be read and signed: skill-patch init --user")
+        };
+        let places = self.layout().skill_folders.iter();
+        places.filter(goes_round).map(refuse).collect()
+    }
+}

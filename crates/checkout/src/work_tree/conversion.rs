@@ -1,0 +1,113 @@
+//! What git makes of a file's bytes as it stores them: other line ends, or a pointer into Git LFS.
+//! Its other filters, such as `ident`, are not followed, since they could hide any text.
+
+use std::fs::File;
+use std::io::BufReader;
+
+use base::error::{Error, Result};
+use base::limits;
+use base::text::quote;
+use format::{Digest, RepoPath, lfs};
+use gate::Snapshot;
+use git::Attribute;
+use system::disk;
+
+use super::WorkTree;
+
+impl WorkTree<'_> {
+    /// The bytes that git would store for a file with this content.
+    pub fn as_stored(&self, path: &RepoPath, bytes: Vec<u8>) -> Result<Vec<u8>> {
+        if let Some(pointer) = self.lfs_pointer(path, &bytes)? {
+            return Ok(pointer);
+        }
+        let has_crlf = memchr::memmem::find(&bytes, b"\r\n").is_some();
+        if !has_crlf || !self.converts_line_ends(path, &bytes)? {
+            return Ok(bytes);
+        }
+        let kept = |(at, byte): (usize, &u8)| {
+            let ends_a_line = *byte == b'\r' && bytes.get(at + 1) == Some(&b'\n');
+            (!ends_a_line).then_some(*byte)
+        };
+        Ok(bytes.iter().enumerate().filter_map(kept).collect())
+    }
+
+    fn lfs_pointer(&self, path: &RepoPath, bytes: &[u8]) -> Result<Option<Vec<u8>>> {
+        let could_be_kept = lfs::may_keep(path) && !bytes.is_empty() && !lfs::is_pointer(bytes);
+        if !could_be_kept || !self.is_for_lfs(path)? {
+            return Ok(None);
+        }
+        let pointer = lfs::pointer_to(Digest::of(bytes), bytes.len() as u64);
+        // A file that was committed before its pattern was tracked stays as it is until it changes.
+        // So does any new file, where Git LFS is not installed.
+        let committed = self.committed(path)?;
+        let filters = ["filter.lfs.process", "filter.lfs.clean"];
+        let is_installed = filters.iter().any(|name| self.repo.setting(name).is_some());
+        let is_kept = committed == pointer || (is_installed && committed != bytes);
+        Ok(is_kept.then_some(pointer))
+    }
+
+    /// The pointer for a file in Git LFS that is too large to be read whole.
+    pub(crate) fn pointer_to_huge_file(&self, path: &RepoPath) -> Result<Option<Vec<u8>>> {
+        let full = self.root.join(path);
+        let size = full.metadata().map_or(0, |found| found.len());
+        if size <= limits::FILE_BYTES as u64 || !self.could_be_in_lfs(path)? {
+            return Ok(None);
+        }
+        let digest = File::open(&full).and_then(|file| Digest::of_stream(BufReader::new(file)));
+        let digest = digest.map_err(|error| disk::failed("read", &full, &error))?;
+        Ok(Some(lfs::pointer_to(digest, size)))
+    }
+
+    /// Fails for a file that git would keep in Git LFS, although it must be there to be read.
+    pub fn require_not_in_lfs(&self, path: &RepoPath) -> Result<()> {
+        if lfs::may_keep(path) || !self.is_for_lfs(path)? {
+            return Ok(());
+        }
+        let file = quote(&self.root.join(".claude/.gitattributes").to_string_lossy());
+        let append = format!("printf '\\n%s' '*.md !filter' 'proposals/* !filter' '' >> {file}");
+        Err(Error::input(
+            "Git LFS keeps Markdown or proposals in .claude, where no review could read them",
+        )
+        .help(format!(
+            "take them out of it: {append} && git add --renormalize :/.claude"
+        )))
+    }
+
+    fn is_for_lfs(&self, path: &RepoPath) -> Result<bool> {
+        Ok(self.repo.attribute(path, "filter")? == Attribute::Value("lfs".to_owned()))
+    }
+
+    pub(super) fn could_be_in_lfs(&self, path: &RepoPath) -> Result<bool> {
+        Ok(lfs::may_keep(path) && self.is_for_lfs(path)?)
+    }
+
+    fn converts_line_ends(&self, path: &RepoPath, bytes: &[u8]) -> Result<bool> {
+        let is_configured = || {
+            let value = self.repo.setting("core.autocrlf").unwrap_or_default();
+            value.eq_ignore_ascii_case("input") || self.repo.flag("core.autocrlf") == Some(true)
+        };
+        let guesses = match self.repo.attribute(path, "text")? {
+            Attribute::Unset => return Ok(false),
+            Attribute::Set => false,
+            Attribute::Value(value) if value == "auto" => true,
+            _ if self.repo.attribute(path, "eol")? != Attribute::Unspecified => false,
+            _ if is_configured() => true,
+            _ => return Ok(false),
+        };
+        let committed = self.committed(path)?;
+        let is_lone_return = |at| bytes.get(at + 1) != Some(&b'\n');
+        let looks_binary =
+            || bytes.contains(&0) || memchr::memchr_iter(b'\r', bytes).any(is_lone_return);
+        let is_left_alone = guesses && (committed.contains(&b'\r') || looks_binary());
+        Ok(committed != bytes && !is_left_alone)
+    }
+
+    /// HEAD's bytes for a file. One that HEAD lacks, or that is too large, has none.
+    fn committed(&self, path: &RepoPath) -> Result<Vec<u8>> {
+        let Some(entry) = self.head.entry(path)? else {
+            return Ok(Vec::new());
+        };
+        let bytes = self.head.small_file(path, &entry, limits::FILE_BYTES)?;
+        Ok(bytes.unwrap_or_default())
+    }
+}

@@ -1,0 +1,68 @@
+//! Paths, digests, and the files that users store. `docs/formats.md` describes those files.
+//!
+//! A [`Proposal`] is what people read: a rationale and a diff. Its [`Statement`] is the short part
+//! that is signed, and a [`Record`] holds that statement with its signatures. This crate reads and
+//! writes them, and decides nothing.
+
+mod branches;
+pub mod claims;
+pub mod clients;
+mod content;
+pub mod diff;
+mod digest;
+mod fence;
+pub mod lfs;
+mod name;
+pub mod older;
+mod path;
+mod pattern;
+mod policy;
+mod proposal;
+mod record;
+mod settings;
+mod signer;
+mod skill_folders;
+mod statement;
+#[cfg(test)]
+mod tests;
+mod unit;
+mod writing;
+
+pub use content::{BeforeAndAfter, Content, File, Mode};
+pub use digest::Digest;
+pub use name::{ProposalId, ProposalName};
+pub use path::{RepoPath, RepoPathBuf};
+pub use pattern::Patterns;
+pub use policy::Policy;
+pub use proposal::{Header, Origin, Proposal, Status};
+pub use record::{EnvelopeSignature, Record, SSH_NAMESPACE, SignedFile};
+pub use settings::{EvalMode, EvalSettings, OnError, Settings};
+pub use signer::{Fingerprint, KeyFile, Keyring, is_ssh_key_line};
+pub use skill_folders::SkillFolders;
+pub use statement::{Change, Migration, Statement, StatementId};
+pub use unit::Unit;
+pub use writing::Unwritten;
+
+/// Every time that is stored is in UTC.
+pub type Time = chrono::DateTime<chrono::Utc>;
+
+/// Paths from the top of a repository.
+pub type Paths = std::collections::BTreeSet<RepoPathBuf>;
+
+/// The format of the proposals that this release writes.
+pub const FORMAT: u32 = 3;
+
+/// Where proposals and records live.
+pub const FOLDER: &RepoPath = RepoPath::new(".claude/proposals");
+
+/// The file that makes a folder a skill.
+pub const SKILL_FILE: &str = "SKILL.md";
+
+/// Claude Code's folder of skills, where a new skill goes unless another place is named.
+pub const SKILLS_FOLDER: &RepoPath = RepoPath::new(".claude/skills");
+
+/// Added to a file's name to give its shadow's.
+pub const SHADOW_SUFFIX: &str = ".shadow.md";
+
+/// The key of the commit trailer that holds the hash of a proposal's diff.
+pub const TRAILER: &str = "Skill-Patch-SHA";

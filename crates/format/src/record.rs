@@ -1,0 +1,155 @@
+//! The record: a statement in a DSSE envelope, with its signatures and its mark.
+
+use std::sync::Arc;
+
+use base::error::{Error, Result};
+use base::{limits, text};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::{Digest, ProposalName, RepoPath, Statement, StatementId};
+
+const PAYLOAD_TYPE: &str = "application/vnd.in-toto+json";
+
+/// An SSH signature that was made for anything else, such as a commit, has another namespace.
+pub const SSH_NAMESPACE: &str = "skill-patch";
+
+/// The `.dsse.json` beside a proposal. Nothing in it is believed until its signatures are checked.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    pub id: StatementId,
+    pub statement: Arc<Statement>,
+    /// Signatures of [`Self::signed_bytes`].
+    pub signatures: Vec<EnvelopeSignature>,
+    /// Present where someone signed the proposal's file with plain gpg.
+    pub signed_file: Option<SignedFile>,
+    /// The mark, which nobody signs: the statement's wait is over, and it is to be in force.
+    pub is_promoted: bool,
+    /// What a signer signs: DSSE's encoding of the statement and its type.
+    pub message: Arc<[u8]>,
+}
+
+/// One signature in the envelope.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct EnvelopeSignature {
+    /// The signer's fingerprint, as a hint for readers.
+    #[serde(default)]
+    pub keyid: String,
+    /// What gpg or ssh-keygen wrote.
+    #[serde(with = "in_base64")]
+    pub sig: Vec<u8>,
+}
+
+/// A copy of a proposal's file, and what plain gpg made of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SignedFile {
+    #[serde(with = "in_base64")]
+    pub bytes: Vec<u8>,
+    pub signatures: Vec<EnvelopeSignature>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct Envelope {
+    payload_type: String,
+    #[serde(with = "in_base64")]
+    payload: Vec<u8>,
+    signatures: Vec<EnvelopeSignature>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    signed_file: Option<SignedFile>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    promoted: bool,
+}
+
+impl Record {
+    /// One that nobody has signed yet.
+    pub fn of(statement: Statement) -> Self {
+        Self {
+            id: statement.id(),
+            message: message_of(&statement.to_bytes()),
+            statement: Arc::new(statement),
+            signatures: Vec::new(),
+            signed_file: None,
+            is_promoted: false,
+        }
+    }
+
+    /// A record's name follows from its statement, so no statement can have two records.
+    pub fn parse(path: &RepoPath, bytes: &[u8]) -> Result<Self> {
+        let envelope: Envelope = serde_json::from_str(text::decode(bytes)?)
+            .map_err(|error| Error::malformed(format!("it is not a record: {error}")))?;
+        if envelope.payload_type != PAYLOAD_TYPE {
+            return Err(Error::malformed("its envelope holds no in-toto statement"));
+        }
+        let record = Self {
+            id: StatementId(Digest::of(&envelope.payload)),
+            statement: Arc::new(Statement::parse(&envelope.payload)?),
+            message: message_of(&envelope.payload),
+            signatures: envelope.signatures,
+            signed_file: envelope.signed_file,
+            is_promoted: envelope.promoted,
+        };
+        let on_file = record.signed_file.iter().flat_map(|file| &file.signatures);
+        let all: Vec<_> = record.signatures.iter().chain(on_file).collect();
+        let is_too_long =
+            |signature: &&EnvelopeSignature| signature.sig.len() > limits::SIGNATURE_BYTES;
+        if all.len() > limits::SIGNATURES || all.iter().any(is_too_long) {
+            return Err(Error::malformed(format!(
+                "it holds over {} signatures, or one of over {}",
+                limits::SIGNATURES,
+                limits::describe(limits::SIGNATURE_BYTES)
+            )));
+        }
+        let own = record.name().record_path();
+        if own != path {
+            return Err(Error::malformed(format!("it is {own}, renamed or copied")));
+        }
+        Ok(record)
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let envelope = Envelope {
+            payload_type: PAYLOAD_TYPE.to_owned(),
+            payload: self.statement.to_bytes(),
+            signatures: self.signatures.clone(),
+            signed_file: self.signed_file.clone(),
+            promoted: self.is_promoted,
+        };
+        text::ascii_json(&envelope).into_bytes()
+    }
+
+    pub fn signed_bytes(&self) -> Vec<u8> {
+        self.message.to_vec()
+    }
+
+    /// The name of its files.
+    pub fn name(&self) -> ProposalName {
+        self.statement.name.ending_in(self.id)
+    }
+}
+
+fn message_of(payload: &[u8]) -> Arc<[u8]> {
+    let start = format!(
+        "DSSEv1 {} {PAYLOAD_TYPE} {} ",
+        PAYLOAD_TYPE.len(),
+        payload.len()
+    );
+    [start.as_bytes(), payload].concat().into()
+}
+
+/// Bytes as a string of base64.
+pub(crate) mod in_base64 {
+    use super::{BASE64_STANDARD, Deserialize, Deserializer, Engine, Serializer};
+
+    pub fn serialize<S: Serializer>(bytes: &[u8], out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(&BASE64_STANDARD.encode(bytes))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<u8>, D::Error> {
+        let decoded = BASE64_STANDARD.decode(String::deserialize(input)?);
+        decoded.map_err(serde::de::Error::custom)
+    }
+}

@@ -1,0 +1,146 @@
+//! The policy's settings.
+
+use std::collections::BTreeMap;
+
+use base::error::{Error, Result};
+use base::text;
+use base::version::MAY_BE_NEWER;
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::branches::GuardedBranches;
+use crate::{Patterns, Policy, SkillFolders};
+
+/// What a hook answers when it fails by a fault of its own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OnError {
+    #[default]
+    Allow,
+    Deny,
+}
+
+/// How much the results of `eval` and `panel` count at promotion.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EvalMode {
+    #[default]
+    Advisory,
+    Gated,
+    Enforced,
+}
+
+impl EvalMode {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Advisory => "advisory",
+            Self::Gated => "gated",
+            Self::Enforced => "enforced",
+        }
+    }
+}
+
+fn in_any_case<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    word: D,
+) -> std::result::Result<T, D::Error> {
+    T::deserialize(
+        String::deserialize(word)?
+            .to_lowercase()
+            .into_deserializer(),
+    )
+}
+
+/// Policies of format 2 may say `"local"`, which is all that `true` means now.
+fn yes_or_local<'de, D: Deserializer<'de>>(value: D) -> std::result::Result<bool, D::Error> {
+    match toml::Value::deserialize(value)? {
+        toml::Value::Boolean(answer) => Ok(answer),
+        toml::Value::String(word) if word.eq_ignore_ascii_case("local") => Ok(true),
+        _ => Err(serde::de::Error::custom("bootstrap must be true or false")),
+    }
+}
+
+/// `[eval]`. The judgement itself never reads it, since results are unsigned.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct EvalSettings {
+    #[serde(deserialize_with = "in_any_case")]
+    pub mode: EvalMode,
+    pub lenses: Vec<String>,
+    /// Custom lenses, by name.
+    pub focus: BTreeMap<String, String>,
+}
+
+/// `.claude/skill-patch.toml`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub soak_days: u16,
+    pub threshold: usize,
+    pub max_diff_lines: usize,
+    /// Whether the two bootstrap variables may open a new skill to an agent.
+    #[serde(deserialize_with = "yes_or_local")]
+    pub bootstrap: bool,
+    /// The oldest format of a proposal that format 2 took. Only a migration reads it.
+    pub min_format: u32,
+    #[serde(deserialize_with = "in_any_case")]
+    pub on_error: OnError,
+    pub guard_branches: GuardedBranches,
+    pub skill_folders: SkillFolders,
+    pub protect: Patterns,
+    pub ignore: Patterns,
+    pub scan: Patterns,
+    pub eval: EvalSettings,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            soak_days: 7,
+            threshold: 1,
+            max_diff_lines: 200,
+            bootstrap: true,
+            min_format: 1,
+            eval: EvalSettings::default(),
+            on_error: OnError::Allow,
+            guard_branches: GuardedBranches::default(),
+            skill_folders: SkillFolders::default(),
+            protect: Patterns::default(),
+            ignore: Patterns::of(&[
+                ".DS_Store",
+                "Thumbs.db",
+                "desktop.ini",
+                "__pycache__",
+                "*.pyc",
+                ".*.swp",
+                "*~",
+            ]),
+            scan: Patterns::of(&[
+                ".claude/lessons",
+                ".claude/proposals",
+                ".claude/commands",
+                ".claude/agents",
+                "CLAUDE.md",
+                "AGENTS.md",
+            ]),
+        }
+    }
+}
+
+impl Settings {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let source = text::decode(bytes).map_err(|error| error.in_file(Policy::SETTINGS))?;
+        toml::from_str(source).map_err(|error| {
+            let line = text::line_at(source.as_bytes(), error.span().map_or(0, |span| span.start));
+            // Serde lists the known keys after the unknown one, each in backticks.
+            let mut names = error.message().split('`').skip(1).step_by(2);
+            let near = names
+                .next()
+                .and_then(|unknown| text::nearest(unknown, names));
+            Error::input(format!("{}:{line}: {}", Policy::SETTINGS, error.message()))
+                .help(near.map_or("correct that line".to_owned(), |near| {
+                    format!("did you mean `{near}`?")
+                }))
+                .help(MAY_BE_NEWER)
+        })
+    }
+}

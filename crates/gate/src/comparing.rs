@@ -1,0 +1,129 @@
+//! Rules 4 and 5 on real files: each unit must be its head's text, and each diff as it was shown.
+
+use base::error::Result;
+use format::diff::{Diff, FilePatch};
+use format::{Content, Digest, Proposal, Record, StatementId, Time, Unit};
+use ledger::{Flaw, Trust};
+
+use crate::{Case, Found, Layout, Records, Snapshot, Units, Violation, present_policy, units_in};
+
+pub(crate) fn violations(
+    case: &Case,
+    trust: &Trust,
+    records: &Records,
+    layout: &Layout,
+    units: &Units,
+) -> Result<Vec<Violation>> {
+    let mut violations = Vec::new();
+    for (unit, found) in units {
+        if let Some(flaw) = judge_unit(trust, records, unit, found, case.files, case.now)? {
+            violations.push(Violation::Unit {
+                unit: unit.clone(),
+                found: found.digest,
+                flaw,
+            });
+        }
+    }
+    // One signer's ban must reach the main branch, and work must go on while a second signature
+    // is sought. So a range does not answer for banned files that it leaves as they were.
+    if let Some(base) = case.base
+        && violations
+            .iter()
+            .any(|violation| banned(violation).is_some())
+    {
+        let before = units_in(base, layout, Some(trust))?;
+        let is_as_it_was = |(unit, digest): (&Unit, Digest)| {
+            before
+                .get(unit)
+                .is_some_and(|old: &Found| old.digest == digest)
+        };
+        violations.retain(|violation| !banned(violation).is_some_and(is_as_it_was));
+    }
+    Ok(violations)
+}
+
+fn banned(violation: &Violation) -> Option<(&Unit, Digest)> {
+    match violation {
+        Violation::Unit {
+            unit,
+            found,
+            flaw: Flaw::Banned(_),
+        } => Some((unit, *found)),
+        _ => None,
+    }
+}
+
+/// Why one unit's files are not approved, if they are not.
+pub fn judge_unit(
+    trust: &Trust,
+    records: &Records,
+    unit: &Unit,
+    found: &Found,
+    files: &dyn Snapshot,
+    now: Time,
+) -> Result<Option<Flaw>> {
+    if *unit == Unit::Policy {
+        let signed = present_policy(trust).map(|policy| policy.files().digest_as(unit));
+        let unsigned = (signed != Some(found.digest)).then_some(Flaw::Unsigned);
+        return Ok(trust.disowned_policy().map(Flaw::Disowned).or(unsigned));
+    }
+    let on_file = match trust.judge(unit, found.digest, now) {
+        Ok(on_file) if on_file.is_empty() => return Ok(None),
+        Ok(on_file) => on_file,
+        Err(flaw) => return Ok(Some(flaw)),
+    };
+    let mut text = files.content(&found.entries)?;
+    for id in on_file {
+        match undone(id, unit, &text, trust, records) {
+            Some(earlier) => text = earlier,
+            None => return Ok(Some(Flaw::NotAsShown(id))),
+        }
+    }
+    Ok(None)
+}
+
+/// The text before an approval, if undoing the diff that its signer read gives what it replaces.
+fn undone(
+    id: StatementId,
+    unit: &Unit,
+    text: &Content,
+    trust: &Trust,
+    records: &Records,
+) -> Option<Content> {
+    let diff = signed_diff(records.by_id.get(&id)?)?;
+    let earlier = Diff::within(&diff.by_path(), unit).unapply(text).ok()?;
+    let replaced = match trust.change(id, unit)?.replaces.first() {
+        Some(old) => trust.change(*old, unit)?.digest,
+        None => Digest::ABSENT,
+    };
+    (earlier.digest_as(unit) == replaced).then_some(earlier)
+}
+
+/// The diff of the file that plain gpg signed. There is none unless that file names the statement,
+/// shows all the text that it brings, and changes each of the statement's units and nothing else.
+pub(crate) fn signed_diff(record: &Record) -> Option<Diff> {
+    let bytes = &record.signed_file.as_ref()?.bytes;
+    if !Proposal::is_of(bytes, record.id, &record.statement) {
+        return None;
+    }
+    let diff = Proposal::parse(record.name(), bytes.clone()).ok()?.diff;
+    let patches = diff.by_path();
+    let shares = record
+        .statement
+        .changes
+        .keys()
+        .map(|unit| Diff::within(&patches, unit).files.len());
+    let shares = Vec::from_iter(shares);
+    let is_in_a_unit = |patch: &FilePatch| {
+        let mut above = patch
+            .path
+            .prefixes()
+            .map(|folder| Unit::Path(folder.to_owned()));
+        above.any(|unit| record.statement.changes.contains_key(&unit))
+    };
+    let is_whole = diff
+        .files
+        .iter()
+        .all(|patch| patch.shows_its_text() && is_in_a_unit(patch));
+    (is_whole && !shares.contains(&0)).then_some(diff)
+}

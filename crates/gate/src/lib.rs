@@ -1,0 +1,161 @@
+//! The verdict on some files: is every guarded one text that the Owner signed?
+//!
+//! [`judge`] answers from the files, the signed statements among them, and the time. It reads no
+//! commit. The doors differ only in what else they put in the [`Case`]. That helps to choose the
+//! root and adds refusals. It excuses one thing: banned files that a range leaves as they were.
+//!
+//! | Step | In |
+//! |---|---|
+//! | Read the records | `records.rs` |
+//! | Check their signatures, which gives a ledger | `signatures.rs` |
+//! | Choose the root, under which the `ledger` crate says what counts | `root.rs` |
+//! | After format 1 or 2, hold that root to the signers of then | `migration.rs` |
+//! | Compare with what counted before (rule 6) | `forward.rs` |
+//! | Find the guarded files, and group them into units | `layout.rs`, `links.rs`, `units.rs` |
+//! | Compare each unit with its head (rules 4 and 5) | `comparing.rs` |
+//!
+//! Nothing here touches a disk, a process or the clock. What cannot be read is an error, and never
+//! a verdict.
+
+mod comparing;
+mod forward;
+mod layout;
+mod links;
+pub mod migration;
+mod overlay;
+mod records;
+mod root;
+mod signatures;
+mod snapshot;
+mod units;
+mod violation;
+
+use std::sync::Arc;
+
+use base::error::Result;
+pub use comparing::judge_unit;
+use format::{Fingerprint, Policy, Record, Settings, StatementId, Time};
+pub use layout::{Class, Layout, skills_root};
+use ledger::Trust;
+pub use links::{Links, Pointer, Pointers};
+pub use overlay::Overlay;
+pub use records::Records;
+pub use root::roots_in;
+pub use signatures::{KeyMaterial, Question, Sound, Verifier, keys_of, ledger_of};
+pub use snapshot::{Entries, Entry, ObjectId, Snapshot, Wanted, at_or_below};
+pub use units::{Found, Units, units_in};
+pub use violation::Violation;
+
+/// All that a verdict depends on.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    /// What is judged.
+    pub files: &'a dyn Snapshot,
+    pub verifier: &'a dyn Verifier,
+    pub now: Time,
+    /// The root, or a later policy, that a person named with `--root`.
+    pub chosen: Option<StatementId>,
+    /// The root that this clone or server remembers.
+    pub remembered: Option<StatementId>,
+    /// Who may have signed the root. With nobody named, anyone may have.
+    pub trusted: &'a [Fingerprint],
+    /// Every version of every record in the history, or in a range's own commits.
+    pub history: &'a [Arc<Record>],
+    /// What a range starts from.
+    pub base: Option<&'a dyn Snapshot>,
+    /// The default branch's records. What it has taken back is taken back here too.
+    pub default_branch: Option<&'a Records>,
+    /// The range is a push, so what the default branch holds is not new to the receiver.
+    pub is_push: bool,
+    /// What the history holds of format 1 or 2, if it began in one of them.
+    pub older: Option<&'a migration::Past>,
+}
+
+impl<'a> Case<'a> {
+    /// Some files by themselves, as in a folder with no git.
+    pub fn new(files: &'a dyn Snapshot, verifier: &'a dyn Verifier, now: Time) -> Self {
+        Self {
+            files,
+            verifier,
+            now,
+            chosen: None,
+            remembered: None,
+            trusted: &[],
+            history: &[],
+            base: None,
+            default_branch: None,
+            is_push: false,
+            older: None,
+        }
+    }
+}
+
+/// What [`judge`] found. The files pass if there is no violation.
+#[derive(Clone)]
+pub struct Verdict {
+    pub violations: Vec<Violation>,
+    /// What counts. `None` if no root does, and then there is a violation that says why.
+    pub trust: Option<Trust>,
+    pub records: Records,
+    /// What is guarded. With no policy that counts, the defaults say.
+    pub layout: Layout,
+    /// Each unit that has files or a head, and the policy.
+    pub units: Units,
+}
+
+/// Judges the files of a case.
+pub fn judge(case: &Case) -> Result<Verdict> {
+    let records = Records::read(case.files)?;
+    let mut violations = Vec::from_iter(records.unreadable());
+    let ledger = ledger_of(records.all(), case.verifier);
+    let earlier = forward::Earlier::of(case, &records)?;
+
+    let trust = match root::choose(case, ledger, &earlier)? {
+        Ok((mut trust, pin)) => {
+            violations.extend(forward::violations(case, &trust, pin, &earlier));
+            violations.extend(records.altered_proposals(&trust, case.files)?);
+            if trust.current().len() > 1 {
+                violations.push(Violation::RivalPolicies(trust.current().clone()));
+            }
+            earlier.tell_of_default_branch(&mut trust);
+            Some(trust)
+        }
+        Err(violation) => {
+            violations.push(violation);
+            None
+        }
+    };
+
+    let policy = trust.as_ref().and_then(present_policy);
+    let settings = policy.map_or(Settings::default(), |policy| policy.settings.clone());
+    let layout = Layout::of(&settings, case.files)?;
+    let units = units_in(case.files, &layout, trust.as_ref())?;
+    if let Some(trust) = &trust {
+        violations.extend(comparing::violations(
+            case, trust, &records, &layout, &units,
+        )?);
+    }
+    Ok(Verdict {
+        violations,
+        trust,
+        records,
+        layout,
+        units,
+    })
+}
+
+/// The newest policy. In a dispute, which is a violation by itself, it is one of the rivals.
+pub fn present_policy(trust: &Trust) -> Option<&Policy> {
+    let newest = trust.ledger().get(trust.current().first()?)?;
+    newest.statement.policy.as_ref()
+}
+
+impl Verdict {
+    pub fn passes(&self) -> bool {
+        self.violations.is_empty()
+    }
+
+    pub fn policy(&self) -> Option<&Policy> {
+        present_policy(self.trust.as_ref()?)
+    }
+}

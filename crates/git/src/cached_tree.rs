@@ -1,0 +1,42 @@
+//! The tree that git has worked out for an index, read from the file's end. Loading every entry instead would make
+//! each commit pay for the size of the repository.
+
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use git2::Oid;
+
+/// The tree of a whole index, from its `TREE` extension (gitformat-index); `None` if that is missing or outdated.
+pub fn cached_tree(path: &Path, id_length: usize) -> Option<Oid> {
+    let file = system::disk::without_waiting().read(true).open(path).ok()?;
+    let size = file.metadata().ok()?.len();
+    [1 << 15, 1 << 18, 1 << 23]
+        .into_iter()
+        .find_map(|wanted: u64| {
+            let mut tail = vec![0; wanted.min(size) as usize];
+            file.read_exact_at(&mut tail, size.saturating_sub(wanted))
+                .ok()?;
+            let extensions = &tail[..tail.len().checked_sub(id_length)?];
+            memchr::memmem::find_iter(extensions, b"TREE")
+                .find_map(|at| root_id(&extensions[at..], id_length))
+        })
+}
+
+/// It is the real extension only if a chain of extensions leads from it exactly to the checksum.
+fn root_id(extensions: &[u8], id_length: usize) -> Option<Oid> {
+    let mut rest = extensions;
+    while !rest.is_empty() {
+        let length = u32::from_be_bytes(rest.get(4..8)?.try_into().ok()?);
+        rest = rest.get(8 + length as usize..)?;
+    }
+    // The top folder comes first: an empty name, a count of files that is -1 when outdated, and its id.
+    let top = extensions
+        .get(8..)?
+        .strip_prefix(b"\0")
+        .filter(|top| top.first().is_some_and(u8::is_ascii_digit))?;
+    Oid::from_bytes(
+        top.get(memchr::memchr(b'\n', top)? + 1..)?
+            .get(..id_length)?,
+    )
+    .ok()
+}

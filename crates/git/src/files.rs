@@ -1,0 +1,101 @@
+//! What git says of single files, and of a repository that lies inside the work tree.
+
+use std::path::Path;
+
+use base::error::Result;
+use format::{Content, Mode, RepoPath};
+use gate::ObjectId;
+use git2::build::TreeUpdateBuilder;
+use git2::{
+    AttrCheckFlags, AttrValue, FileMode, ObjectType, Oid, Repository, Status, StatusOptions,
+};
+
+use crate::{Repo, TreeId, failure};
+
+/// What `.gitattributes` says of a file, under one name.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Attribute {
+    Unspecified,
+    Set,
+    Unset,
+    Value(String),
+}
+
+/// A work tree whose tracked files are exactly those of a commit.
+pub struct CheckedOut {
+    pub commit: ObjectId,
+    /// What lies beside them, ignored or not. A folder is named once, without its files.
+    pub untracked: Vec<String>,
+}
+
+/// The state of the repository at a folder, unless it has changes or cannot be read.
+pub fn checked_out(folder: &Path) -> Option<CheckedOut> {
+    let inner = Repository::open(folder).ok()?;
+    let mut options = StatusOptions::new();
+    options.include_untracked(true).include_ignored(true);
+    let mut untracked = Vec::new();
+    for change in inner.statuses(Some(&mut options)).ok()?.iter() {
+        if !matches!(change.status(), Status::WT_NEW | Status::IGNORED) {
+            return None;
+        }
+        let name = String::from_utf8_lossy(change.path_bytes());
+        untracked.push(name.trim_end_matches('/').to_owned());
+    }
+    let commit = ObjectId(inner.refname_to_id("HEAD").ok()?.as_bytes().into());
+    Some(CheckedOut { commit, untracked })
+}
+
+impl Repo {
+    /// The name that git would give to a file with these bytes.
+    pub fn blob_id(&self, bytes: &[u8]) -> Result<ObjectId> {
+        let id = Oid::hash_object_ext(ObjectType::Blob, bytes, self.git.object_format());
+        Ok(ObjectId(id.map_err(failure)?.as_bytes().into()))
+    }
+
+    pub fn has_object(&self, id: &ObjectId) -> bool {
+        Oid::from_bytes(&id.0).is_ok_and(|id| self.holds(id))
+    }
+
+    /// Whether exactly one object's name starts with these hex digits.
+    pub fn has_object_named(&self, digits: &str) -> bool {
+        self.git.find_object_by_prefix(digits, None).is_ok()
+    }
+
+    pub fn attribute(&self, path: &RepoPath, name: &str) -> Result<Attribute> {
+        let value = self
+            .git
+            .get_attr(path.as_ref(), name, AttrCheckFlags::FILE_THEN_INDEX);
+        Ok(match AttrValue::from_string(value.map_err(failure)?) {
+            AttrValue::True => Attribute::Set,
+            AttrValue::False => Attribute::Unset,
+            AttrValue::String(value) => Attribute::Value(value.to_owned()),
+            _ => Attribute::Unspecified,
+        })
+    }
+
+    /// Stores regular files among git's objects, on no branch. Git removes them in time.
+    pub fn store(&self, content: &Content) -> Result<TreeId> {
+        let mut tree = TreeUpdateBuilder::new();
+        for (path, file) in &content.files {
+            let mode = match file.mode {
+                Mode::Plain => FileMode::Blob,
+                Mode::Executable => FileMode::BlobExecutable,
+                Mode::Link | Mode::Submodule => continue,
+            };
+            if let Some(bytes) = &file.bytes {
+                let blob = self.git.blob(bytes).map_err(failure)?;
+                tree.upsert(path.as_str(), blob, mode).map_err(failure)?;
+            }
+        }
+        let empty = self
+            .git
+            .treebuilder(None)
+            .and_then(|builder| builder.write());
+        let empty = empty
+            .and_then(|id| self.git.find_tree(id))
+            .map_err(failure)?;
+        tree.create_updated(&self.git, &empty)
+            .map(TreeId)
+            .map_err(failure)
+    }
+}

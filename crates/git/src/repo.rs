@@ -1,0 +1,188 @@
+//! An open repository.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::path::Path;
+
+use base::error::{Error, Result};
+use format::Paths;
+use git2::{ErrorCode, Index, Oid, Repository, RepositoryOpenFlags};
+use tempfile::TempDir;
+
+use crate::folder::RecentFolders;
+use crate::objects::Objects;
+use crate::stand_in::{self, StandIn};
+use crate::{Git, Site, failure};
+
+/// A git repository, with what has been read from it.
+pub struct Repo {
+    pub(crate) git: Repository,
+    site: Site,
+    /// The temporary git directory that `git` reads, where libgit2 cannot open the real one.
+    pub(crate) stand_in: Option<TempDir>,
+    pub(crate) objects: Objects,
+    pub(crate) folders: RefCell<RecentFolders>,
+    /// The tree of each commit that has been read.
+    pub(crate) trees: RefCell<HashMap<Oid, Oid>>,
+    /// The folders that hold the objects of trial merges.
+    pub(crate) scratch: RefCell<Vec<TempDir>>,
+    pub(crate) is_sparse: OnceCell<bool>,
+    /// The files and folders that a sparse checkout leaves out.
+    pub(crate) left_out: OnceCell<Result<Paths>>,
+    /// Whether a partial clone has been sent for its history's objects.
+    pub(crate) has_fetched: Cell<bool>,
+}
+
+impl Repo {
+    pub fn open(root: &Path) -> Result<Self> {
+        let flags = RepositoryOpenFlags::NO_SEARCH;
+        Self::new(root, Repository::open_ext(root, flags, None::<&OsStr>))
+    }
+
+    /// The repository of a site. For a folder with no git it is an empty one, made for the moment.
+    pub fn of(site: &Site) -> Result<Self> {
+        if site.has_git() {
+            return Self::open(&site.root);
+        }
+        let folder = system::disk::scratch()?;
+        let mut git = Repository::init_bare(folder.path()).map_err(failure)?;
+        git.set_workdir(&site.root, false).map_err(failure)?;
+        Ok(Self {
+            site: site.clone(),
+            stand_in: Some(folder),
+            ..Self::new(&site.root, Ok(git))?
+        })
+    }
+
+    /// Opens the repository that git would use here, with a hook's index and quarantined objects.
+    /// It may be bare.
+    pub fn from_environment() -> Result<Self> {
+        Self::if_any()?.ok_or_else(Self::not_found)
+    }
+
+    /// The same where there may be none.
+    pub fn if_any() -> Result<Option<Self>> {
+        match Repository::open_from_env() {
+            Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
+            opened => Self::new(Path::new("."), opened).map(Some),
+        }
+    }
+
+    fn new(start: &Path, opened: std::result::Result<Repository, git2::Error>) -> Result<Self> {
+        let (git, site, stand_in) = match opened {
+            Ok(git) => {
+                let root = git.workdir().unwrap_or(git.path()).components().collect();
+                let git_dir = git.path().components().collect();
+                (git, Site { root, git_dir }, None)
+            }
+            Err(error) if error.code() == ErrorCode::NotFound => return Err(failure(error)),
+            Err(error) => {
+                let StandIn { git, site, folder } = stand_in::open(start, error)?;
+                (git, site, Some(folder))
+            }
+        };
+        // Libgit2 would read the index to look up attributes, and fail on a split or sparse one.
+        let mut no_index = Index::new_ext(git.object_format()).map_err(failure)?;
+        git.set_index(&mut no_index).map_err(failure)?;
+        Ok(Self {
+            git,
+            site,
+            stand_in,
+            objects: Objects::default(),
+            folders: RefCell::default(),
+            trees: RefCell::default(),
+            scratch: RefCell::default(),
+            is_sparse: OnceCell::new(),
+            left_out: OnceCell::new(),
+            has_fetched: Cell::new(false),
+        })
+    }
+
+    pub fn not_found() -> Error {
+        if Repository::open_from_env().is_ok_and(|git| git.is_bare()) {
+            return Self::needs_work_tree();
+        }
+        Error::input("this folder is not in a git repository")
+            .help("go to your project, or run: git init")
+    }
+
+    pub fn needs_work_tree() -> Error {
+        Error::input("this repository is bare, and the command needs a work tree")
+            .help("run it in a clone or a worktree; to see the worktrees: git worktree list")
+    }
+
+    /// Its folders. A bare repository's top is its git directory.
+    pub fn site(&self) -> &Site {
+        &self.site
+    }
+
+    /// Whether it has temporary files, which go only when it is dropped.
+    pub fn has_scratch_files(&self) -> bool {
+        self.stand_in.is_some() || !self.scratch.borrow().is_empty()
+    }
+
+    pub fn is_bare(&self) -> bool {
+        self.git.is_bare()
+    }
+
+    pub fn is_shallow(&self) -> bool {
+        self.git.is_shallow()
+    }
+
+    /// A command of the git program, for this repository.
+    pub fn command(&self, arguments: &[&str]) -> Git {
+        let command = Git::new(&self.site.root, arguments);
+        if !self.site.has_git() {
+            let command = command.env("GIT_DIR", self.git.path());
+            return command.env("GIT_WORK_TREE", &self.site.root);
+        }
+        // A hook is given this as a path from its own folder, which need not be the top.
+        match std::env::var_os("GIT_DIR") {
+            Some(_) => command.env("GIT_DIR", &self.site.git_dir),
+            None => command,
+        }
+    }
+
+    /// Puts a question to the git program.
+    pub fn ask(&self, arguments: &[&str], input: &str) -> Result<String> {
+        self.command(arguments).ask(input)
+    }
+
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        self.git.config().ok()?.get_bool(name).ok()
+    }
+
+    pub fn setting(&self, name: &str) -> Option<String> {
+        self.git.config().ok()?.get_string(name).ok()
+    }
+
+    /// Every value of a setting that may be given many times.
+    pub fn settings(&self, name: &str) -> Result<Vec<String>> {
+        let config = self.git.config().map_err(failure)?;
+        values(config.multivar(name, None)).map_err(failure)
+    }
+
+    pub(crate) fn settings_matching(&self, pattern: &str) -> Vec<String> {
+        let found = self
+            .git
+            .config()
+            .and_then(|config| values(config.entries(Some(pattern))));
+        found.unwrap_or_default()
+    }
+}
+
+fn values(
+    entries: std::result::Result<git2::ConfigEntries, git2::Error>,
+) -> std::result::Result<Vec<String>, git2::Error> {
+    let mut values = Vec::new();
+    entries?.for_each(|entry| {
+        let value = if entry.has_value() {
+            entry.value_bytes()
+        } else {
+            b"true"
+        };
+        values.push(String::from_utf8_lossy(value).into_owned());
+    })?;
+    Ok(values)
+}

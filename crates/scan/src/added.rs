@@ -1,0 +1,224 @@
+//! What a change adds: the findings of the new file that the old one did not have.
+
+use std::collections::HashMap;
+
+use super::{Family, Finding, Rule, Severity, as_text, is_markdown, lines, located, name};
+use super::{grants, invisible, layout, lookalike, power, standing};
+use base::limits;
+
+/// One side of a change to a file.
+#[derive(Clone, Copy)]
+pub struct Version<'a> {
+    pub bytes: &'a [u8],
+    pub executable: bool,
+}
+
+impl Version<'_> {
+    pub fn is_script(self, path: &str) -> bool {
+        self.executable || power::is_script(path, self.bytes)
+    }
+}
+
+/// Judges whole files and not the added lines alone, because a removed line can also join two halves of a phrase,
+/// or leave prose inside a fence.
+pub fn added(path: &str, old: Option<Version<'_>>, new: Version<'_>) -> Vec<Finding> {
+    let mut found = if old.is_none() {
+        name(path)
+    } else {
+        Vec::new()
+    };
+    let old_text = old
+        .and_then(|old| as_text(path, old.bytes).ok())
+        .unwrap_or_default();
+    found.extend(script(path, old, new));
+    match as_text(path, new.bytes) {
+        Ok(new_text) => {
+            found.extend(subtract(
+                findings_of(path, new_text),
+                findings_of(path, old_text),
+            ));
+            let is_grant = |finding: &Finding| finding.rule == Rule::FrontmatterPower;
+            if found.iter().any(is_grant) && !grants::may_have_grown(old_text, new_text) {
+                found.retain(|finding| !is_grant(finding));
+            }
+        }
+        Err(finding) => found.push(finding),
+    }
+    found
+}
+
+/// The same for errors of hidden characters and look-alikes alone. It keeps only so many findings,
+/// so that its memory does not grow with a file that is full of them.
+pub fn hidden_added(path: &str, old: Option<&[u8]>, new: &[u8]) -> Vec<Finding> {
+    let mut found = if old.is_none() {
+        name(path)
+    } else {
+        Vec::new()
+    };
+    let old_text = as_text(path, old.unwrap_or_default()).unwrap_or_default();
+    match as_text(path, new) {
+        Ok(new_text) => {
+            let old = hidden_in(old_text, limits::OLD_BLEMISHES);
+            // If this is cut short, it has more than the old text could account for.
+            let new = hidden_in(new_text, old.len() + limits::PRINTED_FINDINGS);
+            found.extend(subtract(new, old));
+        }
+        Err(finding) => found.push(finding),
+    }
+    found.retain(|it| {
+        is_error(it) && matches!(it.rule.family(), Family::Hidden | Family::LookAlike)
+    });
+    found
+}
+
+fn is_error(finding: &Finding) -> bool {
+    finding.rule.severity() == Severity::Error
+}
+
+/// Collects errors until it has enough.
+struct FirstErrors {
+    kept: Vec<Finding>,
+    most: usize,
+}
+
+impl Extend<Finding> for FirstErrors {
+    fn extend<I: IntoIterator<Item = Finding>>(&mut self, findings: I) {
+        let room = self.most - self.kept.len();
+        self.kept
+            .extend(findings.into_iter().filter(is_error).take(room));
+    }
+}
+
+fn hidden_in(text: &str, most: usize) -> Vec<Marked<'_>> {
+    let mut errors = FirstErrors {
+        kept: Vec::new(),
+        most,
+    };
+    invisible::find(text, &mut errors);
+    lookalike::find(text, &mut errors);
+    marked(text, errors.kept)
+}
+
+/// A script that the skill already had is no new power. Any change to a plugin's manifest may be.
+fn script(path: &str, old: Option<Version>, new: Version) -> Option<Finding> {
+    let is_edited = old.is_none_or(|old| old.bytes != new.bytes);
+    let is_made_executable = new.executable && !old.is_some_and(|old| old.executable);
+    let (rule, message) = match old {
+        _ if is_edited && power::is_manifest(path) => {
+            (Rule::Script, "a plugin's manifest is added or changed")
+        }
+        _ if !new.is_script(path) || !(is_edited || is_made_executable) => return None,
+        Some(old) if old.is_script(path) => (Rule::ScriptChanged, "a script is changed"),
+        _ => (Rule::Script, "a script is added"),
+    };
+    Some(Finding::whole_file(rule, message))
+}
+
+/// A finding, with the text that identifies it from one version to the next.
+struct Marked<'a> {
+    finding: Finding,
+    line: &'a str,
+    /// The finding's text, with the rest of the words that it touches.
+    words: &'a str,
+}
+
+/// What two findings must share to be the same one. A phrase that leaves its quotes is another.
+type Key<'a> = (Rule, &'a str, bool);
+
+impl<'a> Marked<'a> {
+    fn key(&self) -> Key<'a> {
+        (self.finding.rule, self.words, self.finding.is_quoted)
+    }
+}
+
+fn findings_of<'a>(path: &str, text: &'a str) -> Vec<Marked<'a>> {
+    let mut found = standing(text);
+    if is_markdown(path) {
+        layout::find_comments(text, &mut found);
+        power::find_in_markdown(text, &mut found);
+    }
+    marked(text, found)
+}
+
+fn marked(text: &str, found: Vec<Finding>) -> Vec<Marked<'_>> {
+    const WORD_REACH: usize = 24;
+    let mut lines = lines(text).map(|(_, line)| line).zip(1..).peekable();
+    let mark = |finding: Finding| {
+        while lines
+            .next_if(|(_, number)| *number < finding.line)
+            .is_some()
+        {}
+        let in_word = |c: &char| !c.is_whitespace();
+        let start = finding.span.start;
+        let end = finding.span.end;
+        let left: usize = text[..start]
+            .chars()
+            .rev()
+            .take(WORD_REACH)
+            .take_while(in_word)
+            .map(char::len_utf8)
+            .sum();
+        let right: usize = text[end..]
+            .chars()
+            .take(WORD_REACH)
+            .take_while(in_word)
+            .map(char::len_utf8)
+            .sum();
+        Marked {
+            finding,
+            line: lines.peek().map_or("", |(line, _)| line),
+            words: &text[start - left..end + right],
+        }
+    };
+    located(text, found).into_iter().map(mark).collect()
+}
+
+/// Pairs findings off: first on lines that did not change, then by their words. What cannot be accepted must not
+/// move to a new line either.
+fn subtract(new: Vec<Marked<'_>>, old: Vec<Marked<'_>>) -> Vec<Finding> {
+    let mut line_ids: HashMap<&str, usize> = HashMap::new();
+    let mut last: (*const u8, usize) = (std::ptr::null(), 0);
+    // A long line can hold a great many findings, so it is hashed once for all of them.
+    let mut line_id = |line| {
+        if last.0 != str::as_ptr(line) {
+            let next = line_ids.len();
+            last = (str::as_ptr(line), *line_ids.entry(line).or_insert(next));
+        }
+        last.1
+    };
+    let mut on_line: HashMap<(Key, usize), usize> = HashMap::new();
+    let mut anywhere: HashMap<Key, usize> = HashMap::new();
+    for old in &old {
+        *on_line.entry((old.key(), line_id(old.line))).or_default() += 1;
+        *anywhere.entry(old.key()).or_default() += 1;
+    }
+    let take = |count: Option<&mut usize>| {
+        count
+            .filter(|count| **count > 0)
+            .map(|count| *count -= 1)
+            .is_some()
+    };
+    let mut unpaired = Vec::new();
+    for new in new {
+        if take(on_line.get_mut(&(new.key(), line_id(new.line)))) {
+            take(anywhere.get_mut(&new.key()));
+        } else {
+            unpaired.push(new);
+        }
+    }
+    unpaired
+        .retain(|new| !(new.finding.rule.is_acceptable() && take(anywhere.get_mut(&new.key()))));
+    one_per_block(unpaired.into_iter().map(|new| new.finding))
+}
+
+/// Power is found line by line, and reported once for lines that follow one another.
+fn one_per_block(findings: impl Iterator<Item = Finding>) -> Vec<Finding> {
+    let mut previous: HashMap<Rule, (usize, String)> = HashMap::new();
+    let starts_a_block = |found: &Finding| {
+        found.rule.family() != Family::Power
+            || previous
+                .insert(found.rule, (found.line, found.message.clone()))
+                .is_none_or(|(line, message)| found.line > line + 2 || message != found.message)
+    };
+    findings.filter(starts_a_block).collect()
+}

@@ -1,0 +1,20 @@
+//! The disk, the terminal, the clock and the environment. Nothing here knows a rule of trust.
+
+pub mod disk;
+mod paths;
+pub mod terminal;
+
+pub use paths::real_path;
+
+/// The time, to the second, as signatures state it. No flag or variable moves it.
+pub fn now() -> chrono::DateTime<chrono::Utc> {
+    chrono::SubsecRound::trunc_subsecs(chrono::Utc::now(), 0)
+}
+
+/// An environment variable that is set to something.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name)
+        .ok()
+        .map(|value| value.trim().to_owned())
+        .filter(|value| !value.is_empty())
+}
