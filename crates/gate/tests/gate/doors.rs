@@ -327,6 +327,10 @@ fn a_ban_stops_a_load_and_no_range_that_leaves_the_files_alone() {
         flawed("one\n", Flaw::Banned(digest("one\n")))
     );
     assert_eq!(range(&start.tree, &banned), []);
+    assert_eq!(
+        *banned.verdict(0).trust.unwrap().bans(),
+        [digest("one\n")].into()
+    );
     let brings = start
         .with(&draft(start.edit("two\n")).by("AB", 0), "two\n")
         .with(&ban("two\n"));
@@ -452,4 +456,16 @@ fn a_file_that_cannot_be_read_is_an_error_and_no_verdict() {
         assert!(skill_patch_gate::judge(&tree.case(0)).is_err(), "{path}");
     }
     assert!(start.tree.files.contains_key(Policy::SIGNERS));
+}
+
+#[test]
+fn a_second_root_is_refused_also_where_the_range_has_a_history_of_its_own() {
+    let (ours, theirs) = (Start::usual(), Start::new(policy("9", 1), "9"));
+    let (both, dropped) = (theirs.tree.with(&ours.root), draft(ours.edit("two\n")));
+    let found = violations(Case {
+        base: Some(&ours.tree),
+        history: &history(&[&dropped]),
+        ..both.case(0)
+    });
+    assert_eq!(found, [Violation::SecondRoot(theirs.root.id())]);
 }

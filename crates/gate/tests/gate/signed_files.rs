@@ -185,3 +185,32 @@ fn a_diff_takes_no_text_on_trust_from_an_expired_key() {
     );
     assert_eq!(range(&on_top.by("A", 20)), []);
 }
+
+#[test]
+fn a_file_can_neither_mend_a_dispute_nor_let_a_unit_be_absent() {
+    let start = Start::usual();
+    let (before, after) = (skill_text("a", "one\n"), skill_text("a", "two\n"));
+    let again = draft(start.edit("one\n")).by("A", 0);
+    let both = Statement {
+        changes: changes(&[("a", "two\n", &[start.root.id(), again.id()])]),
+        ..start.edit("")
+    };
+    let mut installed = Statement {
+        changes: changes(&[("a", "two\n", &[again.id()])]),
+        ..start.edit("")
+    };
+    installed
+        .changes
+        .values_mut()
+        .for_each(|change| change.installed = true);
+    for statement in [both, installed] {
+        let tree = start.with(
+            &showing(statement, &before, &after).on_file_by("A", 0),
+            "two\n",
+        );
+        assert_eq!(
+            tree.with(&again).verdict(7).violations,
+            flawed("two\n", Flaw::Unsigned)
+        );
+    }
+}

@@ -1,9 +1,12 @@
 //! What the doors ask of a layout and of a snapshot, beside the verdict.
 
+use base::error::Result;
 use format::{Content, Digest, Mode, Paths, RepoPath, RepoPathBuf, Unit};
-use skill_patch_gate::{Class, Layout, Overlay, Snapshot, skills_root};
+use skill_patch_gate::{
+    Case, Class, Entries, Entry, Layout, Overlay, Snapshot, Wanted, skills_root,
+};
 
-use crate::world::{Start, Tree, content, skill, skill_text};
+use crate::world::{Letters, Start, Tree, content, day, skill, skill_text, violations};
 
 const SKILL: &RepoPath = RepoPath::new(".claude/skills/a/SKILL.md");
 
@@ -199,4 +202,61 @@ fn an_overlay_is_its_base_with_the_changes_made() {
 
     overlay.write(path("kept"), Mode::Plain, b"kept");
     assert_eq!(overlay.entry(path("kept")).unwrap(), Some(kept));
+}
+
+#[test]
+fn with_no_links_a_folder_reaches_itself_and_an_unguarded_one_holds_no_unit() {
+    let (layout, tree) = (
+        Layout::default(),
+        Tree::default().writing(&content(&[("docs/page.md", "x")])),
+    );
+    assert_eq!(layout.links.reach(path("docs")), paths(&["docs"]));
+    assert!(
+        layout
+            .content(&Unit::from_target("docs"), &tree)
+            .unwrap()
+            .is_empty()
+    );
+}
+
+/// Files that say only what a snapshot must, as a commit does.
+struct Committed(Tree);
+
+impl Snapshot for Committed {
+    fn entry(&self, path: &RepoPath) -> Result<Option<Entry>> {
+        self.0.entry(path)
+    }
+
+    fn list(&self, path: &RepoPath) -> Result<Entries> {
+        self.0.list(path)
+    }
+
+    fn find(&self, is_wanted: Wanted) -> Result<Entries> {
+        self.0.find(is_wanted)
+    }
+
+    fn load(&self, path: &RepoPath, entry: &Entry, limit: usize) -> Result<Vec<u8>> {
+        self.0.load(path, entry, limit)
+    }
+
+    fn size(&self, path: &RepoPath, entry: &Entry) -> Result<u64> {
+        self.0.size(path, entry)
+    }
+}
+
+#[test]
+fn litter_in_a_commit_needs_an_approval_also_under_an_overlay() {
+    let clean = Committed(Start::usual().tree);
+    let littered = Committed(
+        clean
+            .0
+            .writing(&content(&[(".claude/skills/a/run.pyc", "x")])),
+    );
+    for (files, refusals) in [(&clean, 0), (&littered, 1)] {
+        let overlay = Overlay::new(files, Default::default());
+        assert_eq!(
+            violations(Case::new(&overlay, &Letters, day(0))).len(),
+            refusals
+        );
+    }
 }
