@@ -94,7 +94,10 @@ impl Plan {
 
     /// Git would commit a clone as an empty folder. Its history is kept, outside the work tree.
     pub(super) fn move_histories_aside(&mut self, project: &Project, clones: &Paths) {
-        for (number, clone) in clones.iter().enumerate() {
+        // The numbers go on from those that are kept, since two signings can share a second.
+        let folder = project.site.shared_state("clones");
+        let kept = folder.read_dir().map_or(0, Iterator::count);
+        for (number, clone) in (kept..).zip(clones) {
             let name = format!(
                 "{}-{}-{number}.git",
                 clone.file_name(),
