@@ -58,16 +58,15 @@ pub(crate) fn fault(case: &Case, trust: &Trust, earlier: &Earlier) -> Result<Opt
     };
     let is_remembered = case.remembered == Some(id);
     if let Some(base) = case.base {
-        let fault = match earlier
-            .base_under(id)
-            .filter(|_| earlier.base_roots().contains(&id))
-        {
+        let is_in_base = earlier.base_roots().contains(&id);
+        let held = is_in_base.then(|| earlier.base_under(id)).flatten();
+        let fault = match held {
             Some(_) if is_remembered => None,
             Some(held) => was_planted(&held, base, case.verifier)?.then_some(Fault::Planted),
             None if is_older(base)? => against_base(case, root, base, earlier)?,
             None => None,
         };
-        if fault.is_some() || earlier.base_roots().contains(&id) {
+        if fault.is_some() || is_in_base {
             return Ok(fault);
         }
     }

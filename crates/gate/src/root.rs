@@ -22,10 +22,9 @@ pub fn choose(
     earlier: &Earlier,
 ) -> Result<std::result::Result<(Trust, StatementId), Violation>> {
     let roots = roots_in(&ledger);
-    let known = case
-        .chosen
-        .or_else(|| pin_of(&earlier.base_roots(), case.remembered));
-    let candidates = &(&roots | &earlier.base_roots()) | &roots_in(&earlier.history);
+    let base_roots = earlier.base_roots();
+    let known = case.chosen.or_else(|| pin_of(&base_roots, case.remembered));
+    let candidates = &(&roots | &base_roots) | &roots_in(&earlier.history);
     let pin = match (known, candidates.first()) {
         (Some(pin), _) => pin,
         (None, Some(only)) if candidates.len() == 1 => *only,

@@ -4,6 +4,7 @@ use std::cell::{Cell, OnceCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
+use base::ends::shared_ends;
 use base::error::{Error, Result};
 use format::{Mode, RepoPath, RepoPathBuf};
 use gate::{Entry, ObjectId};
@@ -171,17 +172,7 @@ pub type Pair<'a> = (Option<Item<'a>>, Option<Item<'a>>);
 /// The entries that differ, paired by name. A name that the new folder holds twice is an error.
 pub fn differing<'a>(old: &'a Folder, new: &'a Folder) -> std::result::Result<Vec<Pair<'a>>, ()> {
     let (old, new): (Vec<_>, Vec<_>) = (old.items().collect(), new.items().collect());
-    let head = old
-        .iter()
-        .zip(&new)
-        .take_while(|(old, new)| old == new)
-        .count();
-    let tail = old[head..]
-        .iter()
-        .rev()
-        .zip(new[head..].iter().rev())
-        .take_while(|(old, new)| old == new)
-        .count();
+    let (head, tail) = shared_ends(&old, &new);
     let mut pairs: BTreeMap<&[u8], Pair> = BTreeMap::new();
     for item in &old[head..old.len() - tail] {
         pairs.entry(item.name).or_default().0 = Some(*item);

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use base::ends::shared_ends;
 use base::error::Result;
 use similar::{Algorithm, DiffTag};
 
@@ -65,17 +66,7 @@ fn hunks(old: &str, new: &str) -> Vec<Hunk> {
         old.split_inclusive('\n').collect(),
         new.split_inclusive('\n').collect(),
     );
-    let head = old
-        .iter()
-        .zip(&new)
-        .take_while(|(old, new)| old == new)
-        .count();
-    let tail = old[head..]
-        .iter()
-        .rev()
-        .zip(new[head..].iter().rev())
-        .take_while(|(old, new)| old == new)
-        .count();
+    let (head, tail) = shared_ends(&old, &new);
     let differing = old.len() + new.len() - 2 * (head + tail);
     let algorithm = if differing > SEARCHED_LINES {
         Algorithm::Histogram
