@@ -6,6 +6,7 @@ use base::error::Result;
 use format::StatementId;
 use ledger::{Entry, Ids, Ledger, Trust};
 
+use crate::root::Rooted;
 use crate::signatures::entries_of;
 use crate::{Case, Records, Violation, ledger_of, roots_in};
 
@@ -76,30 +77,25 @@ fn strength(id: StatementId, entry: &Entry, ledger: &Ledger) -> (bool, bool, usi
     (is_signed, is_signed && entry.is_promoted, signers.len())
 }
 
-pub fn violations(
-    case: &Case,
-    trust: &Trust,
-    pin: StatementId,
-    earlier: &Earlier,
-) -> Vec<Violation> {
-    let root = trust.root();
-    let base = earlier.base_under(root);
+pub fn violations(case: &Case, rooted: &Rooted, earlier: &Earlier) -> Vec<Violation> {
+    let Rooted { pin, trust, base } = rooted;
     let mut losses = BTreeSet::new();
-    if let Some(whole) = under(root, Some(&earlier.history)) {
-        losses.extend(trust.losses_in_history(&whole, pin));
+    if let Some(whole) = under(trust.root(), Some(&earlier.history)) {
+        losses.extend(trust.losses_in_history(&whole, *pin));
     }
-    if let Some(base) = &base {
+    if let Some(base) = base {
         losses.extend(trust.losses(base));
     }
     let mut violations = Vec::from_iter(losses.into_iter().map(Violation::Lost));
     if case.base.is_some() {
-        violations.extend(brought(case, trust, base, earlier));
+        violations.extend(brought(case, rooted, earlier));
     }
     violations
 }
 
 /// What a range may not bring, since a false date would make it look old.
-fn brought(case: &Case, trust: &Trust, base: Option<Trust>, earlier: &Earlier) -> Vec<Violation> {
+fn brought(case: &Case, rooted: &Rooted, earlier: &Earlier) -> Vec<Violation> {
+    let Rooted { trust, base, .. } = rooted;
     let received = under(
         trust.root(),
         earlier.default_branch.as_ref().filter(|_| case.is_push),

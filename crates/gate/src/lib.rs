@@ -111,8 +111,9 @@ pub fn judge(case: &Case) -> Result<Verdict> {
     let earlier = forward::Earlier::of(case, &records)?;
 
     let trust = match root::choose(case, ledger, &earlier)? {
-        Ok((mut trust, pin)) => {
-            violations.extend(forward::violations(case, &trust, pin, &earlier));
+        Ok(rooted) => {
+            violations.extend(forward::violations(case, &rooted, &earlier));
+            let mut trust = rooted.trust;
             violations.extend(records.altered_proposals(&trust, case.files)?);
             if trust.current().len() > 1 {
                 violations.push(Violation::RivalPolicies(trust.current().clone()));

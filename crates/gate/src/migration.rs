@@ -13,10 +13,11 @@ use base::limits::{PROPOSAL_BYTES, SMALL_FILE_BYTES};
 use format::older::{Filed, State};
 use format::{Content, Digest, FOLDER, Migration, Policy, ProposalName, RepoPath, SHADOW_SUFFIX};
 use format::{Statement, Unit};
-use ledger::Trust;
+use ledger::{Ids, Trust};
 pub use policies::{Past, Start, signed_at, signers_of};
 
 use crate::forward::Earlier;
+use crate::root::Rooted;
 use crate::{Case, Layout, Snapshot, Verifier, keys_of, present_policy, units_in};
 
 const PYTHON_HOOK: &RepoPath = RepoPath::new(".claude/hooks/check_skill_patch_sentinel.py");
@@ -51,7 +52,8 @@ pub fn is_older(files: &dyn Snapshot) -> Result<bool> {
 }
 
 /// What is wrong with a root that nobody chose.
-pub(crate) fn fault(case: &Case, trust: &Trust, earlier: &Earlier) -> Result<Option<Fault>> {
+pub(crate) fn fault(case: &Case, rooted: &Rooted, earlier: &Earlier) -> Result<Option<Fault>> {
+    let trust = &rooted.trust;
     let id = trust.root();
     let Some(root) = trust.ledger().get(&id).map(|entry| &entry.statement) else {
         return Ok(None);
@@ -59,10 +61,9 @@ pub(crate) fn fault(case: &Case, trust: &Trust, earlier: &Earlier) -> Result<Opt
     let is_remembered = case.remembered == Some(id);
     if let Some(base) = case.base {
         let is_in_base = earlier.base_roots().contains(&id);
-        let held = is_in_base.then(|| earlier.base_under(id)).flatten();
-        let fault = match held {
+        let fault = match rooted.base.as_ref().filter(|_| is_in_base) {
             Some(_) if is_remembered => None,
-            Some(held) => was_planted(&held, base, case.verifier)?.then_some(Fault::Planted),
+            Some(held) => was_planted(held, trust, base, case.verifier)?.then_some(Fault::Planted),
             None if is_older(base)? => against_base(case, root, base, earlier)?,
             None => None,
         };
@@ -143,7 +144,12 @@ fn left_out_revocation(migration: &Migration, base: &dyn Snapshot) -> Result<Opt
 
 /// The older gate let anyone commit a record. So a base's root is no pin if it would let other keys
 /// sign than the policy's files there list, or approve other text there without them.
-fn was_planted(held: &Trust, base: &dyn Snapshot, verifier: &dyn Verifier) -> Result<bool> {
+fn was_planted(
+    held: &Trust,
+    tip: &Trust,
+    base: &dyn Snapshot,
+    verifier: &dyn Verifier,
+) -> Result<bool> {
     let (Some(own), Some(listed)) = (present_policy(held), policy_in(base)?) else {
         return Ok(false);
     };
@@ -151,11 +157,7 @@ fn was_planted(held: &Trust, base: &dyn Snapshot, verifier: &dyn Verifier) -> Re
     if own.settings.threshold < threshold || brings_keys(own, &listed, verifier) {
         return Ok(true);
     }
-    let keys = keys_of(&listed, verifier);
-    let newest = held.current().first().and_then(|id| held.ledger().get(id));
-    let signatures = newest.into_iter().flat_map(|entry| &entry.signatures);
-    let signers = signatures.filter_map(|signature| Some(&keys.get(&signature.key)?.signer));
-    if BTreeSet::from_iter(signers).len() >= threshold {
+    if is_adopted(held.current(), tip, &listed, verifier) {
         return Ok(false);
     }
     // Anyone can hand their own root over to the listed keys, and in the same breath approve text,
@@ -172,6 +174,23 @@ fn was_planted(held: &Trust, base: &dyn Snapshot, verifier: &dyn Verifier) -> Re
         });
         !is_held && *unit != Unit::Policy
     }))
+}
+
+/// Whether enough of the listed signers have signed the base's newest policy, or a statement under
+/// it. A signature by plain gpg does not show that, since no program looked at the root for it.
+fn is_adopted(newest: &Ids, tip: &Trust, listed: &Policy, verifier: &dyn Verifier) -> bool {
+    let keys = keys_of(listed, verifier);
+    let statements = tip.ledger().iter();
+    statements
+        .filter(|(id, entry)| newest.contains(id) || entry.statement.under == *newest)
+        .any(|(_, entry)| {
+            let signers = entry
+                .signatures
+                .iter()
+                .filter(|signature| signature.on_file_since.is_none())
+                .filter_map(|signature| Some(&keys.get(&signature.key)?.signer));
+            BTreeSet::from_iter(signers).len() >= listed.settings.threshold
+        })
 }
 
 /// Whether a policy is an older one, but for keys that were renewed or revoked. A key that has

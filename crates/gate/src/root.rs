@@ -15,12 +15,22 @@ pub fn roots_in(ledger: &Ledger) -> Ids {
     roots.map(|(id, _)| *id).collect()
 }
 
-/// What counts under the pin, and the pin. The inner error says why there is no root to go by.
+/// The root that a verdict goes by.
+pub struct Rooted {
+    /// The root, or the later policy that a person named.
+    pub pin: StatementId,
+    /// What the files establish under it.
+    pub trust: Trust,
+    /// What a range's base establishes under it, if the base holds it.
+    pub base: Option<Trust>,
+}
+
+/// Chooses the pin. The inner error says why there is no root to go by.
 pub fn choose(
     case: &Case,
     ledger: Ledger,
     earlier: &Earlier,
-) -> Result<std::result::Result<(Trust, StatementId), Violation>> {
+) -> Result<std::result::Result<Rooted, Violation>> {
     let roots = roots_in(&ledger);
     let base_roots = earlier.base_roots();
     let known = case.chosen.or_else(|| pin_of(&base_roots, case.remembered));
@@ -41,16 +51,18 @@ pub fn choose(
             others: &roots - &Ids::from([root]),
         }));
     }
-    if !case.trusted.is_empty() && !is_trusted(pin, &trust, case.trusted, earlier) {
+    let base = earlier.base_under(root);
+    let rooted = Rooted { pin, trust, base };
+    if !case.trusted.is_empty() && !is_trusted(&rooted, case.trusted) {
         return Ok(Err(Violation::UntrustedRoot(pin)));
     }
     // A root that a person named has been let in already.
     if case.chosen.is_none()
-        && let Some(fault) = migration::fault(case, &trust, earlier)?
+        && let Some(fault) = migration::fault(case, &rooted, earlier)?
     {
         return Ok(Err(Violation::BadMigration { root, fault }));
     }
-    Ok(Ok((trust, pin)))
+    Ok(Ok(rooted))
 }
 
 /// A base's root comes before the one that is remembered, which chooses only among several.
@@ -77,14 +89,16 @@ fn holds_policy(id: StatementId, ledger: &Ledger) -> bool {
 
 /// The named signers must have signed the pin. A range takes its base on trust, so there it is
 /// enough that they are all the signers that the base has.
-fn is_trusted(pin: StatementId, trust: &Trust, named: &[Fingerprint], earlier: &Earlier) -> bool {
-    let ledger = trust.ledger();
+fn is_trusted(rooted: &Rooted, named: &[Fingerprint]) -> bool {
+    let (pin, ledger) = (rooted.pin, rooted.trust.ledger());
     let have_signed = ledger.get(&pin).is_some_and(|entry| {
         entry.is_signed(pin, ledger, |signature| named.contains(&signature.signer))
     });
     let are_all = |policy: &Policy| policy.signers.iter().all(|signer| named.contains(signer));
     have_signed
-        || earlier
-            .base_under(trust.root())
-            .is_some_and(|base| present_policy(&base).is_some_and(are_all))
+        || rooted
+            .base
+            .as_ref()
+            .and_then(present_policy)
+            .is_some_and(are_all)
 }

@@ -1,5 +1,6 @@
 //! The root of a repository that was of format 1 or 2.
 
+use format::diff::Diff;
 use format::{Digest, Migration, Policy, RepoPath, Statement};
 use skill_patch_gate::migration::{Fault, is_older};
 use skill_patch_gate::{Case, Violation};
@@ -339,5 +340,31 @@ fn a_planted_root_that_hands_over_to_the_listed_keys_brings_no_text() {
         ] {
             assert_eq!(fault(range(&base, &tip)), Some(Fault::Planted));
         }
+    }
+}
+
+/// After a change of signers, the newest policy bears only the signature of a key that is gone.
+#[test]
+fn a_root_is_a_pin_once_the_listed_signers_have_signed_under_its_newest_policy() {
+    let start = Start::new(policy("C", 1), "C");
+    let handover = start.new_policy(policy("AB", 2)).by("C", 0);
+    let base = start.with(&handover, "zero\n");
+    let edit = {
+        let changes = changes(&[("a", "two\n", &[handover.id()])]);
+        let statement = Statement {
+            under: [handover.id()].into(),
+            changes,
+            ..Statement::default()
+        };
+        let diff = Diff::between(&skill_text("a", "one\n"), &skill_text("a", "two\n")).unwrap();
+        Signed::draft(statement, &diff).unwrap()
+    };
+    for (signed, expected) in [
+        (edit.by("AB", 0), None),
+        (edit.by("A", 0), Some(Fault::Planted)),
+        (edit.on_file_by("AB", 0), Some(Fault::Planted)),
+    ] {
+        let tip = base.with(&signed).writing(&skill_text("a", "two\n"));
+        assert_eq!(fault(range(&base, &tip)), expected);
     }
 }
