@@ -11,7 +11,7 @@ use sentinel::opened;
 use serde_json::json;
 use system::terminal;
 
-use crate::process;
+use system::process;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skill-patch draft review -- claude")]

@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::lifecycle::waiver_of;
-use crate::results::{self, Binding, Source, State, StoredResult};
+use owner::results::{self, Binding, Source, State, StoredResult};
 
 /// What `eval` and `panel` found.
 pub fn results_of(project: &Project, dossier: &Dossier) -> Vec<StoredResult> {

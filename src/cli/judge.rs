@@ -10,8 +10,8 @@ use system::terminal::{self, BOLD, Page, YELLOW};
 use system::{disk, now};
 
 use super::Passed;
-use crate::eval::judge::{Choice, Grader, REVIEW_DELTA, Rubric};
-use crate::model::{Adapter, Limits, Model};
+use eval::judge::{Choice, Grader, REVIEW_DELTA, Rubric};
+use model::{Adapter, Limits, Model};
 
 #[derive(clap::Args)]
 #[command(
@@ -82,7 +82,7 @@ pub fn run(arguments: &Arguments) -> Result<Passed> {
     grader.review_delta = arguments.review_delta;
     let rubric = read_rubric(&arguments.rubric_file)?;
     let response = disk::read_text(&arguments.response_file, limits::FILE_BYTES)?;
-    crate::process::catch_interrupts();
+    system::process::catch_interrupts();
     let judgement = grader.grade(&arguments.task_context, &rubric, &response);
     if let Some(reason) = &judgement.fallback_reason {
         let help = grader

@@ -18,9 +18,9 @@ use system::terminal::{self, GREEN, Page, RED, YELLOW};
 use system::{disk, now, real_path};
 
 use super::Passed;
-use crate::eval::panel::{self, Lens, Reconciled, Verdict};
-use crate::model::{self, Limits, Mask, Model};
-use crate::results::{self, Binding, Conclusion, Source};
+use eval::panel::{self, Lens, Reconciled, Verdict};
+use model::{Limits, Mask, Model};
+use owner::results::{self, Binding, Conclusion, Source};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -256,7 +256,7 @@ fn convene(
         &arguments.limits,
     )?;
     subject["automatic_checks_found"] = json!(faults);
-    crate::process::catch_interrupts();
+    system::process::catch_interrupts();
     panel::reconcile(
         &panel::review(&model, &lenses, &mask.json(&subject))?,
         now(),

@@ -10,7 +10,7 @@ use system::terminal;
 use super::evidence::{Use, lack, require_results, results_of};
 use super::lifecycle::{confirm, promotable, waiver_of};
 use super::{Passed, ready, show};
-use crate::results;
+use owner::results;
 
 /// With more files than this, a promotion's message only counts them.
 const MOST_LISTED: usize = 20;

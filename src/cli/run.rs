@@ -11,7 +11,7 @@ use setup::coverage;
 use system::real_path;
 use system::terminal::{self, Page};
 
-use crate::process;
+use system::process;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skill-patch run -- codex")]

@@ -12,7 +12,7 @@ use system::terminal::{self, BOLD, PLAIN, Page};
 use super::evidence::{self, Use};
 use super::lifecycle::{ProposalArgument, outlook};
 use super::{Passed, list, scan};
-use crate::results::StoredResult;
+use owner::results::StoredResult;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

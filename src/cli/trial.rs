@@ -18,7 +18,7 @@ use system::disk::{self, Batch};
 use system::terminal;
 
 use super::lifecycle::ProposalArgument;
-use crate::process;
+use system::process;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skill-patch try SP-001 -- claude")]

@@ -23,6 +23,7 @@ mod settings;
 mod signer;
 mod skill_folders;
 mod statement;
+pub mod suite;
 #[cfg(test)]
 mod tests;
 mod unit;

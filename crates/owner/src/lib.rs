@@ -7,6 +7,7 @@ pub mod claims;
 pub mod lessons_text;
 pub mod migrate;
 pub mod proposals;
+pub mod results;
 pub mod sheet;
 pub mod signing;
 pub mod vendors;

@@ -2,6 +2,7 @@
 
 pub mod disk;
 mod paths;
+pub mod process;
 pub mod terminal;
 
 pub use paths::real_path;

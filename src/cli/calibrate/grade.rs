@@ -10,8 +10,8 @@ use system::disk;
 use system::terminal::{self, BOLD, PLAIN, Page};
 
 use crate::cli::Passed;
-use crate::eval::calibration::Grades;
-use crate::eval::judged::JudgedAnswer;
+use eval::calibration::Grades;
+use eval::judged::JudgedAnswer;
 
 const QUESTION: &str = "Your grade from 0 to 10, \"refuse\", \"quit\", or nothing to skip it:";
 

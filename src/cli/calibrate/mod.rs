@@ -13,7 +13,7 @@ use system::terminal::{self, BOLD, Page};
 use system::{disk, now};
 
 use super::Passed;
-use crate::eval::calibration::{self, Disagreement, Grades, PRELIMINARY, Usage};
+use eval::calibration::{self, Disagreement, Grades, PRELIMINARY, Usage};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

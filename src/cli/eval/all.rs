@@ -12,7 +12,7 @@ use super::table::Writer;
 use super::target::Target;
 use super::{Arguments, open_lab, record};
 use crate::cli::Passed;
-use crate::process;
+use system::process;
 
 pub fn run(arguments: &Arguments) -> Result<Passed> {
     let project = Project::here()?;

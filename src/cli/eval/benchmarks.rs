@@ -5,9 +5,9 @@ use system::terminal::{GREEN, PLAIN, RED, YELLOW};
 
 use super::report::Bar;
 use super::table::{Row, Writer};
-use crate::eval::difference::Difference;
-use crate::eval::round;
-use crate::eval::run::{Judged, Outcome, Scored};
+use eval::difference::Difference;
+use eval::round;
+use eval::run::{Judged, Outcome, Scored};
 
 pub struct Comparison {
     /// For each version, an outcome for each benchmark. The live version is first, and the one in

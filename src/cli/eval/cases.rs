@@ -7,9 +7,9 @@ use system::terminal::{DIM, GREEN, PLAIN, RED, YELLOW};
 
 use super::report::Bar;
 use super::table::{Row, Writer, short};
-use crate::eval::cases::Runs;
-use crate::eval::difference::{Difference, Verdict};
-use crate::eval::{mean, round};
+use eval::cases::Runs;
+use eval::difference::{Difference, Verdict};
+use eval::{mean, round};
 
 /// A fall of this size fails a run even where the cases are too few to rule out chance.
 const COLLAPSE: f64 = -0.5;

@@ -13,13 +13,13 @@ use super::report::{Bar, Report};
 use super::target::{Exam, Target};
 use super::{Arguments, JudgeMode};
 use crate::cli::{is_disabled, judge};
-use crate::eval::cases::{Examiner, Sitting};
-use crate::eval::judge::{Choice, Grader, Rubric};
-use crate::eval::memory::{Caching, Memory};
-use crate::eval::run::Runner;
-use crate::eval::version::Version;
-use crate::model::{Adapter, Model, Spent};
-use crate::process;
+use eval::cases::{Examiner, Sitting};
+use eval::judge::{Choice, Grader, Rubric};
+use eval::memory::{Caching, Memory};
+use eval::run::Runner;
+use eval::version::Version;
+use model::{Adapter, Model, Spent};
+use system::process;
 
 /// What an estimate takes a grade or a yes or no to need.
 const SHORT_ANSWER_TOKENS: u32 = 200;

@@ -21,8 +21,8 @@ use system::terminal;
 use self::measure::Lab;
 use self::target::Target;
 use super::{Passed, judge};
-use crate::eval::judge::Choice;
-use crate::model::{self, Limits};
+use eval::judge::Choice;
+use model::Limits;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum, serde::Serialize)]
 #[serde(rename_all = "lowercase")]

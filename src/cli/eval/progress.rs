@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use indicatif::ProgressBar;
 use system::terminal;
 
-use crate::model::Spent;
+use model::Spent;
 
 const LONGEST_SILENCE: Duration = Duration::from_secs(30);
 

@@ -16,9 +16,9 @@ use super::measure::Lab;
 use super::report::{DISAGREEMENT, Report};
 use super::target::Target;
 use crate::cli::judge;
-use crate::eval::lessons;
-use crate::eval::run::Outcome;
-use crate::results::{self, Binding, Conclusion, Source, State, StoredResult};
+use eval::lessons;
+use eval::run::Outcome;
+use owner::results::{self, Binding, Conclusion, Source, State, StoredResult};
 
 pub fn keep(lab: &Lab, target: &Target, report: &Report) -> Result<()> {
     let site = lab.site.as_ref();

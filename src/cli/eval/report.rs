@@ -8,7 +8,7 @@ use system::terminal::{DIM, GREEN, Page, RED};
 use super::benchmarks::Comparison;
 use super::cases::CaseResults;
 use super::table::Writer;
-use crate::model::Spent;
+use model::Spent;
 
 pub const DISAGREEMENT: &str = "the judge disagrees";
 

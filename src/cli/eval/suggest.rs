@@ -10,11 +10,11 @@ use system::terminal;
 use super::Arguments;
 use crate::cli::propose::submit;
 use crate::cli::{Passed, judge};
-use crate::eval::suggestion;
-use crate::eval::version::{self, Version};
-use crate::model::Model;
-use crate::process;
-use crate::suite::{self, Suite};
+use eval::suggestion;
+use eval::version::{self, Version};
+use format::suite::{self, Suite};
+use model::Model;
+use system::process;
 
 pub fn run(arguments: &Arguments) -> Result<Passed> {
     let project = Project::here()?;

@@ -13,11 +13,11 @@ use owner::proposals::{Dossier, Store};
 use system::terminal;
 use system::{disk, real_path};
 
-use crate::eval::benchmark::Benchmark;
-use crate::eval::grading::pattern_of;
-use crate::eval::version::{self, Version};
-use crate::results::{self, Binding, Source};
-use crate::suite::Suite;
+use eval::benchmark::Benchmark;
+use eval::grading::pattern_of;
+use eval::version::{self, Version};
+use format::suite::Suite;
+use owner::results::{self, Binding, Source};
 
 pub struct Target {
     pub title: String,
