@@ -1,9 +1,11 @@
 //! The library behind skill-patch's programs. It exports one entry point for each, and nothing else.
 
 mod cli;
+mod commands;
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
 mod hook;
+mod ui;
 
 pub use cli::main as command_line;
 pub use hook::git::main as git_hook;

@@ -19,3 +19,8 @@ pub fn variable(name: &str) -> Option<String> {
         .map(|value| value.trim().to_owned())
         .filter(|value| !value.is_empty())
 }
+
+/// Whether the specification's switch, `CEO_SOTA_DISABLE=1`, is set.
+pub fn is_switched_off() -> bool {
+    variable("CEO_SOTA_DISABLE").is_some_and(|value| value == "1")
+}

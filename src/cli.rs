@@ -1,0 +1,212 @@
+//! `skill-patch`: the list of commands, and the call of the one that was asked for.
+
+use std::process::ExitCode;
+
+use base::error::{Kind, Result};
+use clap::{CommandFactory, Parser, Subcommand};
+use system::terminal;
+
+use crate::commands::{
+    apply, demo, doctor, draft, init, list, log, migrate, promote, propose, retire, review, revoke,
+    run, scan, show, sign, signers, status, trial, uninstall, verify,
+};
+#[cfg(feature = "extras")]
+use crate::commands::{calibrate, eval, judge, panel};
+use crate::ui::exit::Exit;
+use crate::ui::render::{self, Json};
+
+const EXAMPLES: &str = "\
+Examples:
+  skill-patch init                       protect this repository's skills
+  skill-patch sign --commit              read your edits, and sign them into shadow
+  skill-patch promote --ready --commit   seven days later, make them live
+  skill-patch review                     go through what others have proposed
+  skill-patch verify                     check it all, as anyone can";
+
+/// Agents run only on skill text that the Owner signed, and anyone with the files can check that
+#[derive(Parser)]
+#[command(name = "skill-patch", version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// For your own skills, in ~/.skill-patch, and not for this repository's
+    #[arg(long, global = true, display_order = 900)]
+    user: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write the policy, and register the hooks of git and the agents' clients
+    Init(init::Arguments),
+    /// Read and sign your edits, in any number of skills, or what others have proposed
+    Sign(sign::Arguments),
+    /// Go through the proposals that wait for you
+    Review(review::Arguments),
+    /// Run a command in which one skill may be edited and loaded
+    Draft(draft::Arguments),
+    /// Start any agent, but only if everything is approved
+    Run(run::Arguments),
+    /// Ban a skill's text, and go back to its earlier text, at once
+    Revoke(revoke::Arguments),
+    /// Draft a change to a skill, a protected file or the policy
+    Propose(Box<propose::Arguments>),
+    /// List the proposals
+    List(Json),
+    /// Show the review of a proposal, or of a pull request
+    Show(show::Arguments),
+    /// Start the shadow of a proposal that was signed with gpg, or promote it
+    Apply(apply::Arguments),
+    /// Run a command in a temporary worktree where a shadow is the live skill
+    Try(trial::Arguments),
+    /// Measure a proposal's shadow beside the live skill, on the skill's evals and benchmarks
+    #[cfg(feature = "extras")]
+    Eval(Box<eval::Arguments>),
+    /// Have a panel of reviewers vote on a proposal or a diff
+    #[cfg(feature = "extras")]
+    Panel(panel::Arguments),
+    /// Grade one response against a rubric
+    #[cfg(feature = "extras")]
+    Judge(judge::Arguments),
+    /// Measure how well the judge agrees with people
+    #[cfg(feature = "extras")]
+    Calibrate(calibrate::Arguments),
+    /// Make a proposal live once its wait is over, or all that are ready
+    Promote(promote::Arguments),
+    /// Drop a draft, or withdraw a proposal that waits
+    Retire(retire::Arguments),
+    /// Say whether everything protected is approved, and what is in shadow
+    Status(Json),
+    /// Show who approved a skill's text and when, or the audit log
+    Log(log::Arguments),
+    /// Look for hidden text, look-alikes and injection phrases in any files
+    Scan(scan::Arguments),
+    /// Check that every guarded file is signed, and that no signature was dropped
+    Verify(verify::Arguments),
+    /// List the signers, or draft a change to them
+    #[command(subcommand)]
+    Signers(signers::Arguments),
+    /// Turn a repository of format 1 or 2 into format 3
+    Migrate(migrate::Arguments),
+    /// Fire the registered hooks with a harmless probe, and say what to fix
+    Doctor(Json),
+    /// Remove the hooks that init registered, and keep all evidence
+    Uninstall,
+    /// Tell the whole story in a throwaway repository
+    Demo,
+    /// Print the completions for a shell
+    #[command(
+        after_help = "Example:\n  skill-patch completions bash > ~/.local/share/bash-completion/completions/skill-patch"
+    )]
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    #[command(after_help = "Example:\n  skill-patch man | man -l -")]
+    Man,
+}
+
+pub fn main() -> ExitCode {
+    let Arguments { command, user } = Arguments::parse();
+    if user
+        && !matches!(command, Command::Init(_))
+        && let Err(error) = init::user::enter_store()
+    {
+        terminal::error(&error);
+        return Exit::of_error(error.kind).into();
+    }
+    let exit = command.run(user).unwrap_or_else(|error| {
+        terminal::error(&error);
+        command.exit_for(error.kind)
+    });
+    let has_advised = !matches!(exit, Exit::Done | Exit::PassedOn(_));
+    if user && has_advised && checkout::home::store_in_use().is_some() {
+        terminal::tell("add --user to any skill-patch command above");
+    }
+    exit.into()
+}
+
+impl Command {
+    fn run(&self, is_for_user: bool) -> Result<Exit> {
+        if self.is_switched_off() {
+            terminal::tell("CEO_SOTA_DISABLE=1, so nothing was done");
+            return Ok(Exit::Done);
+        }
+        match self {
+            Self::Propose(arguments) => propose::run(arguments),
+            Self::Show(arguments) => show::run(arguments),
+            Self::Log(arguments) => log::run(arguments),
+            Self::Run(arguments) => run::run(arguments),
+            Self::Draft(arguments) => draft::run(arguments),
+            Self::Try(arguments) => trial::run(arguments),
+            Self::Sign(arguments) => sign::run(arguments),
+            Self::Review(arguments) => review::run(arguments),
+            Self::Promote(arguments) => promote::run(arguments),
+            Self::Revoke(arguments) => revoke::run(arguments),
+            Self::Retire(arguments) => retire::run(arguments),
+            Self::Apply(arguments) => apply::run(arguments),
+            Self::Signers(arguments) => signers::run(arguments),
+            Self::Migrate(arguments) => migrate::run(arguments),
+            Self::Verify(arguments) => verify::run(arguments),
+            Self::Scan(arguments) => scan::run(arguments),
+            Self::Status(Json { json }) => status::run(*json),
+            Self::List(Json { json }) => list::run(*json),
+            Self::Doctor(Json { json }) => doctor::run(*json),
+            #[cfg(feature = "extras")]
+            Self::Eval(arguments) => eval::run(arguments),
+            #[cfg(feature = "extras")]
+            Self::Panel(arguments) => panel::run(arguments),
+            #[cfg(feature = "extras")]
+            Self::Judge(arguments) => judge::run(arguments),
+            #[cfg(feature = "extras")]
+            Self::Calibrate(arguments) => calibrate::run(arguments),
+            Self::Init(arguments) => init::run(arguments, is_for_user),
+            Self::Uninstall => uninstall::run(),
+            Self::Demo => demo::run(),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(
+                    *shell,
+                    &mut Arguments::command(),
+                    "skill-patch",
+                    &mut script,
+                );
+                terminal::raw(&script);
+                Ok(Exit::Done)
+            }
+            Self::Man => {
+                terminal::raw(&render::manual(Arguments::command()));
+                Ok(Exit::Done)
+            }
+        }
+    }
+
+    /// The specification's switch stops new text. It never stops `revoke`, which takes text away.
+    fn is_switched_off(&self) -> bool {
+        let brings_text = matches!(
+            self,
+            Self::Propose(_) | Self::Sign(_) | Self::Apply(_) | Self::Promote(_) | Self::Migrate(_)
+        );
+        let changes_signers =
+            matches!(self, Self::Signers(change) if !matches!(change, signers::Arguments::List(_)));
+        (brings_text || changes_signers) && system::is_switched_off()
+    }
+
+    fn exit_for(&self, kind: Kind) -> Exit {
+        match self {
+            Self::Apply(_)
+            | Self::Sign(_)
+            | Self::Review(_)
+            | Self::Promote(_)
+            | Self::Revoke(_)
+            | Self::Retire(_)
+            | Self::Migrate(_)
+            | Self::List(_)
+            | Self::Show(_)
+            | Self::Log(_)
+            | Self::Draft(_)
+            | Self::Try(_) => Exit::as_apply(kind),
+            Self::Propose(_) | Self::Signers(_) | Self::Run(_) => Exit::of_refusal(kind),
+            #[cfg(feature = "extras")]
+            Self::Calibrate(_) => calibrate::exit_for(kind),
+            _ => Exit::of_error(kind),
+        }
+    }
+}

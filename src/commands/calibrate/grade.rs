@@ -1,0 +1,102 @@
+//! `calibrate --grade`: a person grades answers without seeing what the judge gave them.
+
+use std::path::Path;
+
+use base::error::{Error, Result};
+use base::text::{count, quote};
+use checkout::Project;
+use serde_json::{Value, json};
+use system::disk;
+use system::terminal::{self, BOLD, PLAIN, Page};
+
+use crate::ui::exit::Exit;
+use eval::calibration::Grades;
+use eval::judged::JudgedAnswer;
+
+const QUESTION: &str = "Your grade from 0 to 10, \"refuse\", \"quit\", or nothing to skip it:";
+
+enum Reply {
+    Grade(u8),
+    Refuse,
+    Skip,
+    Quit,
+}
+
+pub fn run(path: &Path, text: &str, grades: &Grades) -> Result<Exit> {
+    let kept = JudgedAnswer::all(&Project::site_here()?);
+    if kept.is_empty() {
+        let error = Error::input("no judge has graded an answer in this clone");
+        return Err(
+            error.help("run `skill-patch judge`, or `eval --judge-mode llm` on a benchmark")
+        );
+    }
+    let waiting: Vec<_> = kept.iter().filter(|it| !grades.has(&it.id)).collect();
+    let mut lacks_newline = !text.is_empty() && !text.ends_with('\n');
+    let mut added = 0;
+    for (answer, number) in waiting.iter().zip(1..) {
+        show(answer, &format!("Answer {number} of {}", waiting.len()));
+        let human = match ask() {
+            Reply::Quit => break,
+            Reply::Skip => continue,
+            Reply::Refuse => None,
+            Reply::Grade(grade) => Some(grade),
+        };
+        // Each grade is saved at once, so that Ctrl-C loses none.
+        let start = if lacks_newline { "\n" } else { "" };
+        disk::append_line(path, &format!("{start}{}", row(answer, human)))?;
+        lacks_newline = false;
+        added += 1;
+    }
+    terminal::say(format!(
+        "{} added, {} left",
+        count(added, "grade"),
+        waiting.len() - added
+    ));
+    let file = quote(&path.to_string_lossy());
+    terminal::tell(format!("next: skill-patch calibrate --grades {file}"));
+    Ok(Exit::Done)
+}
+
+fn show(answer: &JudgedAnswer, title: &str) {
+    let mut page = Page::default();
+    page.line("").styled(BOLD, title);
+    page.line("The task:").quoted(PLAIN, &answer.task);
+    page.line(if answer.rubric.is_all_or_nothing() {
+        "The rubric (10 if every item is met, and otherwise 0):"
+    } else {
+        "The rubric (10: all is met; 7: the heaviest items are; 4: an important one is missed; 0: none is):"
+    });
+    for item in &answer.rubric.items {
+        page.quoted(
+            PLAIN,
+            &format!("{} (weight {})", item.description, item.weight),
+        );
+    }
+    page.line("The response:").quoted(PLAIN, &answer.response);
+    page.print();
+}
+
+fn ask() -> Reply {
+    while let Some(typed) = terminal::ask(QUESTION) {
+        match (typed.to_lowercase().as_str(), typed.parse()) {
+            (_, Ok(grade @ 0..=10)) => return Reply::Grade(grade),
+            ("r" | "refuse", _) => return Reply::Refuse,
+            ("", _) => return Reply::Skip,
+            ("q" | "quit", _) => break,
+            _ => terminal::tell("a grade is a whole number from 0 to 10"),
+        }
+    }
+    Reply::Quit
+}
+
+fn row(answer: &JudgedAnswer, human: Option<u8>) -> Value {
+    json!({
+        "id": answer.id,
+        "human": human,
+        "judge_fwd": answer.judge_fwd.round() as u8,
+        "judge_rev": answer.judge_rev.round() as u8,
+        "refused_human": human.is_none(),
+        "refused_judge": answer.refused_judge,
+        "judge_model": answer.judge,
+    })
+}

@@ -1,0 +1,99 @@
+//! `status`: the verdict on the work tree, and what waits in shadow.
+
+use base::error::Result;
+use base::text::count;
+use checkout::{Finding, Project, Rule};
+use format::{Status, Unit};
+use gate::Verdict;
+use owner::proposals::Store;
+use serde::Serialize;
+use setup::managers;
+use system::terminal::{self, GREEN, Page};
+
+use crate::commands::list::{self, Row};
+use crate::ui::exit::Exit;
+use crate::ui::render;
+
+/// What `--json` prints.
+#[derive(Serialize)]
+struct Report<'a> {
+    approved: bool,
+    skills: usize,
+    findings: Vec<serde_json::Value>,
+    in_shadow: &'a [Row],
+    /// The units that are here, and that no statement has ever approved.
+    unsigned: Vec<&'a Unit>,
+    git_hooks: bool,
+}
+
+pub fn run(json: bool) -> Result<Exit> {
+    let project = Project::here()?;
+    let findings = project.findings()?;
+    let approved = !findings.iter().any(Finding::is_error);
+    let missing_hook = managers::missing(&project.site);
+    let skills = project.skills()?.len();
+    let store = Store::open(&project)?;
+    let waiting = store
+        .listed()
+        .filter(|name| store.status(name) == Status::Shadow);
+    let in_shadow = Vec::from_iter(waiting.map(|name| Row::of(&store, name)));
+    if json {
+        terminal::json(&Report {
+            approved,
+            skills,
+            findings: findings.iter().map(render::finding_json).collect(),
+            in_shadow: &in_shadow,
+            unsigned: never_signed(project.verdict()?),
+            git_hooks: missing_hook.is_none(),
+        });
+        return Ok(Exit::no_unless(approved));
+    }
+
+    let mut page = Page::default();
+    for finding in &findings {
+        page.problem(finding.is_error(), &finding.to_error());
+    }
+    if let Some(warning) = &missing_hook {
+        page.problem(false, warning);
+    }
+    if approved {
+        page.styled(
+            GREEN,
+            format!(
+                "everything protected is approved ({})",
+                count(skills, "skill")
+            ),
+        );
+    }
+    if findings
+        .iter()
+        .any(|finding| finding.is_error() && finding.rule == Rule::Unsigned)
+    {
+        page.line("the Owner can read and sign all edits at once, with `skill-patch sign`");
+    }
+    if !approved && let Some(slug) = system::variable("SKILL_PATCH_TRY") {
+        page.line(format!("{slug} is on trial here, and loads as it stands"));
+    }
+    if store.trust.is_some() && !project.is_rooted() {
+        page.line(
+            "the root of trust is not committed yet; until it is, `skill-patch init` makes it anew",
+        );
+    }
+    page.print();
+    list::table(&in_shadow).print();
+    Ok(Exit::no_unless(approved))
+}
+
+fn never_signed(verdict: &Verdict) -> Vec<&Unit> {
+    let has_head = |unit: &Unit| {
+        verdict
+            .trust
+            .as_ref()
+            .is_some_and(|trust| trust.heads().contains_key(unit))
+    };
+    verdict
+        .units
+        .keys()
+        .filter(|unit| **unit != Unit::Policy && !has_head(unit))
+        .collect()
+}

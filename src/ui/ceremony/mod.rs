@@ -1,0 +1,8 @@
+//! The prompts and the printing of the ceremony, for every command that signs.
+
+mod asking;
+mod flags;
+mod report;
+
+pub use asking::{conclude, hold, hold_as_it_stands, offer, resume, show, show_proposal};
+pub use flags::{Flags, option};

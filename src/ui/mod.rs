@@ -1,0 +1,8 @@
+//! The prompts and the printing that several commands share.
+
+pub mod ceremony;
+pub mod drafting;
+pub mod evidence;
+pub mod exit;
+pub mod lifecycle;
+pub mod render;
