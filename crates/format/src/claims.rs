@@ -47,7 +47,7 @@ mod tests {
     fn found(prose: &str) -> Vec<String> {
         let claims = super::find(prose).into_iter();
         claims
-            .map(|it| format!("{} {}", it.kind, it.arguments))
+            .map(|claim| format!("{} {}", claim.kind, claim.arguments))
             .collect()
     }
 

@@ -123,9 +123,9 @@ impl Client {
     /// Claude Code reads its own folder alone. Any other client may be set to read one that is
     /// nobody's own.
     pub fn reads_skills_in(self, folder: &RepoPath) -> bool {
-        let is_among = |places: &[&str]| places.iter().any(|it| lies_in(folder, it));
+        let is_among = |places: &[&str]| places.iter().any(|place| lies_in(folder, place));
         is_among(self.places().skills)
-            || (self != Self::Claude && !is_among(&of_all(|it| it.skills)))
+            || (self != Self::Claude && !is_among(&of_all(|places| places.skills)))
     }
 
     /// Whether it reads each skill once and serves it from memory, whatever the disk has by then.
@@ -137,7 +137,10 @@ impl Client {
 /// One kind of place, of every client, each once.
 pub fn of_all(kind: fn(Places) -> &'static [&'static str]) -> Vec<&'static str> {
     let mut all = Vec::new();
-    for place in Client::ALL.into_iter().flat_map(|it| kind(it.places())) {
+    for place in Client::ALL
+        .into_iter()
+        .flat_map(|client| kind(client.places()))
+    {
         if !all.contains(place) {
             all.push(*place);
         }

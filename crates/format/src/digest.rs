@@ -70,3 +70,22 @@ impl fmt::Display for Digest {
         out.write_str(&hex::encode(self.0))
     }
 }
+
+/// The hash of a statement's bytes. Statements name each other by it, so they cannot form a circle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct StatementId(pub Digest);
+
+impl FromStr for StatementId {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        text.parse().map(Self)
+    }
+}
+
+impl fmt::Display for StatementId {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}

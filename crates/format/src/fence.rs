@@ -91,7 +91,7 @@ fn closing(opening: &Marker, rest: &[Marker], text: &str) -> Option<usize> {
     let mut rivals = rest
         .iter()
         .enumerate()
-        .filter(|(_, it)| it.at_margin && it.fence.starts_with(opening.fence));
+        .filter(|(_, line)| line.at_margin && line.fence.starts_with(opening.fence));
     let mut depth = 0_usize;
     let (first, _) = rivals.find(|(_, marker)| {
         let closes = marker.language.is_empty() && depth == 0;

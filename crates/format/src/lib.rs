@@ -1,4 +1,4 @@
-//! Paths, digests, and the files that users store. `docs/formats.md` describes those files.
+//! Paths, digests, and the files that users store. `docs/proposals.md` describes those files.
 //!
 //! A [`Proposal`] is what people read: a rationale and a diff. Its [`Statement`] is the short part
 //! that is signed, and a [`Record`] holds that statement with its signatures. This crate reads and
@@ -11,11 +11,13 @@ mod content;
 pub mod diff;
 mod digest;
 mod fence;
+mod in_base64;
 pub mod lfs;
 mod name;
 pub mod older;
 mod path;
 mod pattern;
+mod places;
 mod policy;
 mod proposal;
 mod record;
@@ -30,17 +32,18 @@ mod unit;
 mod writing;
 
 pub use content::{BeforeAndAfter, Content, File, Mode};
-pub use digest::Digest;
+pub use digest::{Digest, StatementId};
 pub use name::{ProposalId, ProposalName};
 pub use path::{RepoPath, RepoPathBuf};
 pub use pattern::Patterns;
+pub use places::{FOLDER, SHADOW_SUFFIX, SKILL_FILE, SKILLS_FOLDER};
 pub use policy::Policy;
 pub use proposal::{Header, Origin, Proposal, Status};
 pub use record::{EnvelopeSignature, Record, SSH_NAMESPACE, SignedFile};
 pub use settings::{EvalMode, EvalSettings, OnError, Settings};
 pub use signer::{Fingerprint, KeyFile, Keyring, is_ssh_key_line};
 pub use skill_folders::SkillFolders;
-pub use statement::{Change, Migration, Statement, StatementId};
+pub use statement::{Change, Migration, Statement};
 pub use unit::Unit;
 pub use writing::Unwritten;
 
@@ -52,18 +55,6 @@ pub type Paths = std::collections::BTreeSet<RepoPathBuf>;
 
 /// The format of the proposals that this release writes.
 pub const FORMAT: u32 = 3;
-
-/// Where proposals and records live.
-pub const FOLDER: &RepoPath = RepoPath::new(".claude/proposals");
-
-/// The file that makes a folder a skill.
-pub const SKILL_FILE: &str = "SKILL.md";
-
-/// Claude Code's folder of skills, where a new skill goes unless another place is named.
-pub const SKILLS_FOLDER: &RepoPath = RepoPath::new(".claude/skills");
-
-/// Added to a file's name to give its shadow's.
-pub const SHADOW_SUFFIX: &str = ".shadow.md";
 
 /// The key of the commit trailer that holds the hash of a proposal's diff.
 pub const TRAILER: &str = "Skill-Patch-SHA";

@@ -33,7 +33,7 @@ struct Pattern {
 
 impl Patterns {
     pub fn of(patterns: &[&str]) -> Self {
-        let sources: Vec<String> = patterns.iter().map(|it| (*it).to_owned()).collect();
+        let sources: Vec<String> = patterns.iter().map(|source| (*source).to_owned()).collect();
         Self::try_from(sources).unwrap_or_default()
     }
 
@@ -82,10 +82,10 @@ impl Pattern {
         let folders = folded
             .parent()
             .prefixes()
-            .filter(|it| !matches!(it.as_str(), "" | "**"));
+            .filter(|name| !matches!(name.as_str(), "" | "**"));
         Ok(Self {
             is_anchored: source.trim_end_matches('/').contains('/'),
-            folders: folders.flat_map(|it| Glob::new(it)).collect(),
+            folders: folders.flat_map(|name| Glob::new(name)).collect(),
             whole,
             source,
         })
@@ -107,6 +107,10 @@ impl TryFrom<Vec<String>> for Patterns {
 
 impl From<Patterns> for Vec<String> {
     fn from(patterns: Patterns) -> Self {
-        patterns.0.into_iter().map(|it| it.source).collect()
+        patterns
+            .0
+            .into_iter()
+            .map(|pattern| pattern.source)
+            .collect()
     }
 }

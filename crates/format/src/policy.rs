@@ -8,7 +8,7 @@ use base::text;
 use serde::{Deserialize, Serialize};
 
 use crate::{Content, File, Fingerprint, KeyFile, Keyring, Mode, RepoPath, RepoPathBuf};
-use crate::{Settings, Unit, is_ssh_key_line};
+use crate::{Settings, Unit, is_ssh_key_line, places};
 
 /// One version of the policy. A statement holds its files, and the rest is read from them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -23,14 +23,12 @@ pub struct Policy {
 type Stored = BTreeMap<RepoPathBuf, Bytes>;
 
 #[derive(Serialize, Deserialize)]
-struct Bytes(#[serde(with = "crate::record::in_base64")] Vec<u8>);
+struct Bytes(#[serde(with = "crate::in_base64")] Vec<u8>);
 
 impl Policy {
-    /// The list of signers.
-    pub const SIGNERS: &RepoPath = RepoPath::new(".claude/skill-patch-signers.txt");
-    /// The OpenPGP public keys are the `.asc` files in this folder.
-    pub const KEYS: &RepoPath = RepoPath::new(".claude/trust");
-    pub const SETTINGS: &RepoPath = RepoPath::new(".claude/skill-patch.toml");
+    pub const SIGNERS: &RepoPath = places::SIGNERS;
+    pub const KEYS: &RepoPath = places::KEYS;
+    pub const SETTINGS: &RepoPath = places::SETTINGS;
 
     pub fn parse(files: &Content) -> Result<Self> {
         let mut policy = Self {

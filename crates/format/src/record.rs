@@ -4,11 +4,9 @@ use std::sync::Arc;
 
 use base::error::{Error, Result};
 use base::{limits, text};
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
-use crate::{Digest, ProposalName, RepoPath, Statement, StatementId};
+use crate::{Digest, ProposalName, RepoPath, Statement, StatementId, in_base64};
 
 const PAYLOAD_TYPE: &str = "application/vnd.in-toto+json";
 
@@ -138,18 +136,4 @@ fn message_of(payload: &[u8]) -> Arc<[u8]> {
         payload.len()
     );
     [start.as_bytes(), payload].concat().into()
-}
-
-/// Bytes as a string of base64.
-pub(crate) mod in_base64 {
-    use super::{BASE64_STANDARD, Deserialize, Deserializer, Engine, Serializer};
-
-    pub fn serialize<S: Serializer>(bytes: &[u8], out: S) -> Result<S::Ok, S::Error> {
-        out.serialize_str(&BASE64_STANDARD.encode(bytes))
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<u8>, D::Error> {
-        let decoded = BASE64_STANDARD.decode(String::deserialize(input)?);
-        decoded.map_err(serde::de::Error::custom)
-    }
 }

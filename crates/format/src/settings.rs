@@ -9,7 +9,7 @@ use serde::de::IntoDeserializer;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::branches::GuardedBranches;
-use crate::{Patterns, Policy, SkillFolders};
+use crate::{Patterns, SkillFolders, places};
 
 /// What a hook answers when it fails by a fault of its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -128,7 +128,7 @@ impl Default for Settings {
 
 impl Settings {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let source = text::decode(bytes).map_err(|error| error.in_file(Policy::SETTINGS))?;
+        let source = text::decode(bytes).map_err(|error| error.in_file(places::SETTINGS))?;
         toml::from_str(source).map_err(|error| {
             let line = text::line_at(source.as_bytes(), error.span().map_or(0, |span| span.start));
             // Serde lists the known keys after the unknown one, each in backticks.
@@ -136,7 +136,7 @@ impl Settings {
             let near = names
                 .next()
                 .and_then(|unknown| text::nearest(unknown, names));
-            Error::input(format!("{}:{line}: {}", Policy::SETTINGS, error.message()))
+            Error::input(format!("{}:{line}: {}", places::SETTINGS, error.message()))
                 .help(near.map_or("correct that line".to_owned(), |near| {
                     format!("did you mean `{near}`?")
                 }))

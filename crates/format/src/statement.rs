@@ -1,23 +1,16 @@
 //! The statement: the short part of a proposal that is signed.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
-use std::str::FromStr;
 
 use base::error::{Error, Result};
 use base::limits;
 use base::version::MAY_BE_NEWER;
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Policy, ProposalName, Time, Unit};
+use crate::{Digest, Policy, ProposalName, StatementId, Time, Unit};
 
 const IN_TOTO: &str = "https://in-toto.io/Statement/v1";
 const PREDICATE: &str = "urn:skill-patch:statement:3";
-
-/// The hash of a statement's bytes. Statements name each other by it, so they cannot form a circle.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct StatementId(pub Digest);
 
 /// What signers say.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -183,19 +176,5 @@ impl Statement {
     pub fn replaced(&self) -> impl Iterator<Item = (&Unit, StatementId)> {
         let changes = self.changes.iter();
         changes.flat_map(|(unit, change)| change.replaces.iter().map(move |old| (unit, *old)))
-    }
-}
-
-impl FromStr for StatementId {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        text.parse().map(Self)
-    }
-}
-
-impl fmt::Display for StatementId {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(out)
     }
 }

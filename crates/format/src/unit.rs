@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Policy, RepoPath, RepoPathBuf};
+use crate::{RepoPath, RepoPathBuf, places};
 
 /// What is approved as a whole: the policy, one skill, or one other guarded file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -35,8 +35,8 @@ impl Unit {
     pub fn contains(&self, path: &RepoPath) -> bool {
         match self {
             Self::Policy => {
-                let is_key = path.parent() == Policy::KEYS && path.ends_with(".asc");
-                is_key || path == Policy::SIGNERS || path == Policy::SETTINGS
+                let is_key = path.parent() == places::KEYS && path.ends_with(".asc");
+                is_key || path == places::SIGNERS || path == places::SETTINGS
             }
             Self::Path(folder) => path.is_within(folder),
         }
@@ -45,7 +45,7 @@ impl Unit {
     /// Its folder, or its one file. The policy's files lie in `.claude`, among others.
     pub fn path(&self) -> &RepoPath {
         match self {
-            Self::Policy => Policy::SIGNERS.parent(),
+            Self::Policy => places::SIGNERS.parent(),
             Self::Path(path) => path,
         }
     }
@@ -53,7 +53,7 @@ impl Unit {
     /// The paths that hold all of its files.
     pub fn roots(&self) -> Vec<&RepoPath> {
         match self {
-            Self::Policy => vec![Policy::SIGNERS, Policy::SETTINGS, Policy::KEYS],
+            Self::Policy => vec![places::SIGNERS, places::SETTINGS, places::KEYS],
             Self::Path(path) => vec![path],
         }
     }

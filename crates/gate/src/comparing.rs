@@ -1,10 +1,10 @@
 //! Rules 4 and 5 on real files: each unit must be its head's text, and each diff as it was shown.
 
 use base::error::Result;
-use format::diff::{Diff, FilePatch};
-use format::{Content, Digest, Proposal, Record, StatementId, Time, Unit};
+use format::{Digest, Time, Unit};
 use ledger::{Flaw, Trust};
 
+use crate::signed_file::undone;
 use crate::{Case, Found, Layout, Records, Snapshot, Units, Violation, present_policy, units_in};
 
 pub(crate) fn violations(
@@ -80,50 +80,4 @@ pub fn judge_unit(
         }
     }
     Ok(None)
-}
-
-/// The text before an approval, if undoing the diff that its signer read gives what it replaces.
-fn undone(
-    id: StatementId,
-    unit: &Unit,
-    text: &Content,
-    trust: &Trust,
-    records: &Records,
-) -> Option<Content> {
-    let diff = signed_diff(records.by_id.get(&id)?)?;
-    let earlier = Diff::within(&diff.by_path(), unit).unapply(text).ok()?;
-    let replaced = match trust.change(id, unit)?.replaces.first() {
-        Some(old) => trust.change(*old, unit)?.digest,
-        None => Digest::ABSENT,
-    };
-    (earlier.digest_as(unit) == replaced).then_some(earlier)
-}
-
-/// The diff of the file that plain gpg signed. There is none unless that file names the statement,
-/// shows all the text that it brings, and changes each of the statement's units and nothing else.
-pub(crate) fn signed_diff(record: &Record) -> Option<Diff> {
-    let bytes = &record.signed_file.as_ref()?.bytes;
-    if !Proposal::is_of(bytes, record.id, &record.statement) {
-        return None;
-    }
-    let diff = Proposal::parse(record.name(), bytes.clone()).ok()?.diff;
-    let patches = diff.by_path();
-    let shares = record
-        .statement
-        .changes
-        .keys()
-        .map(|unit| Diff::within(&patches, unit).files.len());
-    let shares = Vec::from_iter(shares);
-    let is_in_a_unit = |patch: &FilePatch| {
-        let mut above = patch
-            .path
-            .prefixes()
-            .map(|folder| Unit::Path(folder.to_owned()));
-        above.any(|unit| record.statement.changes.contains_key(&unit))
-    };
-    let is_whole = diff
-        .files
-        .iter()
-        .all(|patch| patch.shows_its_text() && is_in_a_unit(patch));
-    (is_whole && !shares.contains(&0)).then_some(diff)
 }

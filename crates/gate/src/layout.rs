@@ -166,7 +166,7 @@ impl Layout {
     pub fn can_hold_skill(&self, folder: &RepoPath) -> bool {
         let is_reached_from = |start: &RepoPath| {
             let reached = self.links.reach(start);
-            reached.iter().any(|it| folder.is_within(it))
+            reached.iter().any(|target| folder.is_within(target))
         };
         let folders = &self.skill_folders;
         let leads_there = |link: &RepoPathBuf| match folders.root_of(link) {

@@ -9,86 +9,46 @@
 //! | Read the records | `records.rs` |
 //! | Check their signatures, which gives a ledger | `signatures.rs` |
 //! | Choose the root, under which the `ledger` crate says what counts | `root.rs` |
-//! | After format 1 or 2, hold that root to the signers of then | `migration.rs` |
-//! | Compare with what counted before (rule 6) | `forward.rs` |
+//! | After format 1 or 2, hold that root to the signers of then | `migration.rs`, `older_policies.rs` |
+//! | Compare with what counted before (rule 6) | `earlier.rs`, `forward.rs` |
 //! | Find the guarded files, and group them into units | `layout.rs`, `links.rs`, `units.rs` |
-//! | Compare each unit with its head (rules 4 and 5) | `comparing.rs` |
+//! | Compare each unit with its head (rules 4 and 5) | `comparing.rs`, `signed_file.rs` |
 //!
 //! Nothing here touches a disk, a process or the clock. What cannot be read is an error, and never
 //! a verdict.
 
+mod case;
 mod comparing;
+mod earlier;
 mod forward;
 mod layout;
 mod links;
 pub mod migration;
+mod older_policies;
 mod overlay;
+mod policies;
 mod records;
 mod root;
 mod signatures;
+mod signed_file;
 mod snapshot;
 mod units;
 mod violation;
 
-use std::sync::Arc;
-
 use base::error::Result;
+pub use case::Case;
 pub use comparing::judge_unit;
-use format::{Fingerprint, Policy, Record, Settings, StatementId, Time};
+use format::{Policy, Settings};
 pub use layout::{Class, Layout, skills_root};
 use ledger::Trust;
 pub use links::{Links, Pointer, Pointers};
 pub use overlay::Overlay;
+pub use policies::{present_policy, roots_in};
 pub use records::Records;
-pub use root::roots_in;
 pub use signatures::{KeyMaterial, Question, Sound, Verifier, keys_of, ledger_of};
-pub use snapshot::{Entries, Entry, ObjectId, Snapshot, Wanted, at_or_below};
+pub use snapshot::{Entries, Entry, ObjectId, Snapshot, Wanted, at_or_below, read_record};
 pub use units::{Found, Units, units_in};
 pub use violation::Violation;
-
-/// All that a verdict depends on.
-#[derive(Clone, Copy)]
-pub struct Case<'a> {
-    /// What is judged.
-    pub files: &'a dyn Snapshot,
-    pub verifier: &'a dyn Verifier,
-    pub now: Time,
-    /// The root, or a later policy, that a person named with `--root`.
-    pub chosen: Option<StatementId>,
-    /// The root that this clone or server remembers.
-    pub remembered: Option<StatementId>,
-    /// Who may have signed the root. With nobody named, anyone may have.
-    pub trusted: &'a [Fingerprint],
-    /// Every version of every record in the history, or in a range's own commits.
-    pub history: &'a [Arc<Record>],
-    /// What a range starts from.
-    pub base: Option<&'a dyn Snapshot>,
-    /// The default branch's records. What it has taken back is taken back here too.
-    pub default_branch: Option<&'a Records>,
-    /// The range is a push, so what the default branch holds is not new to the receiver.
-    pub is_push: bool,
-    /// What the history holds of format 1 or 2, if it began in one of them.
-    pub older: Option<&'a migration::Past>,
-}
-
-impl<'a> Case<'a> {
-    /// Some files by themselves, as in a folder with no git.
-    pub fn new(files: &'a dyn Snapshot, verifier: &'a dyn Verifier, now: Time) -> Self {
-        Self {
-            files,
-            verifier,
-            now,
-            chosen: None,
-            remembered: None,
-            trusted: &[],
-            history: &[],
-            base: None,
-            default_branch: None,
-            is_push: false,
-            older: None,
-        }
-    }
-}
 
 /// What [`judge`] found. The files pass if there is no violation.
 #[derive(Clone)]
@@ -108,7 +68,7 @@ pub fn judge(case: &Case) -> Result<Verdict> {
     let records = Records::read(case.files)?;
     let mut violations = Vec::from_iter(records.unreadable());
     let ledger = ledger_of(records.all(), case.verifier);
-    let earlier = forward::Earlier::of(case, &records)?;
+    let earlier = earlier::Earlier::of(case, &records)?;
 
     let trust = match root::choose(case, ledger, &earlier)? {
         Ok(rooted) => {
@@ -118,7 +78,9 @@ pub fn judge(case: &Case) -> Result<Verdict> {
             if trust.current().len() > 1 {
                 violations.push(Violation::RivalPolicies(trust.current().clone()));
             }
-            earlier.tell_of_default_branch(&mut trust);
+            if let Some(default_branch) = earlier.default_branch_under(trust.root()) {
+                trust.hear(&default_branch);
+            }
             Some(trust)
         }
         Err(violation) => {
@@ -143,12 +105,6 @@ pub fn judge(case: &Case) -> Result<Verdict> {
         layout,
         units,
     })
-}
-
-/// The newest policy. In a dispute, which is a violation by itself, it is one of the rivals.
-pub fn present_policy(trust: &Trust) -> Option<&Policy> {
-    let newest = trust.ledger().get(trust.current().first()?)?;
-    newest.statement.policy.as_ref()
 }
 
 impl Verdict {

@@ -120,7 +120,7 @@ impl Links {
     pub fn affects(&self, path: &RepoPath, reached: &BTreeSet<RepoPathBuf>) -> bool {
         let overlaps = |path: &RepoPath| {
             let mut reached = reached.iter();
-            reached.any(|it| it.overlaps(path))
+            reached.any(|target| target.overlaps(path))
         };
         let mut passing = self.way.get(&path.folded()).into_iter().flatten();
         overlaps(path) || passing.any(|link| overlaps(link))

@@ -4,8 +4,6 @@
 //! signers that the repository had: those of a range's base, or else those to whom signed proposals
 //! lead from the first policy. The text that it approves is then their word, as in any statement.
 
-mod policies;
-
 use std::collections::BTreeSet;
 
 use base::error::Result;
@@ -14,30 +12,13 @@ use format::older::{Filed, State};
 use format::{Content, Digest, FOLDER, Migration, Policy, ProposalName, RepoPath, SHADOW_SUFFIX};
 use format::{Statement, Unit};
 use ledger::{Ids, Trust};
-pub use policies::{Past, Start, signed_at, signers_of};
 
-use crate::forward::Earlier;
-use crate::root::Rooted;
+use crate::earlier::{Earlier, Rooted};
+pub use crate::older_policies::{Past, Start, signed_at, signers_of};
+pub use crate::violation::Fault;
 use crate::{Case, Layout, Snapshot, Verifier, keys_of, present_policy, units_in};
 
 const PYTHON_HOOK: &RepoPath = RepoPath::new(".claude/hooks/check_skill_patch_sentinel.py");
-
-/// How a root fails to continue the older repository.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Fault {
-    /// It is a root for a new repository.
-    NoMigration,
-    /// Its policy is not the one that was in force.
-    Policy,
-    /// This signed change of the policy does not follow the others, so it is not known which was in force.
-    Fork(ProposalName),
-    /// It carries over other text for this unit than the base has.
-    Carried(Unit),
-    /// It leaves out this revocation of the base.
-    Revocation(ProposalName),
-    /// The base holds it, and the signers that the base lists are not behind it.
-    Planted,
-}
 
 /// Whether files that hold no root have a policy of format 1 or 2. The Python tool kept its
 /// signers in the same file and enforced nothing, so beside its hook that takes settings too.

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use base::error::Result;
 use base::limits;
-use format::{FOLDER, Proposal, ProposalName, Record, RepoPath, RepoPathBuf, StatementId};
+use format::{FOLDER, Proposal, ProposalName, Record, RepoPathBuf, StatementId};
 use ledger::Trust;
 
-use crate::{Entry, Snapshot, Violation};
+use crate::{Snapshot, Violation};
 
 #[derive(Clone, Default)]
 pub struct Records {
@@ -30,21 +30,6 @@ impl Records {
             }
         }
         Ok(records)
-    }
-
-    /// One record, or why the file is none. Only a failure to read is an error.
-    pub fn read_one(
-        files: &dyn Snapshot,
-        path: &RepoPath,
-        entry: &Entry,
-    ) -> Result<std::result::Result<Record, String>> {
-        let Some(bytes) = files.small_file(path, entry, limits::RECORD_BYTES)? else {
-            let limit = limits::describe(limits::RECORD_BYTES);
-            return Ok(Err(format!(
-                "it is not an ordinary file of at most {limit}"
-            )));
-        };
-        Ok(Record::parse(path, &bytes).map_err(|error| error.message))
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Arc<Record>> + Clone {

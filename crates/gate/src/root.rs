@@ -4,26 +4,8 @@ use base::error::Result;
 use format::{Fingerprint, Policy, StatementId};
 use ledger::{Ids, Ledger, Trust};
 
-use crate::forward::Earlier;
-use crate::{Case, Violation, migration, present_policy};
-
-/// The roots that satisfy their own policies.
-pub fn roots_in(ledger: &Ledger) -> Ids {
-    let roots = ledger
-        .iter()
-        .filter(|(id, entry)| entry.statement.is_root() && entry.is_signed(**id, ledger, |_| true));
-    roots.map(|(id, _)| *id).collect()
-}
-
-/// The root that a verdict goes by.
-pub struct Rooted {
-    /// The root, or the later policy that a person named.
-    pub pin: StatementId,
-    /// What the files establish under it.
-    pub trust: Trust,
-    /// What a range's base establishes under it, if the base holds it.
-    pub base: Option<Trust>,
-}
+use crate::earlier::{Earlier, Rooted};
+use crate::{Case, Violation, migration, present_policy, roots_in};
 
 /// Chooses the pin. The inner error says why there is no root to go by.
 pub fn choose(
@@ -34,7 +16,7 @@ pub fn choose(
     let roots = roots_in(&ledger);
     let base_roots = earlier.base_roots();
     let known = case.chosen.or_else(|| pin_of(&base_roots, case.remembered));
-    let candidates = &(&roots | &base_roots) | &roots_in(&earlier.history);
+    let candidates = &(&roots | &base_roots) | &earlier.history_roots();
     let pin = match (known, candidates.first()) {
         (Some(pin), _) => pin,
         (None, Some(only)) if candidates.len() == 1 => *only,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use format::{Fingerprint, Keyring, Policy, Record, StatementId, Time};
 use ledger::{Entry, Key, Keys, Ledger, Signature};
 
-use crate::comparing;
+use crate::signed_file::signed_diff;
 
 /// The cryptography. It reports facts and reads no clock, so its answers may be remembered.
 pub trait Verifier {
@@ -147,7 +147,7 @@ fn claimed_signatures(record: &Record) -> Vec<(&[u8], &[u8], bool)> {
             .map(|signature| (&record.message[..], &signature.sig[..], false)),
     );
     if let Some(file) = &record.signed_file
-        && comparing::signed_diff(record).is_some()
+        && signed_diff(record).is_some()
     {
         all.extend(
             file.signatures

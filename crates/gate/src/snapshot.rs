@@ -8,8 +8,6 @@ use base::limits;
 use format::{Content, Digest, File, Mode, Record, RepoPath, RepoPathBuf};
 use serde::{Deserialize, Serialize};
 
-use crate::Records;
-
 /// Git's name for some bytes. Equal ids mean equal bytes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ObjectId(pub Box<[u8]>);
@@ -66,7 +64,7 @@ pub trait Snapshot {
         path: &RepoPath,
         entry: &Entry,
     ) -> Result<std::result::Result<Arc<Record>, String>> {
-        Ok(Records::read_one(&self, path, entry)?.map(Arc::new))
+        Ok(read_record(&self, path, entry)?.map(Arc::new))
     }
 
     fn has(&self, path: &RepoPath) -> Result<bool> {
@@ -101,6 +99,21 @@ pub trait Snapshot {
         }
         Ok(Content { files })
     }
+}
+
+/// One record, or why the file is none. Only a failure to read is an error.
+pub fn read_record(
+    files: &dyn Snapshot,
+    path: &RepoPath,
+    entry: &Entry,
+) -> Result<std::result::Result<Record, String>> {
+    let Some(bytes) = files.small_file(path, entry, limits::RECORD_BYTES)? else {
+        let limit = limits::describe(limits::RECORD_BYTES);
+        return Ok(Err(format!(
+            "it is not an ordinary file of at most {limit}"
+        )));
+    };
+    Ok(Record::parse(path, &bytes).map_err(|error| error.message))
 }
 
 /// The members of a map that are at or below a path.

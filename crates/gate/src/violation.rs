@@ -3,8 +3,7 @@
 use format::{Digest, Fingerprint, ProposalName, RepoPathBuf, StatementId, Unit};
 use ledger::{Flaw, Ids, Loss};
 
-use crate::migration;
-
+/// One reason for which files fail.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Violation {
     /// The files hold no root, and none is known.
@@ -18,10 +17,7 @@ pub enum Violation {
     /// `--trust` does not name enough of those who signed this root.
     UntrustedRoot(StatementId),
     /// This root does not continue the repository of format 1 or 2 that came before it.
-    BadMigration {
-        root: StatementId,
-        fault: migration::Fault,
-    },
+    BadMigration { root: StatementId, fault: Fault },
     /// A range brings this root, and the repository has another.
     SecondRoot(StatementId),
     /// These policies are all the newest.
@@ -45,6 +41,23 @@ pub enum Violation {
         found: Digest,
         flaw: Flaw,
     },
+}
+
+/// How a root fails to continue the older repository.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fault {
+    /// It is a root for a new repository.
+    NoMigration,
+    /// Its policy is not the one that was in force.
+    Policy,
+    /// This signed change of the policy does not follow the others, so it is not known which was in force.
+    Fork(ProposalName),
+    /// It carries over other text for this unit than the base has.
+    Carried(Unit),
+    /// It leaves out this revocation of the base.
+    Revocation(ProposalName),
+    /// The base holds it, and the signers that the base lists are not behind it.
+    Planted,
 }
 
 impl Violation {

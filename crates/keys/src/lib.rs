@@ -5,6 +5,7 @@ mod armour;
 mod certificate;
 mod facts;
 mod packets;
+mod panics;
 mod ring;
 mod signature;
 pub mod ssh;
@@ -12,12 +13,12 @@ pub mod ssh;
 mod tests;
 
 use std::collections::HashMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub use facts::{KeyFacts, Published, Signature};
 use format::{Digest, Keyring, Policy};
 use gate::{KeyMaterial, Question, Sound, Verifier};
+use panics::contain;
 use rayon::prelude::*;
 use ring::Ring;
 
@@ -129,9 +130,4 @@ impl Session {
 /// These maps only grow by whole entries, so one is fit for use even after a panic.
 fn locked<T>(map: &Mutex<T>) -> MutexGuard<'_, T> {
     map.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Turns a panic in the library into `None`. A hook fails open on a panic, so no input may cause one.
-fn contain<T>(work: impl FnOnce() -> T) -> Option<T> {
-    catch_unwind(AssertUnwindSafe(work)).ok()
 }

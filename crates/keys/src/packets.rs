@@ -4,7 +4,7 @@ use sequoia_openpgp::parse::{Dearmor, PacketParserBuilder, PacketParserResult, P
 use sequoia_openpgp::{Packet, Result};
 
 use super::armour::Blocks;
-use super::contain;
+use super::panics::contain;
 
 /// The packets of each block in a file.
 pub struct Packets {

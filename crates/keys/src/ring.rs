@@ -10,8 +10,8 @@ use sequoia_openpgp::types::SignatureType;
 use sequoia_openpgp::{Cert, Fingerprint, KeyHandle, Packet};
 
 use super::certificate::{self, AnyKey, PublicKey};
-use super::contain;
 use super::packets::Packets;
+use super::panics::contain;
 use crate::{KeyFacts, Published};
 
 /// All that a keyring's files hold.

@@ -9,8 +9,8 @@ use sequoia_openpgp::policy::{HashAlgoSecurity, Policy};
 use sequoia_openpgp::types::SignatureType;
 
 use super::certificate::{self, AnyKey, POLICY};
-use super::contain;
 use super::packets::Packets;
+use super::panics::contain;
 use super::ring::Ring;
 use crate::Signature;
 

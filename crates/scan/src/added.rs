@@ -2,9 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::{Family, Finding, Rule, Severity, as_text, is_markdown, lines, located, name};
-use super::{grants, invisible, layout, lookalike, power, standing};
 use base::limits;
+use base::text::is_markdown;
+
+use super::finding::located;
+use super::lines::lines;
+use super::standing::{as_text, name, standing};
+use super::{Family, Finding, Rule, Severity, grants, invisible, layout, lookalike, power};
 
 /// One side of a change to a file.
 #[derive(Clone, Copy)]
@@ -65,8 +69,8 @@ pub fn hidden_added(path: &str, old: Option<&[u8]>, new: &[u8]) -> Vec<Finding> 
         }
         Err(finding) => found.push(finding),
     }
-    found.retain(|it| {
-        is_error(it) && matches!(it.rule.family(), Family::Hidden | Family::LookAlike)
+    found.retain(|finding| {
+        is_error(finding) && matches!(finding.rule.family(), Family::Hidden | Family::LookAlike)
     });
     found
 }

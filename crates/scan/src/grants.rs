@@ -25,7 +25,9 @@ pub fn new_tools(old: &str, new: &str) -> Option<Vec<String>> {
     let had = granted(old, "allowed-tools").unwrap_or_default();
     let had = tools(&had).unwrap_or_default();
     let wanted = granted(new, "allowed-tools")?;
-    let added = tools(&wanted)?.into_iter().filter(|it| !covers(&had, it));
+    let added = tools(&wanted)?
+        .into_iter()
+        .filter(|tool| !covers(&had, tool));
     Some(added.map(str::to_owned).collect())
 }
 
@@ -37,7 +39,7 @@ pub fn new_hooks(old: &str, new: &str) -> Option<Vec<String>> {
         Value::Object(events) => {
             let added = events
                 .iter()
-                .filter(|(event, it)| !has_groups(&had[event], it));
+                .filter(|(event, groups)| !has_groups(&had[event], groups));
             Some(added.map(|(event, _)| event.clone()).collect())
         }
         _ => None,
@@ -46,7 +48,7 @@ pub fn new_hooks(old: &str, new: &str) -> Option<Vec<String>> {
 
 /// Whether only a person may start the skill.
 pub fn is_manual(text: &str) -> bool {
-    granted(text, "disable-model-invocation").is_some_and(|it| it == true || it == "true")
+    granted(text, "disable-model-invocation").is_some_and(|value| value == true || value == "true")
 }
 
 /// The value of a grant. `None` if the frontmatter cannot be read, or spells its key in two ways.
@@ -63,7 +65,9 @@ fn fields(text: &str) -> Option<Map<String, Value>> {
     let (yaml, _) = frontmatter::split(text)?;
     let without_description = || {
         let lines = yaml.split_inclusive('\n');
-        let rest: String = lines.filter(|it| !it.starts_with("description:")).collect();
+        let rest: String = lines
+            .filter(|line| !line.starts_with("description:"))
+            .collect();
         frontmatter::parse(&rest).ok()
     };
     frontmatter::parse(yaml).ok().or_else(without_description)
@@ -78,7 +82,7 @@ fn has_tools(had: &Value, wanted: &Value) -> bool {
 
 /// `Bash` takes in `Bash(git status)`. No other pattern is taken to cover another.
 fn covers(had: &BTreeSet<&str>, tool: &str) -> bool {
-    let narrowed = tool.strip_suffix(')').and_then(|it| it.split_once('('));
+    let narrowed = tool.strip_suffix(')').and_then(|rest| rest.split_once('('));
     let narrowed = narrowed.filter(|(_, pattern)| !pattern.contains(['(', ')']));
     had.contains(tool) || narrowed.is_some_and(|(name, _)| had.contains(name))
 }
@@ -98,7 +102,7 @@ fn tools(value: &Value) -> Option<BTreeSet<&str>> {
             is_in_pattern = c == '(' || (is_in_pattern && c != ')');
             !is_in_pattern && (c == ',' || c.is_whitespace())
         };
-        tools.extend(line.split(is_between_tools).filter(|it| !it.is_empty()));
+        tools.extend(line.split(is_between_tools).filter(|tool| !tool.is_empty()));
     }
     Some(tools)
 }
@@ -106,14 +110,16 @@ fn tools(value: &Value) -> Option<BTreeSet<&str>> {
 /// Whether each event's groups of hooks were there before, exactly as they are.
 fn has_hooks(had: &Value, wanted: &Value) -> bool {
     match wanted {
-        Value::Object(events) => events.iter().all(|(event, it)| has_groups(&had[event], it)),
+        Value::Object(events) => events
+            .iter()
+            .all(|(event, groups)| has_groups(&had[event], groups)),
         _ => had == wanted,
     }
 }
 
 fn has_groups(had: &Value, wanted: &Value) -> bool {
     match (had, wanted) {
-        (Value::Array(old), Value::Array(new)) => new.iter().all(|it| old.contains(it)),
+        (Value::Array(old), Value::Array(new)) => new.iter().all(|item| old.contains(item)),
         (old, new) => old == new,
     }
 }

@@ -10,7 +10,8 @@ use icu_properties::{CodePointMapData, CodePointSetData};
 use unicode_normalization::char::canonical_combining_class;
 
 use super::chars::{Class, code_point, traits};
-use super::{Finding, Rule, unusual_lines};
+use super::lines::unusual_lines;
+use super::{Finding, Rule};
 use base::text::excerpt;
 
 const JOINER: char = '\u{200D}';

@@ -4,7 +4,8 @@ use std::cell::LazyCell;
 use std::ops::Range;
 
 use super::chars::{Class, traits};
-use super::{Finding, Rule, lines, power};
+use super::lines::lines;
+use super::{Finding, Rule, power};
 use base::text::excerpt;
 
 const LONG_LINE: usize = 8_000;

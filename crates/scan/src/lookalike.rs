@@ -7,7 +7,8 @@ use std::ops::Range;
 use icu_properties::props::Script;
 
 use super::chars::{Class, Mimicry, Traits, code_point, traits};
-use super::{Finding, Rule, unusual_lines};
+use super::lines::unusual_lines;
+use super::{Finding, Rule};
 use base::text::excerpt;
 
 /// A text with this many unmistakable letters of a script is partly written in it.
@@ -292,7 +293,7 @@ impl Line<'_> {
                 || before.ends_with("www.")
         };
         let domain = self.text[word.span.end..].strip_prefix('.');
-        if domain.is_some_and(|it| it.starts_with(|c: char| c.is_ascii_lowercase())) {
+        if domain.is_some_and(|name| name.starts_with(|c: char| c.is_ascii_lowercase())) {
             return follows_scheme(char::is_alphanumeric);
         }
         self.text[..word.span.start].ends_with('.') && follows_scheme(|c| c.is_ascii_alphanumeric())

@@ -6,7 +6,8 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use serde::de::IgnoredAny;
 
-use super::{Finding, Rule, lines};
+use super::lines::lines;
+use super::{Finding, Rule};
 use base::frontmatter;
 use base::text::{excerpt, file_name};
 

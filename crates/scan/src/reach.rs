@@ -10,7 +10,7 @@ pub fn hosts(text: &str) -> BTreeSet<String> {
     for (at, mark) in text.match_indices("://") {
         let authority = text[at + mark.len()..].split(ends_authority).next();
         // In `https://good.example@evil.example`, the host is the second.
-        let host = authority.and_then(|it| it.rsplit('@').next());
+        let host = authority.and_then(|authority| authority.rsplit('@').next());
         let host = host.unwrap_or_default().trim_end_matches(['.', ':', '!']);
         let host = if host.starts_with('[') {
             host.split_inclusive(']').next()
@@ -18,7 +18,7 @@ pub fn hosts(text: &str) -> BTreeSet<String> {
             host.split([':', ']']).next()
         };
         let has_scheme = text[..at].ends_with(|c: char| c.is_ascii_alphanumeric());
-        if let Some(host) = host.filter(|it| has_scheme && it.contains(char::is_alphanumeric)) {
+        if let Some(host) = host.filter(|host| has_scheme && host.contains(char::is_alphanumeric)) {
             hosts.insert(host.to_lowercase());
         }
     }

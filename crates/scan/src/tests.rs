@@ -50,7 +50,7 @@ fn every_letter_that_is_confusable_with_ascii_is_an_error_inside_a_word() {
             chars::traits(c).mimics.is_none() && matches!(script, Script::Latin | Script::Common);
         let is_spelling = script == Script::Latin && chars::traits(c).everyday;
         if shape.len() == 1
-            && shape.chars().all(|it| it.is_ascii_alphabetic())
+            && shape.chars().all(|letter| letter.is_ascii_alphabetic())
             && !is_raised
             && !is_spelling
         {
@@ -206,7 +206,7 @@ fn text_out_of_sight_is_found_but_padding_is_not() {
             "é".repeat(lead / 2) + &"x".repeat(lead % 2)
         ));
         assert_eq!(
-            found.iter().map(|it| it.rule).collect::<Vec<_>>(),
+            found.iter().map(|finding| finding.rule).collect::<Vec<_>>(),
             [Rule::WideGap],
             "{lead}"
         );
@@ -303,7 +303,7 @@ fn binary_files_are_named_and_a_nul_does_not_make_one() {
     assert_eq!(
         file("SKILL.md", b"a\ncaf\xE9")
             .iter()
-            .map(|it| (it.rule, it.line))
+            .map(|finding| (finding.rule, finding.line))
             .collect::<Vec<_>>(),
         [(Rule::NotUtf8, 2)]
     );

@@ -205,7 +205,7 @@ impl Advice<'_> {
         for commit in candidates {
             let files = repo.tree_of(Some(commit))?;
             if let Some(entry) = files.entry(path)?
-                && Records::read_one(&files, path, &entry)?.is_ok_and(|record| is_wanted(&record))
+                && gate::read_record(&files, path, &entry)?.is_ok_and(|record| is_wanted(&record))
             {
                 return Ok(Some(commit));
             }

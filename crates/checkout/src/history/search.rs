@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use base::error::Result;
 use format::{FOLDER, Policy, ProposalName, Record, RepoPath, RepoPathBuf};
-use gate::{Entry, Records, Snapshot};
+use gate::{Entry, Snapshot};
 use git::{CommitId, Repo, Tree};
 use serde::{Deserialize, Serialize};
 
@@ -168,7 +168,7 @@ impl History {
             let Version { path, entry, .. } = version;
             if held.get(path) != Some(entry)
                 && seen.insert((path, &entry.id))
-                && let Ok(record) = Records::read_one(&objects, path, entry)?
+                && let Ok(record) = gate::read_record(&objects, path, entry)?
             {
                 found.push((version, Arc::new(record)));
             }

@@ -308,7 +308,7 @@ impl Snapshot for Tree {
     ) -> Result<std::result::Result<Arc<Record>, String>> {
         match self.records.get(path) {
             Some(record) => Ok(Ok(Arc::clone(record))),
-            None => Ok(Records::read_one(self, path, entry)?.map(Arc::new)),
+            None => Ok(skill_patch_gate::read_record(self, path, entry)?.map(Arc::new)),
         }
     }
 }

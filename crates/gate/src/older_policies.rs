@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use format::older::{Filed, Signed, name_of};
 use format::{Content, Digest, File, Policy, StatementId, Time, Unit};
 
-use super::Fault;
+use crate::violation::Fault;
 use crate::{Question, Sound, Verifier, keys_of};
 
 /// What a history holds of the older formats. The files of its tip would not do: a signer who was

@@ -1,0 +1,24 @@
+//! Where things lie in a repository.
+
+use crate::RepoPath;
+
+/// Where proposals and records live.
+pub const FOLDER: &RepoPath = RepoPath::new(".claude/proposals");
+
+/// The file that makes a folder a skill.
+pub const SKILL_FILE: &str = "SKILL.md";
+
+/// Claude Code's folder of skills, where a new skill goes unless another place is named.
+pub const SKILLS_FOLDER: &RepoPath = RepoPath::new(".claude/skills");
+
+/// Added to a file's name to give its shadow's.
+pub const SHADOW_SUFFIX: &str = ".shadow.md";
+
+/// The list of signers.
+pub const SIGNERS: &RepoPath = RepoPath::new(".claude/skill-patch-signers.txt");
+
+/// The OpenPGP public keys are the `.asc` files in this folder.
+pub const KEYS: &RepoPath = RepoPath::new(".claude/trust");
+
+/// The policy's settings.
+pub const SETTINGS: &RepoPath = RepoPath::new(".claude/skill-patch.toml");
