@@ -6,7 +6,7 @@ use checkout::{Project, audit};
 use format::{Record, Status, Unit};
 use gate::Snapshot;
 use git::CommitId;
-use owner::migrate::Earlier;
+use owner::earlier::Earlier;
 use owner::proposals::{Signer, Store};
 use serde::Serialize;
 use serde_json::Value;

@@ -1,12 +1,12 @@
 //! `migrate`: turns a repository of format 1 or 2 into format 3, in one ceremony.
 
 use base::error::Result;
+use ceremony::Outcome;
+use ceremony::migrate::{self, Next};
 use checkout::Project;
-use owner::ceremony::Outcome;
-use owner::migrate::{self, Next};
 use system::terminal::{say, tell};
 
-use crate::ui::ceremony;
+use crate::ui::ceremony::{Flags, hold, resume};
 use crate::ui::exit::Exit;
 
 #[derive(clap::Args)]
@@ -18,11 +18,11 @@ pub struct Arguments {
     #[arg(long, value_name = "COMMIT")]
     root: Option<String>,
     #[command(flatten)]
-    flags: ceremony::Flags,
+    flags: Flags,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit> {
-    if ceremony::resume(&arguments.flags)? {
+    if resume(&arguments.flags)? {
         return Ok(Exit::Done);
     }
     let project = Project::here()?;
@@ -46,7 +46,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
         Some(commit) => format!("skill-patch migrate --root {}", commit.short()),
         None => "skill-patch migrate".to_owned(),
     };
-    let done = ceremony::hold(&project, draft, &arguments.flags, &command)?;
+    let done = hold(&project, draft, &arguments.flags, &command)?;
     if done.outcome == Outcome::Live && migrate::pin_if_needed(&project.reopen()?, done.statement)?
     {
         let root = done.statement;

@@ -1,13 +1,13 @@
 //! `retire`: drops a draft, or has a signer withdraw a proposal that waits.
 
 use base::error::Result;
+use ceremony::{Draft, checked_reason, drop_draft, proposal_named};
 use checkout::Project;
 use format::ProposalName;
-use owner::ceremony::{Draft, checked_reason, drop_draft, proposal_named};
 use owner::proposals::Store;
 use system::terminal;
 
-use crate::ui::ceremony::{self, Flags, option};
+use crate::ui::ceremony::{Flags, hold, option, resume};
 use crate::ui::exit::Exit;
 use crate::ui::lifecycle::ProposalArgument;
 
@@ -29,7 +29,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
         .as_deref()
         .map(checked_reason)
         .transpose()?;
-    if !ceremony::resume(&arguments.flags)? {
+    if !resume(&arguments.flags)? {
         let project = Project::here()?;
         let name = proposal_named(&project, arguments.proposal.as_given())?;
         retire(&project, &name, reason.as_deref(), &arguments.flags)?;
@@ -56,7 +56,7 @@ fn retire(
             Store::open(project)?.handle(name)
         )];
         words.extend(reason.map(|reason| option("--reason", reason)));
-        return ceremony::hold(project, draft, flags, &words.join(" ")).map(drop);
+        return hold(project, draft, flags, &words.join(" ")).map(drop);
     }
     terminal::say(format!("{} is retired", name.id()));
     Ok(())

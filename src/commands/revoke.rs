@@ -2,11 +2,11 @@
 
 use base::error::Result;
 use base::text::quote;
+use ceremony::{Revocation, checked_reason};
 use checkout::Project;
-use owner::ceremony::{Revocation, checked_reason};
 use system::terminal;
 
-use crate::ui::ceremony::{self, Flags, option};
+use crate::ui::ceremony::{Flags, hold, option, resume};
 use crate::ui::exit::Exit;
 
 #[derive(clap::Args)]
@@ -37,7 +37,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
     } = arguments;
     let reason = checked_reason(&arguments.reason)?;
     // Anyone can write a journal, so only the ledger says whether the job is done.
-    ceremony::resume(flags)?;
+    resume(flags)?;
     let project = Project::here()?;
     match Revocation::of(&project, target, &reason, *delete)? {
         Revocation::Done(by) => {
@@ -50,7 +50,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
                 option("--reason", &reason),
             ];
             words.extend(delete.then(|| "--delete".to_owned()));
-            ceremony::hold(&project, *draft, flags, &words.join(" "))?;
+            hold(&project, *draft, flags, &words.join(" "))?;
         }
     }
     Ok(Exit::Done)

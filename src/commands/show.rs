@@ -5,8 +5,8 @@ use checkout::Project;
 use format::{Fingerprint, Origin, ProposalName};
 use owner::claims::{self, CheckedClaim};
 use owner::proposals::{Dossier, Signer, Store};
-use owner::sheet::Sheet;
 use serde::Serialize;
+use sheet::Sheet;
 use system::terminal::{self, BOLD, PLAIN, Page};
 
 use crate::commands::list;

@@ -1,11 +1,11 @@
 //! `sign`: the Owner's edits, or proposals that others drafted.
 
-use crate::ui::ceremony::{self, Flags, conclude, hold, option, resume};
+use crate::ui::ceremony::{Flags, conclude, hold, offer, option, resume, show};
 use base::error::{Error, Kind, Mistake, Result};
 use base::text::{file_name, quote};
+use ceremony::{Draft, Next, Review, checked_reason, proposal_named};
 use checkout::Project;
 use format::ProposalName;
-use owner::ceremony::{Draft, Next, Review, checked_reason, proposal_named};
 use system::terminal;
 
 use crate::ui::exit::Exit;
@@ -95,12 +95,7 @@ fn sign_proposals(arguments: &Arguments, reason: Option<&str>) -> Result<()> {
         }
         return match reviews.is_empty() {
             true => Ok(()),
-            false => Err(ceremony::offer(
-                &Vec::from_iter(&reviews),
-                flags,
-                &command,
-                &phrase,
-            )),
+            false => Err(offer(&Vec::from_iter(&reviews), flags, &command, &phrase)),
         };
     }
     if named.len() > 1 && flags.confirm.as_ref().is_some_and(|typed| *typed != phrase) {
@@ -137,7 +132,7 @@ fn shown<'a>(
     match Next::for_proposal(project, &name, reason) {
         Ok(Next::Sign(draft)) => {
             let review = arguments.explained(*draft).review(project)?;
-            ceremony::show(
+            show(
                 project,
                 &review,
                 &arguments.flags,

@@ -8,8 +8,8 @@ use checkout::Project;
 use format::{Content, File, Fingerprint, Time, Unit};
 use keys::{KeyFacts, SignatureChecker};
 use owner::proposals::Request;
-use owner::signing::{public_key, publish, unlist};
 use serde::Serialize;
+use signing::{public_key, publish, unlist};
 use system::terminal;
 
 use crate::ui::drafting;

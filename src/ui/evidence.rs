@@ -7,9 +7,9 @@ use base::text::count;
 use checkout::{Project, audit};
 use format::{EvalMode, SKILL_FILE, Status, Unit};
 use owner::proposals::Dossier;
-use owner::sheet::Sheet;
 use serde::Serialize;
 use serde_json::Value;
+use sheet::Sheet;
 
 use super::lifecycle::waiver_of;
 use owner::results::{self, Binding, Source, State, StoredResult};

@@ -1,13 +1,12 @@
-//! What the Owner does: the ceremony that signs, the life of a proposal around it, and migration.
+//! The life of a proposal, before and after the ceremony that signs it.
 //!
 //! Nothing here decides what is trusted. It asks the gate, and makes files that the gate accepts.
 
-pub mod ceremony;
 pub mod claims;
+pub mod earlier;
+pub mod fitting;
 pub mod lessons_text;
-pub mod migrate;
 pub mod proposals;
 pub mod results;
-pub mod sheet;
-pub mod signing;
+pub mod staging;
 pub mod vendors;

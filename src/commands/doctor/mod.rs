@@ -13,11 +13,11 @@ use chrono::TimeDelta;
 use format::Policy;
 use gate::Snapshot;
 use keys::SignatureChecker;
-use owner::signing::{SigningKey, require_workable};
 use serde_json::json;
 use setup::git_hooks::{self, Hook};
 use setup::ignored::require_committable;
 use setup::{coverage, hook_lists, managers, settings};
+use signing::{SigningKey, require_workable};
 use system::disk;
 use system::terminal::{self, GREEN, PLAIN, Page};
 

@@ -8,19 +8,19 @@ use std::path::{Path, PathBuf};
 
 use base::error::{Error, Result};
 use base::text::quote;
+use ceremony::Committed;
 use checkout::history::pin;
 use checkout::{Project, Site, WorkTree, home};
 use format::{Mode, Paths, RepoPath, SKILL_FILE, SKILLS_FOLDER};
 use gate::Layout;
 use git::Repo;
 use keys::SignatureChecker;
-use owner::ceremony::Committed;
 use setup::ignored::require_committable;
 use setup::{blocks, coverage, formatters, git_hooks, lefthook, managers, programs, settings};
 use system::terminal::{self, say};
 use system::{disk, real_path};
 
-use crate::ui::ceremony::{self, Flags};
+use crate::ui::ceremony::{Flags, resume};
 use crate::ui::exit::Exit;
 
 #[derive(clap::Args)]
@@ -67,7 +67,7 @@ pub fn run(arguments: &Arguments, is_for_user: bool) -> Result<Exit> {
     git_hooks::folder(root)?;
     require_own_files(&repo)?;
     move_pin(&repo, arguments)?;
-    let has_resumed = ceremony::resume(&arguments.flags)?;
+    let has_resumed = resume(&arguments.flags)?;
     let makes_root = !has_resumed && (arguments.new_root || policy::needs_root(&site)?);
     match arguments.new_root {
         true if makes_root => policy::settle_anew(&site, &arguments.signer)?,

@@ -4,20 +4,20 @@ use std::path::Path;
 
 use base::error::{Error, Result};
 use base::text::quote;
+use ceremony::{Done, Draft, Root, Writes};
 use checkout::history::{History, Pin, default_records, pin};
 use checkout::{Project, Site, WorkTree};
 use format::{Content, FOLDER, File, Mode, Paths, Policy, ProposalName, Status, Unit};
 use gate::{Layout, Snapshot, migration};
 use git::Repo;
 use keys::SignatureChecker;
-use owner::ceremony::{Done, Draft, Root, Writes};
 use owner::proposals::Store;
-use owner::signing::{self, gpg, ssh};
+use signing::{gpg, ssh};
 use system::disk::Batch;
 use system::terminal::say;
 use system::variable;
 
-use crate::ui::ceremony::{self, Flags};
+use crate::ui::ceremony::{Flags, hold_as_it_stands};
 
 const SETTINGS: &str = "\
 # Every key is optional, and these are the defaults. A change takes effect once it is signed.
@@ -60,7 +60,7 @@ pub(super) fn sign_root_with(flags: &Flags, is_new_root: bool, others: Paths) ->
     } else {
         "skill-patch init"
     };
-    let done = ceremony::hold_as_it_stands(
+    let done = hold_as_it_stands(
         &project,
         Draft::root(root).committing(others),
         flags,

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use base::error::{Error, Mistake, Result};
 use base::text::quote;
+use ceremony::{Done, Draft, Plan, Review};
 use checkout::Project;
 use format::{Digest, ProposalName};
 use git::Repo;
-use owner::ceremony::{Done, Draft, Plan, Review};
 use owner::proposals::Dossier;
 use scan::Rule;
 use system::terminal;

@@ -2,9 +2,9 @@
 
 use base::error::Result;
 use base::text::{count, quote};
+use ceremony::{Committed, Done, Outcome};
 use checkout::Project;
 use format::{EvalMode, ProposalId, Time};
-use owner::ceremony::{Committed, Done, Outcome};
 use owner::proposals::Dossier;
 use system::terminal::{self, say};
 

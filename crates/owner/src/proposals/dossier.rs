@@ -201,7 +201,7 @@ fn explained(store: &Store, name: &ProposalName, error: Error) -> Error {
 }
 
 /// The scan rules that its signers accepted, or that a draft asks them to.
-pub(crate) fn accepted_by(stored: &Stored) -> BTreeSet<String> {
+pub fn accepted_by(stored: &Stored) -> BTreeSet<String> {
     let asked = stored.proposal.header.accepted.iter().flatten();
     match stored.statement() {
         Some(statement) => statement.accepted.clone(),

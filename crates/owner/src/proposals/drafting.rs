@@ -167,7 +167,7 @@ impl Request<'_> {
             rationale: &self.rationale,
             origins: &[],
             diff: &match self.is_revert {
-                true => crate::ceremony::fitting_diff(&whole.before, &whole.after)?.0,
+                true => crate::fitting::fitting_diff(&whole.before, &whole.after)?.0,
                 false => Diff::between(&whole.before, &whole.after)?,
             },
         };
@@ -253,5 +253,5 @@ fn require_workable(project: &Project, after: &Content) -> Result<()> {
     if files.is_empty() {
         return Ok(());
     }
-    crate::signing::require_workable(&format::Policy::parse(&files)?, &[&project.policy()?])
+    signing::require_workable(&format::Policy::parse(&files)?, &[&project.policy()?])
 }

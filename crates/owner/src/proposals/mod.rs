@@ -18,8 +18,7 @@ mod stored;
 mod texts;
 
 pub use applying::{apply, signatures_in};
-pub(crate) use dossier::accepted_by;
-pub use dossier::{Dossier, already_promoted, log, redraft};
+pub use dossier::{Dossier, accepted_by, already_promoted, log, redraft};
 pub use drafting::{Drafted, Request, UnitEdit};
 pub use promoting::{Promotion, promote};
 pub use rejection::Rejection;

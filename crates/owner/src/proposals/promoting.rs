@@ -8,7 +8,7 @@ use gate::{Overlay, Snapshot, Violation};
 use system::disk::Batch;
 
 use super::{Dossier, Store};
-use crate::ceremony::{self, Committed, Writes};
+use crate::staging::{self, Committed, Writes};
 
 /// Writes a proposal's text, and then its mark. Cut short anywhere, running it again finishes it.
 /// The text is the one that was signed, and never comes from a shadow file.
@@ -48,7 +48,7 @@ pub fn promote(store: &Store, dossier: &Dossier) -> Result<()> {
     let writes = changes
         .iter()
         .map(|(path, _, new)| ((*path).to_owned(), new.cloned()));
-    ceremony::tell_git(project, &writes.collect())?;
+    staging::tell_git(project, &writes.collect())?;
     project.remember_written(&dossier.stored.proposal, written);
     dossier.remove_shadows(project)?;
     dossier.log_applied(project, false)
@@ -216,7 +216,7 @@ impl Promotion {
             }
         }
         let is_committed =
-            ceremony::commit_promotion(project, &self.files, &written, &self.message)?
+            staging::commit_promotion(project, &self.files, &written, &self.message)?
                 == Committed::Yes;
         for name in self.names.iter().filter(|_| is_committed) {
             project.forget_written(name);

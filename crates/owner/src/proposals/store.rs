@@ -201,7 +201,7 @@ impl<'a> Store<'a> {
         }
     }
 
-    pub(crate) fn is_read(&self, unit: &Unit) -> bool {
+    pub fn is_read(&self, unit: &Unit) -> bool {
         let is_good = |head: &StatementId| {
             self.trust
                 .is_some_and(|trust| trust.good(*head, unit, self.project.now).is_ok())

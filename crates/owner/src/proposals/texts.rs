@@ -193,7 +193,7 @@ fn was_drafted_on(
     contents: &BeforeAndAfter,
 ) -> Result<bool> {
     if stored.proposal.header.format() == FORMAT {
-        return Ok(crate::ceremony::fitting_diff(&contents.before, &contents.after)?.0 == *diff);
+        return Ok(crate::fitting::fitting_diff(&contents.before, &contents.after)?.0 == *diff);
     }
     let parts = Terms::of(&stored.proposal)?.units;
     let stated = parts
