@@ -1,12 +1,13 @@
-//! The tree that git has worked out for an index, read from the file's end. Loading every entry instead would make
-//! each commit pay for the size of the repository.
+//! The tree that git has worked out for an index, read from the file's end. `git write-tree` gives
+//! the same, but it loads every entry, so each commit would pay for the size of the repository.
 
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use git2::Oid;
 
-/// The tree of a whole index, from its `TREE` extension (gitformat-index); `None` if that is missing or outdated.
+/// The tree of a whole index, from its `TREE` extension (gitformat-index). `None` if that is
+/// missing, outdated or unreadable, and git must be asked.
 pub fn cached_tree(path: &Path, id_length: usize) -> Option<Oid> {
     let file = system::disk::without_waiting().read(true).open(path).ok()?;
     let size = file.metadata().ok()?.len();

@@ -2,6 +2,7 @@
 //! those are read from its own bytes, or asked of a git that has been told to pass such files over.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use base::error::{Error, Result};
 use base::limits;
@@ -9,42 +10,35 @@ use format::{RepoPath, Time};
 use git2::{ObjectType, Oid};
 use system::disk;
 
+use crate::errors::{failure, of_damaged_clone};
 use crate::ids::oid_from_hex;
-use crate::{CommitId, Repo, Tree, TreeId, failure, pathspec};
+use crate::{CommitId, Git, Repo, Tree, TreeId};
 
 impl Repo {
     /// A commit's tree and parents. Git reads the tree from the first line, and the parents from
     /// the lines that follow it directly.
-    fn read_header(&self, commit: CommitId) -> Result<(Oid, Vec<Oid>)> {
+    fn read_header(&self, commit: CommitId) -> Result<(Oid, Vec<CommitId>)> {
         let (kind, bytes) = self.read_object(commit.0)?;
         let mut lines = bytes.split(|byte| *byte == b'\n');
-        let mut next_id = |key: &[u8]| oid_from_hex(lines.next()?.strip_prefix(key)?);
-        let (Some(tree), ObjectType::Commit) = (next_id(b"tree "), kind) else {
+        let tree = lines.next().and_then(|line| id_after(b"tree ", line));
+        let (Some(tree), ObjectType::Commit) = (tree, kind) else {
             let error = Error::input(format!("commit {commit} is malformed"));
             return Err(error.help("check the repository: git fsck"));
         };
         self.trees.borrow_mut().insert(commit.0, tree);
-        Ok((tree, std::iter::from_fn(|| next_id(b"parent ")).collect()))
+        let parents = lines.map_while(|line| id_after(b"parent ", line));
+        Ok((tree, parents.map(CommitId).collect()))
     }
 
     /// A commit's parents. A shallow clone may lack them.
     pub fn parents(&self, commit: CommitId) -> Result<Vec<CommitId>> {
-        Ok(self
-            .read_header(commit)?
-            .1
-            .into_iter()
-            .map(CommitId)
-            .collect())
+        Ok(self.read_header(commit)?.1)
     }
 
     /// The commits at which a shallow clone's history is cut off.
     pub fn cut_at(&self) -> Result<BTreeSet<CommitId>> {
-        let path = self.site().common_dir().join("shallow");
-        let listed = disk::read_if_there(&path, limits::FILE_BYTES)?.unwrap_or_default();
-        String::from_utf8_lossy(&listed)
-            .lines()
-            .map(str::parse)
-            .collect()
+        let listed = commits_in_file(&self.site().common_dir().join("shallow"))?;
+        Ok(listed.into_iter().collect())
     }
 
     pub fn has_commit(&self, commit: CommitId) -> bool {
@@ -80,12 +74,9 @@ impl Repo {
         self.holds(id.0).then(|| Tree::new(self, Some(id.0)))
     }
 
+    /// The answer is no, too, where the clone lacks the commits between them.
     pub fn is_ancestor(&self, ancestor: CommitId, of: CommitId) -> bool {
-        ancestor == of
-            || self
-                .git
-                .graph_descendant_of(of.0, ancestor.0)
-                .unwrap_or(false)
+        ancestor == of || self.git.graph_descendant_of(of.0, ancestor.0) == Ok(true)
     }
 
     /// A newest commit that two have in common, if the clone holds one.
@@ -101,17 +92,36 @@ impl Repo {
         known: &[CommitId],
         changing: &[&RepoPath],
     ) -> Result<Vec<CommitId>> {
-        let mut question = vec!["-c", "core.commitGraph=false", "rev-list", "--stdin"];
-        let pathspecs: Vec<_> = changing.iter().map(|path| pathspec(path)).collect();
-        if !changing.is_empty() {
-            self.fetch_history();
-            question.extend(["--full-history", "--"]);
-            question.extend(pathspecs.iter().map(String::as_str));
+        let question = match changing {
+            [] => self.true_history(&[]),
+            paths => {
+                self.fetch_history()?;
+                self.true_history(&["--full-history"]).on(paths)
+            }
+        };
+        commits_in(&search(question, tips, known)?)
+    }
+
+    /// The commits behind `tips` that change some paths, oldest first. Each comes with the nearest
+    /// such commits behind it.
+    pub fn changes_in_order(
+        &self,
+        tips: &[CommitId],
+        paths: &[&RepoPath],
+    ) -> Result<Vec<(CommitId, Vec<CommitId>)>> {
+        let order = ["--topo-order", "--reverse", "--full-history", "--parents"];
+        let mut commits = Vec::new();
+        for line in search(self.true_history(&order).on(paths), tips, &[])?.lines() {
+            let (commit, parents) = line.split_once(' ').unwrap_or((line, ""));
+            commits.push((commit.parse()?, commits_in(parents)?));
         }
-        let listed = self
-            .ask(&question, &range(tips, known))
-            .map_err(cannot_be_searched)?;
-        listed.lines().map(str::parse).collect()
+        Ok(commits)
+    }
+
+    /// `git rev-list`, without the local file that could give a commit other parents.
+    fn true_history(&self, options: &[&str]) -> Git {
+        let list = ["-c", "core.commitGraph=false", "rev-list", "--stdin"];
+        self.command(&[&list, options].concat())
     }
 
     /// Starts to count the commits that are behind `tip` and not behind `base`. That takes long in a
@@ -122,16 +132,12 @@ impl Repo {
         base: Option<CommitId>,
     ) -> impl FnOnce() -> Result<usize> + use<> {
         let question = self.command(&["rev-list", "--count", "--stdin"]);
-        let counting = std::thread::spawn(move || question.ask(range(&[tip], base.as_slice())));
+        let counting = std::thread::spawn(move || search(question, &[tip], base.as_slice()));
         move || {
-            let answer = counting
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            let count = answer.map_err(cannot_be_searched)?;
-            count
-                .trim()
-                .parse()
-                .map_err(|_| Error::input(format!("git gave \"{count}\" for a number")))
+            let answer = counting.join();
+            let count = answer.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            let number = count.trim().parse();
+            number.map_err(|_| Error::input(format!("git gave \"{count}\" for a number")))
         }
     }
 
@@ -142,32 +148,39 @@ impl Repo {
         base: Option<CommitId>,
         paths: &[&RepoPath],
     ) -> Result<Option<CommitId>> {
-        let question = self
-            .command(&["rev-list", "--max-count=1", "--stdin"])
-            .on(paths);
-        let found = question
-            .ask(range(&[tip], base.as_slice()))
-            .map_err(cannot_be_searched)?;
-        found.lines().next().map(str::parse).transpose()
+        let question = self.command(&["rev-list", "--max-count=1", "--stdin"]);
+        let found = search(question.on(paths), &[tip], base.as_slice())?;
+        Ok(commits_in(&found)?.pop())
     }
 }
 
-/// The lines by which `git rev-list --stdin` is given a range.
-fn range(tips: &[CommitId], known: &[CommitId]) -> String {
+fn id_after(key: &[u8], line: &[u8]) -> Option<Oid> {
+    oid_from_hex(line.strip_prefix(key)?)
+}
+
+fn commits_in(text: &str) -> Result<Vec<CommitId>> {
+    text.split_whitespace().map(str::parse).collect()
+}
+
+/// The commits that one of git's files lists. A file that is not there lists none.
+fn commits_in_file(path: &Path) -> Result<Vec<CommitId>> {
+    let listed = disk::read_if_there(path, limits::FILE_BYTES)?;
+    listed.map_or(Ok(Vec::new()), |bytes| commits_in(&String::from_utf8_lossy(&bytes)))
+}
+
+/// Gives a range to `git rev-list --stdin`, and returns its answer.
+fn search(question: Git, tips: &[CommitId], known: &[CommitId]) -> Result<String> {
     let tips = tips.iter().map(|tip| format!("{tip}\n"));
-    tips.chain(known.iter().map(|commit| format!("^{commit}\n")))
-        .collect()
+    let known = known.iter().map(|commit| format!("^{commit}\n"));
+    let answer = question.ask(String::from_iter(tips.chain(known)));
+    answer.map_err(cannot_be_searched)
 }
 
-fn cannot_be_searched(error: Error) -> Error {
-    if !error.help.is_empty() {
-        return error;
+/// An error that comes with help, such as that git is not installed, says more than this could.
+fn cannot_be_searched(cause: Error) -> Error {
+    if !cause.help.is_empty() {
+        return cause;
     }
-    Error {
-        notes: error.notes.into_iter().take(2).collect(),
-        ..Error::input("git cannot read all of the history")
-    }
-    .note("that is a fault of this clone or this machine, and of no commit")
-    .help("fetch everything again: git fetch --refetch")
-    .help("to see all that is missing or damaged: git fsck")
+    let error = Error::input("git cannot read all of the history");
+    of_damaged_clone(cause.notes.into_iter().take(2).fold(error, Error::note))
 }

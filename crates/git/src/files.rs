@@ -3,14 +3,15 @@
 use std::path::Path;
 
 use base::error::Result;
-use format::{Content, Mode, RepoPath};
+use format::{Content, Mode, Paths, RepoPath, RepoPathBuf};
 use gate::ObjectId;
 use git2::build::TreeUpdateBuilder;
 use git2::{
     AttrCheckFlags, AttrValue, FileMode, ObjectType, Oid, Repository, Status, StatusOptions,
 };
 
-use crate::{Repo, TreeId, failure};
+use crate::errors::failure;
+use crate::{Repo, TreeId};
 
 /// What `.gitattributes` says of a file, under one name.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,8 +53,12 @@ impl Repo {
         Ok(ObjectId(id.map_err(failure)?.as_bytes().into()))
     }
 
-    pub fn has_object(&self, id: &ObjectId) -> bool {
-        Oid::from_bytes(&id.0).is_ok_and(|id| self.holds(id))
+    /// The paths that `.gitmodules` names.
+    pub fn submodules(&self) -> Result<Paths> {
+        let question = ["config", "-z", "--file=.gitmodules", "--get-regexp", r"\.path$"];
+        let settings = self.ask(&question, "")?;
+        let pairs = settings.split('\0').filter_map(|pair| pair.split_once('\n'));
+        Ok(pairs.map(|(_, path)| RepoPathBuf::new(path)).collect())
     }
 
     /// Whether exactly one object's name starts with these hex digits.
@@ -87,15 +92,9 @@ impl Repo {
                 tree.upsert(path.as_str(), blob, mode).map_err(failure)?;
             }
         }
-        let empty = self
-            .git
-            .treebuilder(None)
-            .and_then(|builder| builder.write());
-        let empty = empty
-            .and_then(|id| self.git.find_tree(id))
-            .map_err(failure)?;
-        tree.create_updated(&self.git, &empty)
-            .map(TreeId)
-            .map_err(failure)
+        let builder = self.git.treebuilder(None).map_err(failure)?;
+        let empty = builder.write().and_then(|id| self.git.find_tree(id));
+        let stored = empty.and_then(|empty| tree.create_updated(&self.git, &empty));
+        stored.map(TreeId).map_err(failure)
     }
 }

@@ -1,16 +1,19 @@
 //! One folder of a commit, read straight from the bytes of git's tree object.
+//!
+//! Libgit2's own trees do not serve. It parses a folder of over 4 KB anew for each look-up, and its
+//! search misses an entry that is out of order, which git would still check out.
 
 use std::cell::{Cell, OnceCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use base::ends::shared_ends;
-use base::error::{Error, Result};
+use base::error::Result;
 use format::{Mode, RepoPath, RepoPathBuf};
 use gate::{Entry, ObjectId};
 use git2::Oid;
 
-use crate::failure;
+use crate::errors::{failure, malformed_tree};
 
 /// One tree object, unparsed but for where each entry starts.
 #[derive(Default)]
@@ -29,7 +32,7 @@ pub struct Item<'a> {
     bytes: &'a [u8],
     mode: &'a [u8],
     name: &'a [u8],
-    pub id: &'a [u8],
+    id: &'a [u8],
 }
 
 impl PartialEq for Item<'_> {
@@ -124,81 +127,75 @@ impl<'a> Item<'a> {
     }
 
     /// `None` for a folder.
-    pub fn mode(self) -> Option<Mode> {
+    pub fn file(self) -> Option<Entry> {
         let bits = self.mode.iter().fold(0_u32, |bits, digit| {
             bits.wrapping_mul(8) | u32::from(digit & 7)
         });
-        match bits & 0o170_000 {
-            0o040_000 => None,
-            0o120_000 => Some(Mode::Link),
-            0o100_000 if bits & 0o100 == 0 => Some(Mode::Plain),
-            0o100_000 => Some(Mode::Executable),
-            _ => Some(Mode::Submodule),
-        }
+        let mode = match bits & 0o170_000 {
+            0o040_000 => return None,
+            0o120_000 => Mode::Link,
+            0o100_000 if bits & 0o100 == 0 => Mode::Plain,
+            0o100_000 => Mode::Executable,
+            _ => Mode::Submodule,
+        };
+        let id = ObjectId(self.id.into());
+        Some(Entry { mode, id })
     }
 
     pub fn node(self) -> Result<Node> {
-        Ok(match self.mode() {
-            Some(mode) => Node::File(Entry {
-                mode,
-                id: ObjectId(self.id.into()),
-            }),
-            None => Node::Folder(Oid::from_bytes(self.id).map_err(failure)?),
-        })
+        match self.file() {
+            Some(entry) => Ok(Node::File(entry)),
+            None => Oid::from_bytes(self.id).map(Node::Folder).map_err(failure),
+        }
     }
 
     pub fn path_in(self, folder: &RepoPath) -> Result<RepoPathBuf> {
         let path = folder.join(&String::from_utf8_lossy(self.name));
         // Such a name is one file to a checkout and another to a look-up.
         if self.name.contains(&b'/') || matches!(self.name, b"" | b"." | b"..") {
-            return Err(malformed(&path));
+            return Err(malformed_tree(&path));
         }
         Ok(path)
     }
 }
 
-pub fn malformed(path: &RepoPath) -> Error {
-    Error::refused(format!("the tree that holds {path} is malformed"))
-        .help("find it with: git fsck --strict")
-}
-
+/// What a name in a folder stands for.
 pub enum Node {
     File(Entry),
     Folder(Oid),
 }
 
-pub type Pair<'a> = (Option<Item<'a>>, Option<Item<'a>>);
+impl Node {
+    pub fn folder(&self) -> Option<Oid> {
+        match self {
+            Self::Folder(id) => Some(*id),
+            Self::File(_) => None,
+        }
+    }
+}
 
-/// The entries that differ, paired by name. A name that the new folder holds twice is an error.
-pub fn differing<'a>(old: &'a Folder, new: &'a Folder) -> std::result::Result<Vec<Pair<'a>>, ()> {
-    let (old, new): (Vec<_>, Vec<_>) = (old.items().collect(), new.items().collect());
+/// What two versions of a folder hold under one name: the old one first.
+pub type Pair<'a> = [Option<Item<'a>>; 2];
+
+/// The entries that differ. `None` if the new folder holds one of their names twice.
+pub fn differing<'a>(old: &'a Folder, new: &'a Folder) -> Option<Vec<Pair<'a>>> {
+    let (old, new) = (Vec::from_iter(old.items()), Vec::from_iter(new.items()));
     let (head, tail) = shared_ends(&old, &new);
     let mut pairs: BTreeMap<&[u8], Pair> = BTreeMap::new();
     for item in &old[head..old.len() - tail] {
-        pairs.entry(item.name).or_default().0 = Some(*item);
+        pairs.entry(item.name).or_default()[0] = Some(*item);
     }
     for item in &new[head..new.len() - tail] {
-        if pairs
-            .entry(item.name)
-            .or_default()
-            .1
-            .replace(*item)
-            .is_some()
+        pairs.entry(item.name).or_default();
+    }
+    for item in new {
+        if let Some([_, found]) = pairs.get_mut(item.name)
+            && found.replace(item).is_some()
         {
-            return Err(());
+            return None;
         }
     }
-    if new[..head]
-        .iter()
-        .chain(&new[new.len() - tail..])
-        .any(|item| pairs.contains_key(item.name))
-    {
-        return Err(());
-    }
-    Ok(pairs
-        .into_values()
-        .filter(|(old, new)| old != new)
-        .collect())
+    Some(Vec::from_iter(pairs.into_values().filter(|[old, new]| old != new)))
 }
 
 /// The folders that were used last. A walk needs most folders twice: as the new side of one

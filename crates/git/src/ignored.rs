@@ -6,8 +6,9 @@ use std::path::Path;
 
 use base::error::Result;
 use format::{Paths, RepoPath, RepoPathBuf};
+use system::disk;
 
-use crate::{Repo, ask_git};
+use crate::{Git, Repo};
 
 /// For each ignored path, its rule as `FILE:LINE: PATTERN`.
 pub type IgnoreRules = BTreeMap<RepoPathBuf, String>;
@@ -21,20 +22,15 @@ impl Repo {
     /// The same for the files of a folder outside the work tree, by its own `.gitignore` files.
     pub fn ignore_rules_in(&self, top: &Path, paths: &[&RepoPath]) -> Result<IgnoreRules> {
         // Git refuses to answer for a path that lies behind a link.
-        let is_behind_link = |path: &RepoPath| {
-            let mut folders = path.prefixes().rev().skip(1);
-            folders.any(|folder| top.join(folder).is_symlink())
-        };
-        let asked = paths.iter().filter(|path| !is_behind_link(path));
+        let asked = paths.iter().filter(|path| !disk::is_behind_link(top, path));
         let input: String = asked.map(|path| format!("./{path}\0")).collect();
         let mut rules = IgnoreRules::new();
         if input.is_empty() || !self.site().has_git() {
             return Ok(rules);
         }
-        let git_dir = format!("--git-dir={}", self.site().git_dir.display());
-        let question = "--work-tree=. check-ignore --no-index --verbose -z --stdin";
-        let arguments: Vec<_> = [&*git_dir].into_iter().chain(question.split(' ')).collect();
-        let answer = ask_git(top, &arguments, &input)?;
+        let question = Git::new(top, &["check-ignore", "--no-index", "--verbose", "-z", "--stdin"]);
+        let question = question.env("GIT_DIR", &self.site().git_dir);
+        let answer = question.env("GIT_WORK_TREE", ".").ask(input)?;
         let fields: Vec<_> = answer.split_terminator('\0').collect();
         for [file, line, pattern, path] in fields.as_chunks().0 {
             if let Some(path) = path.strip_prefix("./")

@@ -3,10 +3,10 @@
 use base::error::{Error, Result};
 use format::{Paths, RepoPath, RepoPathBuf};
 use gate::{Entries, Entry, ObjectId};
-use git2::{ObjectFormat, Oid};
+use git2::ObjectFormat;
 
 use crate::cached_tree::cached_tree;
-use crate::{Repo, Tree, failure, pathspec};
+use crate::{Repo, Tree, TreeId};
 
 /// Past this many paths, the whole index is listed, since a command line holds only so much.
 const MOST_PATHSPECS: usize = 200;
@@ -14,11 +14,8 @@ const MOST_PATHSPECS: usize = 200;
 impl Repo {
     /// The files that the next commit would hold.
     pub fn staged(&self) -> Result<Tree<'_>> {
-        let id = self.ask(&["write-tree"], "")?;
-        Ok(Tree::new(
-            self,
-            Some(Oid::from_bytes(&bytes_of(&id)?).map_err(failure)?),
-        ))
+        let id: TreeId = self.ask(&["write-tree"], "")?.parse()?;
+        Ok(Tree::new(self, Some(id.0)))
     }
 
     /// The same in a commit hook, where git has just worked the tree out.
@@ -42,12 +39,9 @@ impl Repo {
         if paths.is_empty() {
             return Ok(entries);
         }
-        let pathspecs: Vec<_> = paths.iter().map(|path| pathspec(path)).collect();
-        let mut arguments = vec!["ls-files", "--stage", "-z", "--"];
-        if paths.len() <= MOST_PATHSPECS {
-            arguments.extend(pathspecs.iter().map(String::as_str));
-        }
-        for line in self.ask(&arguments, "")?.split_terminator('\0') {
+        let named = if paths.len() <= MOST_PATHSPECS { paths } else { &[] };
+        let listed = self.command(&["ls-files", "--stage", "-z"]).on(named).ask("")?;
+        for line in listed.split_terminator('\0') {
             if let Some((fields, path)) = line.split_once('\t')
                 && let [mode, id, "0"] = fields.split(' ').collect::<Vec<_>>()[..]
             {
@@ -59,13 +53,18 @@ impl Repo {
         Ok(entries)
     }
 
+    /// Every path in the index.
+    pub fn tracked(&self) -> Result<Paths> {
+        let names = self.ask(&["ls-files", "-z"], "")?;
+        Ok(names.split_terminator('\0').map(RepoPathBuf::new).collect())
+    }
+
     pub fn has_conflicts(&self) -> Result<bool> {
         Ok(!self.ask(&["ls-files", "--unmerged"], "")?.is_empty())
     }
 
     pub fn is_sparse(&self) -> bool {
-        let is_on = || self.flag("core.sparseCheckout").unwrap_or(false);
-        *self.is_sparse.get_or_init(is_on)
+        *self.is_sparse.get_or_init(|| self.flag("core.sparseCheckout") == Some(true))
     }
 
     /// Whether a sparse checkout leaves a file out of the work tree.
@@ -73,17 +72,15 @@ impl Repo {
         if !self.is_sparse() {
             return Ok(false);
         }
-        let list = || {
-            let listed = self.ask(&["ls-files", "--sparse", "-t", "-z"], "")?;
-            let skipped = listed
-                .split('\0')
-                .filter_map(|line| line.strip_prefix("S "));
-            let paths = skipped.map(|path| RepoPathBuf::new(path.trim_end_matches('/')));
-            Ok(paths.collect::<Paths>())
-        };
-        let left_out = self.left_out.get_or_init(list);
+        let left_out = self.left_out.get_or_init(|| self.list_left_out());
         let left_out = left_out.as_ref().map_err(Error::clone)?;
         Ok(path.prefixes().any(|folder| left_out.contains(folder)))
+    }
+
+    fn list_left_out(&self) -> Result<Paths> {
+        let listed = self.ask(&["ls-files", "--sparse", "-t", "-z"], "")?;
+        let skipped = listed.split('\0').filter_map(|line| line.strip_prefix("S "));
+        Ok(skipped.map(|path| RepoPathBuf::new(path.trim_end_matches('/'))).collect())
     }
 }
 

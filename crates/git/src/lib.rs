@@ -1,8 +1,12 @@
 //! The one way to git. Objects are read through libgit2, and the git program does the rest, with
 //! no hooks, replaced objects or grafts unless a caller asks. No type of libgit2's is public.
+//!
+//! A [`Site`] says where a repository is, a [`Repo`] is an open one, a [`Tree`] is the files of a
+//! commit, and [`Git`] is one run of the program.
 
 mod cached_tree;
 mod commits;
+mod errors;
 mod files;
 mod folder;
 mod ids;
@@ -18,20 +22,11 @@ mod site;
 mod stand_in;
 mod tree;
 
-use base::error::Error;
 pub use files::{Attribute, CheckedOut, checked_out};
 pub use ids::{CommitId, TreeId};
 pub use ignored::IgnoreRules;
-pub use program::{Git, ask_git, pathspec, run_git, run_git_on, run_git_on_many};
+pub use program::{Git, ask_git, run_git, run_git_on, run_git_on_many};
 pub use refs::{Branch, is_valid_branch_name};
 pub use repo::Repo;
 pub use site::Site;
 pub use tree::Tree;
-
-fn failure(error: git2::Error) -> Error {
-    let help = match error.class() {
-        git2::ErrorClass::Os => "check the disk's free space and the repository's permissions",
-        _ => "check the repository: git fsck",
-    };
-    Error::input(format!("git: {}", error.message())).help(help)
-}

@@ -8,26 +8,30 @@ use format::RepoPathBuf;
 use gate::{Overlay, Snapshot};
 use system::disk;
 
-use crate::{CommitId, Repo, Tree, TreeId, failure};
+use crate::errors::failure;
+use crate::{CommitId, Repo, Tree, TreeId};
 
 impl Repo {
     /// What merging `tip` into `base` would give. Where they conflict, it has the tip's file.
-    pub fn merged(&self, base: CommitId, tip: CommitId) -> Result<Overlay<'_>> {
+    pub fn merged(&self, base: CommitId, tip: CommitId) -> Result<Box<dyn Snapshot + '_>> {
         let theirs = self.tree_of(Some(tip))?;
         if self.is_ancestor(base, tip) {
-            return Ok(Overlay::new(theirs, BTreeMap::new()));
+            return Ok(Box::new(theirs));
         }
         let answer = self.try_merge(base, tip)?;
-        let mut fields = answer.split_terminator('\0');
-        let tree: TreeId = fields.next().unwrap_or_default().parse()?;
+        let (tree, in_conflict) = answer.split_once('\0').unwrap_or((&answer, ""));
+        let merged = Tree::new(self, Some(tree.parse::<TreeId>()?.0));
         let mut chosen = BTreeMap::new();
-        for path in fields.map(RepoPathBuf::new) {
+        for path in in_conflict.split_terminator('\0').map(RepoPathBuf::new) {
             // Git may have moved a file to where the tip has none. It would land there.
             if let Some(entry) = theirs.entry(&path)? {
                 chosen.insert(path, Some(entry));
             }
         }
-        Ok(Overlay::new(Tree::new(self, Some(tree.0)), chosen))
+        if chosen.is_empty() {
+            return Ok(Box::new(merged));
+        }
+        Ok(Box::new(Overlay::new(merged, chosen)))
     }
 
     /// Git's answer: the merged tree, then the paths in conflict. The new objects go to a

@@ -3,38 +3,35 @@
 //! Libgit2 keeps every tree and commit that it has read, up to 256 MB, and only `unsafe` code can
 //! change that. So a long walk reads through a handle of its own, which it drops now and then.
 
-use std::cell::{Cell, RefCell};
-
 use base::error::{Error, Result};
 use git2::{ErrorCode, ObjectType, Odb, Oid, Repository};
 
-use crate::{Repo, failure};
+use crate::Repo;
+use crate::errors::{failure, of_damaged_clone, of_this_clone};
 
 /// Libgit2 keeps no tree or commit of over 4 KB, so this bounds what one handle holds.
 const READS_PER_HANDLE: usize = 2_000;
-
-const NOT_THE_COMMITS: &str = "that is a fault of this clone or this machine, and of no commit";
-
-#[derive(Default)]
-pub(crate) struct Objects {
-    reads: Cell<usize>,
-    /// Absent until a process has read much. Most hook calls never do.
-    handle: RefCell<Option<Odb<'static>>>,
-}
 
 type Reading<'a, T> = &'a dyn Fn(&Odb) -> std::result::Result<T, git2::Error>;
 
 impl Repo {
     pub(crate) fn read_object(&self, id: Oid) -> Result<(ObjectType, Vec<u8>)> {
-        let objects = &self.objects;
-        objects.reads.set(objects.reads.get() + 1);
-        if objects.reads.get().is_multiple_of(READS_PER_HANDLE) {
-            objects.handle.replace(open(&self.git));
+        self.reads.update(|reads| reads + 1);
+        if self.reads.get().is_multiple_of(READS_PER_HANDLE) {
+            self.passing_handle.replace(open(&self.git));
         }
         self.reading(id, &|objects| {
             let object = objects.read(id)?;
             Ok((object.kind(), object.data().to_vec()))
         })
+    }
+
+    /// An object's bytes, unless it has more than `limit`.
+    pub(crate) fn read_within(&self, id: Oid, limit: usize) -> Result<Option<Vec<u8>>> {
+        if self.size_of_object(id)? > limit {
+            return Ok(None);
+        }
+        Ok(Some(self.read_object(id)?.1))
     }
 
     pub(crate) fn size_of_object(&self, id: Oid) -> Result<usize> {
@@ -46,7 +43,7 @@ impl Repo {
     }
 
     fn reading<T>(&self, id: Oid, read: Reading<T>) -> Result<T> {
-        if let Some(Ok(found)) = self.objects.handle.borrow().as_ref().map(read) {
+        if let Some(Ok(found)) = self.passing_handle.borrow().as_ref().map(read) {
             return Ok(found);
         }
         // Only the repository's handle knows the objects of a push or a merge under way.
@@ -62,6 +59,7 @@ impl Repo {
     }
 }
 
+/// Where this fails, the repository's own handle does the reading.
 fn open(git: &Repository) -> Option<Odb<'static>> {
     let objects = Odb::new_ext(git.object_format()).ok()?;
     let folder = git.commondir().join("objects");
@@ -74,18 +72,12 @@ fn unreadable(id: Oid, error: &git2::Error) -> Error {
         ErrorCode::NotFound => format!("git's object {id} is missing"),
         _ => format!("git's object {id} cannot be read: {}", error.message()),
     };
-    Error::input(message)
-        .note(NOT_THE_COMMITS)
-        .help("fetch everything again: git fetch --refetch")
-        .help("to see all that is missing or damaged: git fsck")
+    of_damaged_clone(Error::input(message))
 }
 
-fn not_fetched(id: Oid, error: Error) -> Error {
+fn not_fetched(id: Oid, cause: Error) -> Error {
     let message = format!("this partial clone lacks git's object {id}, and cannot fetch it now");
-    Error {
-        notes: error.notes.into_iter().take(1).collect(),
-        ..Error::input(message)
-    }
-    .note(NOT_THE_COMMITS)
-    .help("once the remote can be reached, run: skill-patch status")
+    let said = cause.notes.into_iter().take(1);
+    of_this_clone(said.fold(Error::input(message), Error::note))
+        .help("once the remote can be reached, run: skill-patch status")
 }

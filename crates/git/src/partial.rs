@@ -14,20 +14,20 @@ const WANTED: [&[&str]; 2] = [
 
 impl Repo {
     /// The remote that has promised the objects which this clone lacks, if it is a partial one.
-    fn promisor(&self) -> Option<String> {
+    fn promisor(&self) -> Result<Option<String>> {
         let keys = r"^(remote\..*\.promisor|extensions\.partialclone)$";
-        let settings = self.ask(&["config", "--get-regexp", keys], "").ok()?;
+        let settings = self.ask(&["config", "--get-regexp", keys], "")?;
         let remote = settings.lines().find_map(|line| {
             let promising = line.strip_suffix(".promisor true");
             let promising = promising.and_then(|key| key.strip_prefix("remote."));
             promising.or(line.strip_prefix("extensions.partialclone "))
         });
-        remote.map(str::to_owned)
+        Ok(remote.map(str::to_owned))
     }
 
     /// Fetches an object, if it was promised. The first time, it fetches the history's too.
     pub(crate) fn fetch_promised(&self, id: Oid) -> Result<()> {
-        let Some(remote) = self.promisor() else {
+        let Some(remote) = self.promisor()? else {
             return Ok(());
         };
         self.fetch_history_from(&remote)?;
@@ -38,15 +38,15 @@ impl Repo {
     }
 
     /// Fetches what a search of the history reads, if it was promised. Git would do that too, but
-    /// with a request for each folder. What cannot be fetched fails the search, if it is needed.
-    pub(crate) fn fetch_history(&self) {
-        let lacks_folders = |filter: String| !filter.starts_with("blob:");
-        let filters = self.settings_matching(r"^remote\..*\.partialclonefilter$");
-        if filters.into_iter().any(lacks_folders)
-            && let Some(remote) = self.promisor()
-        {
+    /// with a request for each folder.
+    pub(crate) fn fetch_history(&self) -> Result<()> {
+        let filters = self.settings_matching(r"^remote\..*\.partialclonefilter$")?;
+        let lacks_folders = filters.iter().any(|filter| !filter.starts_with("blob:"));
+        if lacks_folders && let Some(remote) = self.promisor()? {
+            // What cannot be fetched fails the search, if the search needs it.
             let _ = self.fetch_history_from(&remote);
         }
+        Ok(())
     }
 
     fn fetch_history_from(&self, remote: &str) -> Result<()> {

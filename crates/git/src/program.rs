@@ -10,6 +10,9 @@ use base::error::{Error, Result};
 use format::RepoPath;
 use system::disk;
 
+/// The commands that exit with 1 when they find nothing.
+const SEARCHES: [&str; 2] = ["check-ignore", "config"];
+
 /// One command. It runs no hook unless it is told to: any hook may run a script of the branch that
 /// is checked out, even staging a file can set one off, and a key may have been unlocked by then.
 pub struct Git {
@@ -72,12 +75,7 @@ impl Git {
     /// Puts a question that needs no user. A search that finds nothing has an empty answer.
     pub fn ask(self, input: impl AsRef<[u8]>) -> Result<String> {
         let output = self.output(input.as_ref())?;
-        let searches = ["check-ignore", "config"];
-        let is_search = self
-            .arguments
-            .iter()
-            .any(|word| searches.contains(&word.as_str()));
-        if is_search && output.status.code() == Some(1) {
+        if SEARCHES.contains(&self.name()) && output.status.code() == Some(1) {
             return Ok(String::new());
         }
         self.printed(&output)
@@ -125,26 +123,28 @@ impl Git {
         git
     }
 
+    /// Which of git's commands it is: `fetch`, for `-c a.b=c fetch origin`.
+    fn name(&self) -> &str {
+        let mut words = self.arguments.iter();
+        let name = words.find(|word| !word.starts_with('-') && !word.contains('='));
+        name.map_or("", String::as_str)
+    }
+
+    /// What it printed, or else its failure.
     pub(crate) fn printed(&self, output: &Output) -> Result<String> {
         let printed = String::from_utf8_lossy(&output.stdout).into_owned();
         if output.status.success() {
             return Ok(printed);
         }
         let said = String::from_utf8_lossy(&output.stderr);
-        let is_name = |word: &&String| !word.starts_with('-') && !word.contains('=');
-        let name = self
-            .arguments
-            .iter()
-            .find(is_name)
-            .map_or("", String::as_str);
-        let error = Error::refused(format!("git {name} failed"));
+        let error = Error::refused(format!("git {} failed", self.name()));
         Err(said.lines().chain(printed.lines()).fold(error, Error::note))
     }
 }
 
 /// Names exactly one file or folder to git. The option `--literal-pathspecs` would do the same,
 /// but git hands it on to the user's hooks, whose own patterns then match nothing.
-pub fn pathspec(path: &RepoPath) -> String {
+fn pathspec(path: &RepoPath) -> String {
     format!(":(literal){path}")
 }
 

@@ -8,7 +8,8 @@ use format::{FOLDER, ProposalName};
 use git2::ErrorCode;
 use system::disk;
 
-use crate::{CommitId, Repo, failure};
+use crate::errors::failure;
+use crate::{CommitId, Repo};
 
 /// Git follows a symbolic ref no further than this.
 const MOST_SYMBOLIC_REFS: usize = 5;
@@ -21,7 +22,7 @@ pub struct Branch {
 }
 
 pub fn is_valid_branch_name(name: &str) -> bool {
-    git2::Branch::name_is_valid(name).unwrap_or(false)
+    git2::Branch::name_is_valid(name) == Ok(true)
 }
 
 impl Repo {
@@ -82,28 +83,22 @@ impl Repo {
             let target = self.ask(&["symbolic-ref", "--quiet", "--", reference], "");
             return target.map_or_else(|_| reference.to_owned(), |name| name.trim().to_owned());
         }
-        let mut name = reference.to_owned();
-        for _ in 0..MOST_SYMBOLIC_REFS {
-            let found = self.git.find_reference(&name).ok();
-            match found
-                .as_ref()
-                .and_then(|found| found.symbolic_target_bytes())
-            {
-                Some(target) => name = String::from_utf8_lossy(target).into_owned(),
-                None => break,
-            }
-        }
-        name
+        let chain = std::iter::successors(Some(reference.to_owned()), |name| self.target_of(name));
+        let last = chain.take(1 + MOST_SYMBOLIC_REFS).last();
+        last.unwrap_or_else(|| reference.to_owned())
+    }
+
+    /// `None` for a ref that is not there, or is not symbolic.
+    fn target_of(&self, reference: &str) -> Option<String> {
+        let found = self.git.find_reference(reference).ok()?;
+        Some(String::from_utf8_lossy(found.symbolic_target_bytes()?).into_owned())
     }
 
     /// The branches below a prefix such as `refs/heads/`, named without it.
     pub fn branches_in(&self, prefix: &str) -> Result<Vec<Branch>> {
         let mut branches = Vec::new();
-        for reference in self
-            .git
-            .references_glob(&format!("{prefix}*"))
-            .map_err(failure)?
-        {
+        let references = self.git.references_glob(&format!("{prefix}*"));
+        for reference in references.map_err(failure)? {
             let reference = reference.map_err(failure)?;
             let name = String::from_utf8_lossy(reference.name_bytes());
             if let (Some(name), Ok(commit)) =
@@ -118,39 +113,40 @@ impl Repo {
 
     /// Every local and remote-tracking branch.
     pub fn branches(&self) -> Result<Vec<Branch>> {
-        Ok([
-            self.branches_in("refs/heads/")?,
-            self.branches_in("refs/remotes/")?,
-        ]
-        .concat())
+        let mut branches = self.branches_in("refs/heads/")?;
+        branches.extend(self.branches_in("refs/remotes/")?);
+        Ok(branches)
     }
 
     /// The branch that `origin` calls its default, or else `main` and `master`: there, and here.
     /// For a bare repository it is the one that HEAD names.
     pub fn default_branches(&self) -> Vec<Branch> {
-        let stated = self.ref_behind("refs/remotes/origin/HEAD");
-        let stated = stated
-            .strip_prefix("refs/remotes/origin/")
-            .filter(|name| *name != "HEAD");
-        let own = self.is_bare().then(|| self.ref_behind("HEAD"));
-        let own = own.filter(|name| self.tip_of(name).is_some());
-        let own = own
-            .as_deref()
-            .and_then(|name| name.strip_prefix("refs/heads/"));
+        let stated = self.stated_default_branch();
+        let names = stated.as_deref().map_or(vec!["main", "master"], |name| vec![name]);
         let mut branches = Vec::new();
-        for name in own
-            .or(stated)
-            .map_or(vec!["main", "master"], |name| vec![name])
-        {
-            for (prefix, name) in [
-                ("refs/remotes/", format!("origin/{name}")),
-                ("refs/heads/", name.to_owned()),
-            ] {
-                let tip = self.tip_of(&format!("{prefix}{name}"));
-                branches.extend(tip.map(|tip| Branch { name, tip }));
-            }
+        for name in names {
+            branches.extend(self.branch("refs/remotes/", format!("origin/{name}")));
+            branches.extend(self.branch("refs/heads/", name.to_owned()));
         }
         branches
+    }
+
+    fn stated_default_branch(&self) -> Option<String> {
+        if self.is_bare()
+            && let own = self.ref_behind("HEAD")
+            && let Some(name) = own.strip_prefix("refs/heads/")
+            && self.tip_of(&own).is_some()
+        {
+            return Some(name.to_owned());
+        }
+        let stated = self.ref_behind("refs/remotes/origin/HEAD");
+        let name = stated.strip_prefix("refs/remotes/origin/")?;
+        (name != "HEAD").then(|| name.to_owned())
+    }
+
+    fn branch(&self, prefix: &str, name: String) -> Option<Branch> {
+        let tip = self.tip_of(&format!("{prefix}{name}"))?;
+        Some(Branch { name, tip })
     }
 
     /// The names in the proposals folder of every local and remote-tracking branch.

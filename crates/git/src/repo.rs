@@ -4,16 +4,18 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::Path;
+use std::sync::Arc;
 
 use base::error::{Error, Result};
-use format::Paths;
-use git2::{ErrorCode, Index, Oid, Repository, RepositoryOpenFlags};
+use format::{Paths, Record, RepoPathBuf};
+use gate::ObjectId;
+use git2::{ErrorCode, Index, Odb, Oid, Repository, RepositoryOpenFlags};
 use tempfile::TempDir;
 
+use crate::errors::failure;
 use crate::folder::RecentFolders;
-use crate::objects::Objects;
 use crate::stand_in::{self, StandIn};
-use crate::{Git, Site, failure};
+use crate::{Git, Site};
 
 /// A git repository, with what has been read from it.
 pub struct Repo {
@@ -21,7 +23,12 @@ pub struct Repo {
     site: Site,
     /// The temporary git directory that `git` reads, where libgit2 cannot open the real one.
     pub(crate) stand_in: Option<TempDir>,
-    pub(crate) objects: Objects,
+    /// How many objects have been read.
+    pub(crate) reads: Cell<usize>,
+    /// The handle of a long walk, which `objects.rs` explains. Most hook calls never need one.
+    pub(crate) passing_handle: RefCell<Option<Odb<'static>>>,
+    /// The records that have been parsed, by their paths and their bytes' ids.
+    pub(crate) records: RefCell<HashMap<(RepoPathBuf, ObjectId), Arc<Record>>>,
     pub(crate) folders: RefCell<RecentFolders>,
     /// The tree of each commit that has been read.
     pub(crate) trees: RefCell<HashMap<Oid, Oid>>,
@@ -89,7 +96,9 @@ impl Repo {
             git,
             site,
             stand_in,
-            objects: Objects::default(),
+            reads: Cell::new(0),
+            passing_handle: RefCell::default(),
+            records: RefCell::default(),
             folders: RefCell::default(),
             trees: RefCell::default(),
             scratch: RefCell::default(),
@@ -149,40 +158,27 @@ impl Repo {
         self.command(arguments).ask(input)
     }
 
+    /// A setting that is true or false. Git itself refuses to run with one that is neither.
     pub fn flag(&self, name: &str) -> Option<bool> {
-        self.git.config().ok()?.get_bool(name).ok()
+        self.git.config().and_then(|all| all.get_bool(name)).ok()
     }
 
     pub fn setting(&self, name: &str) -> Option<String> {
-        self.git.config().ok()?.get_string(name).ok()
+        self.git.config().and_then(|all| all.get_string(name)).ok()
     }
 
-    /// Every value of a setting that may be given many times.
-    pub fn settings(&self, name: &str) -> Result<Vec<String>> {
+    /// Every value of the settings whose names match a regular expression.
+    pub fn settings_matching(&self, pattern: &str) -> Result<Vec<String>> {
         let config = self.git.config().map_err(failure)?;
-        values(config.multivar(name, None)).map_err(failure)
+        let mut entries = config.entries(Some(pattern)).map_err(failure)?;
+        let mut values = Vec::new();
+        while let Some(entry) = entries.next() {
+            let entry = entry.map_err(failure)?;
+            values.push(match entry.has_value() {
+                true => String::from_utf8_lossy(entry.value_bytes()).into_owned(),
+                false => "true".to_owned(),
+            });
+        }
+        Ok(values)
     }
-
-    pub(crate) fn settings_matching(&self, pattern: &str) -> Vec<String> {
-        let found = self
-            .git
-            .config()
-            .and_then(|config| values(config.entries(Some(pattern))));
-        found.unwrap_or_default()
-    }
-}
-
-fn values(
-    entries: std::result::Result<git2::ConfigEntries, git2::Error>,
-) -> std::result::Result<Vec<String>, git2::Error> {
-    let mut values = Vec::new();
-    entries?.for_each(|entry| {
-        let value = if entry.has_value() {
-            entry.value_bytes()
-        } else {
-            b"true"
-        };
-        values.push(String::from_utf8_lossy(value).into_owned());
-    })?;
-    Ok(values)
 }

@@ -41,9 +41,11 @@ impl Site {
     /// A folder that holds a policy and has no git, such as an unpacked archive. What we remember
     /// of it lies among the user's caches, so that the folder stays as it came.
     pub fn without_git(root: &Path) -> Self {
-        let in_home = || Some(Path::new(&variable("HOME")?).join(".cache"));
-        let named = variable("XDG_CACHE_HOME").map(PathBuf::from);
-        let caches = named.or_else(in_home).unwrap_or("/nonexistent".into());
+        let caches = match (variable("XDG_CACHE_HOME"), variable("HOME")) {
+            (Some(named), _) => PathBuf::from(named),
+            (None, Some(home)) => Path::new(&home).join(".cache"),
+            (None, None) => PathBuf::from("/nonexistent"),
+        };
         let name = Digest::of(real_path(root).to_string_lossy().as_bytes());
         Self {
             root: root.to_owned(),
@@ -79,6 +81,7 @@ impl Site {
     }
 }
 
+/// The text of a file by which git names another folder. Git too takes one that it cannot read for none.
 fn pointer(path: &Path) -> Option<String> {
     String::from_utf8(disk::read(path, 1 << 16).ok()?).ok()
 }

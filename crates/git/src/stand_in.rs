@@ -5,7 +5,8 @@
 //! plainest kind, which shares the real one's objects, and libgit2 opens that.
 
 use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::{fs, io};
 
 use base::error::{Error, Result};
 use base::text::quote;
@@ -13,12 +14,14 @@ use git2::{Config, ErrorCode, Repository};
 use system::{disk, real_path};
 use tempfile::TempDir;
 
-use crate::{Site, ask_git, failure};
+use crate::errors::failure;
+use crate::{Site, ask_git};
 
 /// The settings that say what a work tree's files are to git, and our own.
 const SETTINGS: &str = "^(core\\.(filemode|autocrlf|ignorecase|sparsecheckout.*|excludesfile\
     |attributesfile|comment.*)|extensions\\.objectformat|filter\\.lfs\\..*|remote\\..*\\.partialclonefilter|skill-patch\\..*)$";
 
+/// An open stand-in, with the temporary folder that holds it.
 pub(crate) struct StandIn {
     pub git: Repository,
     /// The folders of the real repository.
@@ -32,20 +35,20 @@ pub(crate) fn open(start: &Path, refusal: git2::Error) -> Result<StandIn> {
         --is-bare-repository --show-cdup";
     let question: Vec<_> = question.split_whitespace().collect();
     let answer = ask_git(start, &question, "").map_err(|error| refused(start, refusal, error))?;
-    let mut lines = answer.lines();
-    let mut next = || lines.next().unwrap_or_default();
-    let git_dir = PathBuf::from(next());
-    let objects = PathBuf::from(next());
-    let is_bare = next() == "true";
-    let root = if is_bare {
-        git_dir.clone()
-    } else {
-        real_path(&start.join(next()))
+    let lines = Vec::from_iter(answer.lines());
+    let [git_dir, objects, is_bare, ref way_up @ ..] = lines[..] else {
+        return Err(Error::input(format!("git gave \"{answer}\" for its folders")));
     };
+    let is_bare = is_bare == "true";
+    let root = match is_bare {
+        true => git_dir.into(),
+        false => real_path(&start.join(way_up.concat())),
+    };
+    let git_dir = git_dir.into();
     let site = Site { root, git_dir };
 
     let folder = disk::scratch()?;
-    fill(folder.path(), start, &site, &objects)?;
+    fill(folder.path(), start, &site, Path::new(objects))?;
     let mut git = Repository::open_bare(folder.path()).map_err(failure)?;
     // During a push, the objects that git names are only those that the push brings.
     let all_objects = site.common_dir().join("objects");
@@ -64,20 +67,8 @@ fn fill(folder: &Path, start: &Path, site: &Site, objects: &Path) -> Result<()> 
     let refs = ask_git(start, &refs, "")?;
     let head = ask_git(start, &["rev-parse", "--verify", "--quiet", "HEAD"], "");
     let head = head.unwrap_or_else(|_| "ref: refs/unborn\n".to_owned());
-    let write = || {
-        std::fs::create_dir(folder.join("refs"))?;
-        std::fs::write(folder.join("packed-refs"), refs)?;
-        std::fs::write(folder.join("HEAD"), head)?;
-        symlink(objects, folder.join("objects"))?;
-        for name in ["info", "shallow"] {
-            let real = site.common_dir().join(name);
-            if real.exists() {
-                symlink(real, folder.join(name))?;
-            }
-        }
-        Ok(())
-    };
-    write().map_err(|error| disk::failed("write to", folder, &error))?;
+    lay_out(folder, &refs, &head, objects, &site.common_dir())
+        .map_err(|error| disk::failed("write to", folder, &error))?;
 
     let mut config = Config::open(&folder.join("config")).map_err(failure)?;
     config
@@ -87,6 +78,19 @@ fn fill(folder: &Path, start: &Path, site: &Site, objects: &Path) -> Result<()> 
     for setting in settings.split_terminator('\0') {
         let (key, value) = setting.split_once('\n').unwrap_or((setting, "true"));
         config.set_multivar(key, "^$", value).map_err(failure)?;
+    }
+    Ok(())
+}
+
+fn lay_out(folder: &Path, refs: &str, head: &str, objects: &Path, real: &Path) -> io::Result<()> {
+    fs::create_dir(folder.join("refs"))?;
+    fs::write(folder.join("packed-refs"), refs)?;
+    fs::write(folder.join("HEAD"), head)?;
+    symlink(objects, folder.join("objects"))?;
+    for name in ["info", "shallow"] {
+        if real.join(name).exists() {
+            symlink(real.join(name), folder.join(name))?;
+        }
     }
     Ok(())
 }

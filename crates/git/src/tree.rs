@@ -1,17 +1,18 @@
 //! A git tree as a snapshot.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use base::error::{Error, Result};
 use base::limits::{self, TREE_BYTES, TREE_PATHS};
-use format::{Mode, RepoPath, RepoPathBuf};
+use format::{Mode, Paths, Record, RepoPath, RepoPathBuf};
 use gate::{Entries, Entry, ObjectId, Snapshot, Wanted};
 use git2::{ObjectType, Oid};
 use system::disk;
 
-use crate::folder::{Folder, Item, Node, differing, malformed};
-use crate::{Repo, TreeId, failure};
+use crate::errors::{failure, malformed_tree};
+use crate::folder::{Folder, Item, Node, differing};
+use crate::{Repo, TreeId};
 
 /// The files of a commit, or of the index.
 #[derive(Clone, Copy)]
@@ -32,10 +33,7 @@ impl<'a> Tree<'a> {
 
     /// The same tree, cut down to one of its folders. Paths in it start from that folder.
     pub fn subtree(&self, path: &RepoPath) -> Result<Self> {
-        let root = match self.node_at(path)? {
-            Some(Node::Folder(id)) => Some(id),
-            _ => None,
-        };
+        let root = self.node_at(path)?.as_ref().and_then(Node::folder);
         Ok(Self::new(self.repo, root))
     }
 
@@ -43,25 +41,41 @@ impl<'a> Tree<'a> {
     /// that stands twice gives both files, and one that is not UTF-8 gives none.
     pub fn files_not_in(&self, other: &Tree) -> Result<Vec<(String, Entry)>> {
         let (old, new) = (self.folder(other.root)?, self.folder(self.root)?);
-        let mut files = Vec::new();
-        for item in new.items_not_in(&old) {
-            if let (Some(name), Node::File(entry)) = (item.name(), item.node()?)
-                && entry.mode.is_regular()
-            {
-                files.push((name.to_owned(), entry));
+        let items = new.items_not_in(&old).into_iter();
+        let files = items.filter_map(|item| Some((item.name()?.to_owned(), item.file()?)));
+        Ok(files.filter(|(_, entry)| entry.mode.is_regular()).collect())
+    }
+
+    /// The paths whose files differ from `other`'s, skipping every folder that is the same in both.
+    pub fn changed(&self, other: &Tree) -> Result<Paths> {
+        let mut changed = Paths::new();
+        let mut budget = Budget::default();
+        let mut pending = vec![(RepoPathBuf::default(), self.root, other.root)];
+        while let Some((folder, old, new)) = pending.pop() {
+            if old == new {
+                continue;
+            }
+            let (old, new) = (self.folder(old)?, self.folder(new)?);
+            budget.read(old.size() + new.size())?;
+            for [old, new] in differing(&old, &new).ok_or_else(|| malformed_tree(&folder))? {
+                let Some(item) = old.or(new) else { continue };
+                let path = item.path_in(&folder)?;
+                budget.visit(&path)?;
+                pending.push((path.clone(), subfolder(old)?, subfolder(new)?));
+                if old.and_then(Item::file).or(new.and_then(Item::file)).is_some() {
+                    changed.insert(path);
+                }
             }
         }
-        Ok(files)
+        Ok(changed)
     }
 
     fn folder(&self, id: Option<Oid>) -> Result<Rc<Folder>> {
         let Some(id) = id else {
             return Ok(Rc::default());
         };
-        self.repo.folders.borrow_mut().get(id, || {
-            let (_, bytes) = self.repo.read_object(id)?;
-            Ok(Folder::new(id, bytes))
-        })
+        let mut recent = self.repo.folders.borrow_mut();
+        recent.get(id, || Ok(Folder::new(id, self.repo.read_object(id)?.1)))
     }
 
     fn node_at(&self, path: &RepoPath) -> Result<Option<Node>> {
@@ -73,50 +87,69 @@ impl<'a> Tree<'a> {
             let Some(Node::Folder(id)) = node else {
                 return Ok(None);
             };
-            node = self
-                .folder(Some(id))?
-                .item(name.as_bytes())
-                .map(Item::node)
-                .transpose()?;
+            let folder = self.folder(Some(id))?;
+            node = folder.item(name.as_bytes()).map(Item::node).transpose()?;
         }
         Ok(node)
     }
 
-    /// The paths whose files differ from `other`'s, skipping every folder that is the same in both.
-    pub fn changed(&self, other: &Tree) -> Result<BTreeSet<RepoPathBuf>> {
-        let mut changed = BTreeSet::new();
+    /// The files at or below a path, in order. Git keeps them nearly in that order, so sorting
+    /// them once costs far less than finding the place of each in a map.
+    fn files_at(&self, path: &RepoPath) -> Result<Vec<(RepoPathBuf, Entry)>> {
+        let mut files = Vec::new();
         let mut budget = Budget::default();
-        let mut pending = vec![(RepoPathBuf::default(), self.root, other.root)];
-        pending.retain(|(_, old, new)| old != new);
-        while let Some((folder, old, new)) = pending.pop() {
-            let old = self.folder(old)?;
-            let new = self.folder(new)?;
-            budget.read(old.size() + new.size())?;
-            for (old, new) in differing(&old, &new).map_err(|()| malformed(&folder))? {
-                let Some(item) = old.or(new) else { continue };
-                let path = item.path_in(&folder)?;
-                budget.visit(&path)?;
-                let subfolder = |item: Option<Item>| {
-                    item.filter(|item| item.mode().is_none())
-                        .map(|item| Oid::from_bytes(item.id).map_err(failure))
-                        .transpose()
-                };
-                let old_folder = subfolder(old)?;
-                let new_folder = subfolder(new)?;
-                if old_folder != new_folder {
-                    pending.push((path.clone(), old_folder, new_folder));
-                }
-                if [old, new]
-                    .into_iter()
-                    .flatten()
-                    .any(|item| item.mode().is_some())
-                {
-                    changed.insert(path);
+        let mut pending = Vec::from_iter(self.node_at(path)?.map(|node| (path.to_owned(), node)));
+        while let Some((path, node)) = pending.pop() {
+            match node {
+                Node::File(entry) => files.push((path, entry)),
+                Node::Folder(id) => {
+                    for item in self.folder(Some(id))?.items() {
+                        let path = item.path_in(&path)?;
+                        budget.visit(&path)?;
+                        pending.push((path, item.node()?));
+                    }
                 }
             }
         }
-        Ok(changed)
+        files.sort_by(|(one, _), (other, _)| one.cmp(other));
+        one_for_each_path(files)
     }
+}
+
+fn subfolder(item: Option<Item>) -> Result<Option<Oid>> {
+    let node = item.map(Item::node).transpose()?;
+    Ok(node.as_ref().and_then(Node::folder))
+}
+
+/// Names that are not UTF-8 can share a lossy form. One entry then pins them all, as a submodule
+/// pins its files. No other path may stand twice.
+fn one_for_each_path(sorted: Vec<(RepoPathBuf, Entry)>) -> Result<Vec<(RepoPathBuf, Entry)>> {
+    let mut files: Vec<(RepoPathBuf, Entry)> = Vec::with_capacity(sorted.len());
+    for (path, entry) in sorted {
+        match files.last_mut().filter(|(last, _)| *last == path) {
+            None => files.push((path, entry)),
+            Some((_, first)) if path.contains(char::REPLACEMENT_CHARACTER) => {
+                *first = together(first, &entry)?;
+            }
+            Some(_) => return Err(malformed_tree(&path)),
+        }
+    }
+    Ok(files)
+}
+
+fn together(first: &Entry, second: &Entry) -> Result<Entry> {
+    let both = [first, second]
+        .map(|entry| format!("{} {}", entry.mode.octal(), hex::encode(&entry.id.0)))
+        .join(" ");
+    let id = Oid::hash_object(ObjectType::Blob, both.as_bytes()).map_err(failure)?;
+    Ok(Entry {
+        mode: Mode::Submodule,
+        id: ObjectId(id.as_bytes().into()),
+    })
+}
+
+fn oid_of(entry: &Entry) -> Result<Oid> {
+    Oid::from_bytes(&entry.id.0).map_err(failure)
 }
 
 /// A few small trees that name one another many times can stand for billions of paths.
@@ -143,67 +176,26 @@ impl Budget {
     }
 }
 
-/// Names that are not UTF-8 can share a lossy form. One entry then pins them all, as a
-/// submodule pins its files.
-fn together(first: &Entry, second: &Entry) -> Result<Entry> {
-    let describe = |entry: &Entry| format!("{} {}", entry.mode.octal(), hex::encode(&entry.id.0));
-    let both = format!("{} {}", describe(first), describe(second));
-    let id = Oid::hash_object(ObjectType::Blob, both.as_bytes()).map_err(failure)?;
-    Ok(Entry {
-        mode: Mode::Submodule,
-        id: ObjectId(id.as_bytes().into()),
-    })
-}
-
 impl Snapshot for Tree<'_> {
     fn entry(&self, path: &RepoPath) -> Result<Option<Entry>> {
-        Ok(if let Some(Node::File(entry)) = self.node_at(path)? {
-            Some(entry)
-        } else {
-            None
+        Ok(match self.node_at(path)? {
+            Some(Node::File(entry)) => Some(entry),
+            _ => None,
         })
     }
 
-    fn list(&self, path: &RepoPath) -> Result<BTreeMap<RepoPathBuf, Entry>> {
-        let mut files = Entries::new();
-        let mut budget = Budget::default();
-        let mut pending: Vec<_> = self
-            .node_at(path)?
-            .map(|node| (path.to_owned(), node))
-            .into_iter()
-            .collect();
-        while let Some((path, node)) = pending.pop() {
-            match node {
-                Node::File(entry) => {
-                    let entry = match files.get(&path) {
-                        None => entry,
-                        Some(first) if path.contains(char::REPLACEMENT_CHARACTER) => {
-                            together(first, &entry)?
-                        }
-                        Some(_) => return Err(malformed(&path)),
-                    };
-                    files.insert(path, entry);
-                }
-                Node::Folder(id) => {
-                    for item in self.folder(Some(id))?.items() {
-                        let path = item.path_in(&path)?;
-                        budget.visit(&path)?;
-                        pending.push((path, item.node()?));
-                    }
-                }
-            }
-        }
-        Ok(files)
+    fn list(&self, path: &RepoPath) -> Result<Entries> {
+        self.files_at(path).map(Entries::from_iter)
     }
 
     fn find(&self, is_wanted: Wanted) -> Result<Entries> {
-        let mut files = self.list(RepoPath::TOP)?;
-        files.retain(|path, entry| is_wanted(path, entry.mode));
-        Ok(files)
+        let mut files = self.files_at(RepoPath::TOP)?;
+        files.retain(|(path, entry)| is_wanted(path, entry.mode));
+        Ok(Entries::from_iter(files))
     }
 
     fn size(&self, _: &RepoPath, entry: &Entry) -> Result<u64> {
-        let id = Oid::from_bytes(&entry.id.0).map_err(failure)?;
+        let id = oid_of(entry)?;
         match entry.mode {
             Mode::Submodule => Ok(id.to_string().len() as u64),
             _ => Ok(self.repo.size_of_object(id)? as u64),
@@ -211,13 +203,38 @@ impl Snapshot for Tree<'_> {
     }
 
     fn load(&self, path: &RepoPath, entry: &Entry, limit: usize) -> Result<Vec<u8>> {
-        let id = Oid::from_bytes(&entry.id.0).map_err(failure)?;
+        let id = oid_of(entry)?;
         if entry.mode == Mode::Submodule {
             return Ok(id.to_string().into_bytes());
         }
-        if self.repo.size_of_object(id)? > limit {
-            return Err(disk::too_large(path, limit));
+        let bytes = self.repo.read_within(id, limit)?;
+        bytes.ok_or_else(|| disk::too_large(path, limit))
+    }
+
+    /// The trait's own way would ask git for the size twice.
+    fn small_file(&self, _: &RepoPath, entry: &Entry, limit: usize) -> Result<Option<Vec<u8>>> {
+        if !entry.mode.is_regular() {
+            return Ok(None);
         }
-        Ok(self.repo.read_object(id)?.1)
+        self.repo.read_within(oid_of(entry)?, limit)
+    }
+
+    /// A tip, its base and the default branch mostly hold the same records, so each is parsed once.
+    fn record(
+        &self,
+        path: &RepoPath,
+        entry: &Entry,
+    ) -> Result<std::result::Result<Arc<Record>, String>> {
+        let key = (path.to_owned(), entry.id.clone());
+        if entry.mode.is_regular()
+            && let Some(known) = self.repo.records.borrow().get(&key)
+        {
+            return Ok(Ok(Arc::clone(known)));
+        }
+        let record = gate::read_record(self, path, entry)?.map(Arc::new);
+        if let Ok(record) = &record {
+            self.repo.records.borrow_mut().insert(key, Arc::clone(record));
+        }
+        Ok(record)
     }
 }

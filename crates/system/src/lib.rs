@@ -14,10 +14,8 @@ pub fn now() -> chrono::DateTime<chrono::Utc> {
 
 /// An environment variable that is set to something.
 pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name)
-        .ok()
-        .map(|value| value.trim().to_owned())
-        .filter(|value| !value.is_empty())
+    let value = std::env::var(name).ok()?.trim().to_owned();
+    (!value.is_empty()).then_some(value)
 }
 
 /// Whether the specification's switch, `CEO_SOTA_DISABLE=1`, is set.

@@ -5,13 +5,7 @@ use std::path::{Component, Path, PathBuf};
 /// Where a write to `path` would land: every link resolved, also one that dangles, whether or not the file exists.
 pub fn real_path(path: &Path) -> PathBuf {
     const MOST_LINKS: usize = 40;
-    let parts = |path: &Path| {
-        path.components()
-            .rev()
-            .map(|part| PathBuf::from(part.as_os_str()))
-            .collect::<Vec<_>>()
-    };
-    let mut pending = parts(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()));
+    let mut pending = last_first(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()));
     let mut real = PathBuf::new();
     let mut links = 0;
     while let Some(part) = pending.pop() {
@@ -24,7 +18,7 @@ pub fn real_path(path: &Path) -> PathBuf {
                 {
                     links += 1;
                     real.pop();
-                    pending.extend(parts(&target));
+                    pending.extend(last_first(&target));
                 }
             }
             Some(Component::RootDir) => real = part,
@@ -32,4 +26,8 @@ pub fn real_path(path: &Path) -> PathBuf {
         }
     }
     real
+}
+
+fn last_first(path: &Path) -> Vec<PathBuf> {
+    path.iter().rev().map(PathBuf::from).collect()
 }

@@ -2,28 +2,33 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{Read, Seek, Write};
+use std::io::{self, Read, Seek, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::{Child, Command, ExitCode, Stdio};
+use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, mpsc};
 use std::time::{Duration, Instant};
 
-use crate::disk;
 use base::error::{Error, Result};
 use base::limits;
 use base::text::excerpt;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGTTIN, SIGTTOU};
 
+use crate::disk;
+
 /// Between asking a program to stop and making it.
 const GRACE: Duration = Duration::from_secs(2);
+
+/// How soon a wait notices Ctrl-C.
+const TICK: Duration = Duration::from_millis(50);
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 /// Turns the first Ctrl-C into a flag, so that children are ended and results kept. A second one ends us at once.
 pub fn catch_interrupts() {
+    // A signal that cannot be caught ends the program, as it would have without this.
     let _ = signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&INTERRUPTED));
     for signal in [SIGINT, SIGTERM, SIGHUP] {
         let _ = signal_hook::flag::register(signal, Arc::clone(&INTERRUPTED));
@@ -38,11 +43,7 @@ pub fn is_interrupted() -> bool {
 pub fn pause(length: Duration) {
     let start = Instant::now();
     while !is_interrupted() && start.elapsed() < length {
-        std::thread::sleep(
-            length
-                .saturating_sub(start.elapsed())
-                .min(Duration::from_millis(50)),
-        );
+        std::thread::sleep(length.saturating_sub(start.elapsed()).min(TICK));
     }
 }
 
@@ -53,7 +54,7 @@ pub fn until_interrupted<T: Send + 'static>(
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || sender.send(work()));
     loop {
-        match receiver.recv_timeout(Duration::from_millis(50)) {
+        match receiver.recv_timeout(TICK) {
             Err(mpsc::RecvTimeoutError::Timeout) if !is_interrupted() => {}
             ended => return ended.ok(),
         }
@@ -103,39 +104,39 @@ impl Finished {
 
     /// The last lines that it printed on each stream, where the cause of a failure usually is.
     pub fn tail(&self, lines: usize) -> String {
-        let mut kept = Vec::new();
-        for stream in [&self.stdout, &self.stderr] {
-            let mut backwards = stream.trim_end().lines().rev();
-            let last: Vec<_> = backwards
-                .by_ref()
-                .take(lines)
-                .map(|line| excerpt(line, 1_000))
-                .collect();
-            kept.extend(
-                backwards
-                    .next()
-                    .map(|_| "…".to_owned())
-                    .into_iter()
-                    .chain(last.into_iter().rev()),
-            );
-        }
-        kept.join("\n")
+        let streams = [&self.stdout, &self.stderr];
+        streams.map(|stream| last_lines(stream, lines)).concat().join("\n")
     }
+}
+
+/// They are led by "…" where there were more.
+fn last_lines(text: &str, count: usize) -> Vec<String> {
+    let mut backwards = text.trim_end().lines().rev();
+    let last = backwards.by_ref().take(count);
+    let mut kept = Vec::from_iter(last.map(|line| excerpt(line, 1_000)));
+    kept.extend(backwards.next().map(|_| "…".to_owned()));
+    kept.reverse();
+    kept
+}
+
+/// As a shell gives it: 128 and the signal's number, for a program that a signal ended.
+fn code_of(status: ExitStatus) -> i32 {
+    let by_signal = status.signal().map(|signal| 128 + signal);
+    status.code().or(by_signal).unwrap_or(1)
 }
 
 /// Runs the user's own command at their terminal, and returns its exit code as ours.
 pub fn in_foreground(words: &[OsString], prepare: impl FnOnce(&mut Command)) -> Result<ExitCode> {
-    let nothing = || Error::input("there is no command to run");
-    let (program, arguments) = words.split_first().ok_or_else(nothing)?;
+    let [program, arguments @ ..] = words else {
+        return Err(Error::input("there is no command to run"));
+    };
     // Ctrl-C is for the command. We stay, to clear up after it.
     let _ = signal_hook::flag::register(SIGINT, Arc::default());
     let mut command = Command::new(program);
     prepare(command.args(arguments));
     let status = command.status();
     let status = status.map_err(|error| disk::failed("run", Path::new(program), &error))?;
-    let code = status.code().or(status.signal().map(|signal| 128 + signal));
-    let code = code.and_then(|code| u8::try_from(code).ok());
-    Ok(ExitCode::from(code.unwrap_or(1)))
+    Ok(ExitCode::from(u8::try_from(code_of(status)).unwrap_or(1)))
 }
 
 pub fn shell(script: &str) -> Command {
@@ -144,32 +145,28 @@ pub fn shell(script: &str) -> Command {
     command
 }
 
-/// Its streams are files and not pipes, so a server that it leaves running holds nobody up.
+/// Runs a program in the background, in a process group of its own.
 pub fn run(mut command: Command, input: &str, deadline: Duration) -> Result<Finished> {
-    let program = Path::new(command.get_program()).to_owned();
-    let mut attempt = || {
-        let mut stdin = tempfile::tempfile()?;
-        let stdout = tempfile::tempfile()?;
-        let stderr = tempfile::tempfile()?;
-        stdin
-            .write_all(input.as_bytes())
-            .and_then(|()| stdin.rewind())?;
-        command
-            .stdin(stdin)
-            .stdout(stdout.try_clone()?)
-            .stderr(stderr.try_clone()?)
-            .process_group(0);
-        let mut watchdog = Watchdog::start()?;
-        let child = command.spawn()?;
-        watchdog.watch(&child);
-        let ending = wait(child, [&stdout, &stderr], deadline)?;
-        Ok(Finished {
-            ending,
-            stdout: contents(stdout)?,
-            stderr: contents(stderr)?,
-        })
-    };
-    attempt().map_err(|error| disk::failed("run", &program, &error))
+    let finished = supervise(&mut command, input, deadline);
+    finished.map_err(|error| disk::failed("run", Path::new(command.get_program()), &error))
+}
+
+/// Its streams are files and not pipes, so a server that it leaves running holds nobody up.
+fn supervise(command: &mut Command, input: &str, deadline: Duration) -> io::Result<Finished> {
+    let mut stdin = tempfile::tempfile()?;
+    stdin.write_all(input.as_bytes())?;
+    stdin.rewind()?;
+    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    command.stdin(stdin).process_group(0);
+    command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let mut watchdog = Watchdog::start()?;
+    let child = command.spawn()?;
+    watchdog.watch(&child);
+    Ok(Finished {
+        ending: wait(child, [&stdout, &stderr], deadline)?,
+        stdout: contents(stdout)?,
+        stderr: contents(stderr)?,
+    })
 }
 
 /// Ends a child's group if we are killed outright, so that a resumed run does not work beside the old one's command.
@@ -177,7 +174,7 @@ pub fn run(mut command: Command, input: &str, deadline: Duration) -> Result<Fini
 struct Watchdog(Child);
 
 impl Watchdog {
-    fn start() -> std::io::Result<Self> {
+    fn start() -> io::Result<Self> {
         let mut command = shell(
             r#"read -r group || exit; read -r _; kill -TERM "-$group" && sleep 2 && kill -KILL "-$group""#,
         );
@@ -191,11 +188,10 @@ impl Watchdog {
     }
 
     fn watch(&mut self, child: &Child) {
-        let _ = self
-            .0
-            .stdin
-            .as_mut()
-            .map(|input| input.write_all(format!("{}\n", child.id()).as_bytes()));
+        if let Some(input) = &mut self.0.stdin {
+            // The command is running by now, and goes on unwatched if the watchdog is gone.
+            let _ = input.write_all(format!("{}\n", child.id()).as_bytes());
+        }
     }
 }
 
@@ -205,56 +201,53 @@ impl Drop for Watchdog {
     }
 }
 
-fn wait(mut child: Child, outputs: [&File; 2], deadline: Duration) -> std::io::Result<Ending> {
+fn wait(mut child: Child, outputs: [&File; 2], deadline: Duration) -> io::Result<Ending> {
+    let (shortest, longest) = (Duration::from_millis(1), Duration::from_millis(25));
     let start = Instant::now();
-    let is_flooded = |file: &&File| {
-        file.metadata()
-            .is_ok_and(|found| found.len() > limits::FILE_BYTES as u64)
-    };
     let ending = loop {
         match child.try_wait()? {
-            Some(status) => {
-                return Ok(Ending::Exited(
-                    status
-                        .code()
-                        .or(status.signal().map(|it| 128 + it))
-                        .unwrap_or(1),
-                ));
-            }
+            Some(status) => return Ok(Ending::Exited(code_of(status))),
             None if is_interrupted() => break Ending::Interrupted,
             None if start.elapsed() > deadline => break Ending::TimedOut,
             None if wants_terminal(&child) => break Ending::WantedTerminal,
-            None if outputs.iter().any(is_flooded) => break Ending::TooMuchOutput,
-            None => std::thread::sleep(
-                (start.elapsed() / 10).clamp(Duration::from_millis(1), Duration::from_millis(25)),
-            ),
+            None if outputs.into_iter().any(is_flooded) => break Ending::TooMuchOutput,
+            None => std::thread::sleep((start.elapsed() / 10).clamp(shortest, longest)),
         }
     };
-    let group = Pid::from_child(&child);
-    let asked = Instant::now();
+    let grace = match ending {
+        Ending::TooMuchOutput => Duration::ZERO,
+        _ => GRACE,
+    };
+    end_group(child, grace)?;
+    Ok(ending)
+}
+
+fn end_group(mut child: Child, grace: Duration) -> io::Result<ExitStatus> {
+    let (group, asked) = (Pid::from_child(&child), Instant::now());
+    // A signal fails once the group is gone, which is what we are after.
     let _ = kill_process_group(group, Signal::TERM)
         .and_then(|()| kill_process_group(group, Signal::CONT));
-    while child.try_wait()?.is_none() && asked.elapsed() < GRACE && ending != Ending::TooMuchOutput
-    {
+    while child.try_wait()?.is_none() && asked.elapsed() < grace {
         std::thread::sleep(Duration::from_millis(10));
     }
     let _ = kill_process_group(group, Signal::KILL);
-    child.wait().map(|_| ending)
+    child.wait()
+}
+
+fn is_flooded(output: &File) -> bool {
+    let found = output.metadata();
+    found.is_ok_and(|found| found.len() > limits::FILE_BYTES as u64)
 }
 
 fn wants_terminal(child: &Child) -> bool {
-    let stop = waitid(
-        WaitId::Pid(Pid::from_child(child)),
-        WaitIdOptions::STOPPED | WaitIdOptions::NOHANG,
-    );
-    let signal = stop
-        .ok()
-        .flatten()
-        .and_then(|status| status.stopping_signal());
-    matches!(signal, Some(SIGTTIN | SIGTTOU))
+    let options = WaitIdOptions::STOPPED | WaitIdOptions::NOHANG;
+    match waitid(WaitId::Pid(Pid::from_child(child)), options) {
+        Ok(Some(status)) => matches!(status.stopping_signal(), Some(SIGTTIN | SIGTTOU)),
+        _ => false,
+    }
 }
 
-fn contents(mut file: File) -> std::io::Result<String> {
+fn contents(mut file: File) -> io::Result<String> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.take(limits::FILE_BYTES as u64)

@@ -3,7 +3,7 @@
 
 use std::fmt::Display;
 use std::io::{BufRead, IsTerminal, Write};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use anstyle::{AnsiColor, Style};
 use base::error::Error;
@@ -32,11 +32,9 @@ impl Page {
     }
 
     pub fn parts(&mut self, parts: &[(Style, &str)]) -> &mut Self {
-        self.0.extend(
-            parts
-                .iter()
-                .map(|(style, text)| format!("{style}{}{style:#}", visible(text))),
-        );
+        for (style, text) in parts {
+            self.0 += &format!("{style}{}{style:#}", visible(text));
+        }
         self.0.push('\n');
         self
     }
@@ -72,7 +70,7 @@ impl Page {
     }
 
     pub fn print(&self) {
-        let _ = anstream::stdout().write_all(self.0.as_bytes());
+        send(anstream::stdout(), &self.0);
     }
 
     /// Through the user's pager, where there is a terminal. What a pager fails to show is printed.
@@ -90,22 +88,26 @@ impl Page {
             Err(_) if is_capable => "less".to_owned(),
             _ => return None,
         };
-        let mut command = Command::new("sh");
-        command.args(["-c", &pager]).stdin(Stdio::piped());
+        let mut command = crate::process::shell(&pager);
+        command.stdin(Stdio::piped());
         // Less must show colours, and wrap a long line, whose end could otherwise lie off the screen.
         let own = std::env::var("LESS").unwrap_or_else(|_| "-FX".to_owned());
         let mut child = command.env("LESS", format!("{own} -R -+S")).spawn().ok()?;
         let colours = anstream::AutoStream::choice(&std::io::stdout());
         let input: Box<dyn Write> = Box::new(child.stdin.take()?);
-        // The reader may leave before the end.
-        let _ = anstream::AutoStream::new(input, colours).write_all(self.0.as_bytes());
+        send(anstream::AutoStream::new(input, colours), &self.0);
         child.wait().ok()?.success().then_some(())
     }
 
     /// To standard error, so that standard output holds the result alone.
     pub fn tell(&self) {
-        let _ = anstream::stderr().write_all(self.0.as_bytes());
+        send(anstream::stderr(), &self.0);
     }
+}
+
+/// The reader may leave before the end, as `head` does, and there is nowhere else to tell of that.
+fn send(mut stream: impl Write, bytes: impl AsRef<[u8]>) {
+    let _ = stream.write_all(bytes.as_ref());
 }
 
 /// Whether a person is there to read and to answer.
@@ -131,7 +133,7 @@ pub fn warn(error: &Error) {
 
 /// Output that is our own, or is for another program.
 pub fn raw(bytes: &[u8]) {
-    let _ = std::io::stdout().write_all(bytes);
+    send(std::io::stdout(), bytes);
 }
 
 /// JSON in which unseen characters are escapes, so that it is safe in a terminal too.
@@ -140,21 +142,18 @@ pub fn json(value: &impl serde::Serialize) {
 }
 
 pub fn prompt(question: impl Display) {
-    let _ = write!(
-        anstream::stderr(),
-        "{BOLD}{}{BOLD:#} ",
-        visible(&question.to_string())
-    );
+    let question = question.to_string();
+    send(anstream::stderr(), format!("{BOLD}{}{BOLD:#} ", visible(&question)));
 }
 
 /// Asks for one line. `None` at the end of input.
 pub fn ask(question: impl Display) -> Option<String> {
     prompt(question);
     let mut answer = String::new();
-    let read = std::io::stdin().lock().read_line(&mut answer);
-    read.ok()
-        .filter(|length| *length > 0)
-        .map(|_| answer.trim().to_owned())
+    match std::io::stdin().lock().read_line(&mut answer) {
+        Ok(0) | Err(_) => None,
+        Ok(_) => Some(answer.trim().to_owned()),
+    }
 }
 
 /// A bar that shows only in a terminal, and leaves nothing behind.
