@@ -4,11 +4,11 @@ mod cli;
 mod commands;
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
-mod hook;
+mod git_hook;
 mod ui;
 
 pub use cli::main as command_line;
-pub use hook::git::main as git_hook;
+pub use git_hook::main as git_hook;
 #[cfg(feature = "extras")]
 pub use pipeline::main as pipeline;
 #[cfg(feature = "extras")]

@@ -10,10 +10,10 @@ use sheet::Sheet;
 use system::terminal::{self, BOLD, PLAIN, Page};
 
 use crate::commands::list;
-use crate::commands::scan;
 use crate::ui::evidence::{self, Use};
 use crate::ui::exit::Exit;
 use crate::ui::lifecycle::{ProposalArgument, outlook};
+use crate::ui::render::ScanRow;
 use owner::results::StoredResult;
 
 #[derive(clap::Args)]
@@ -115,7 +115,7 @@ struct Shown<'a> {
 #[derive(Serialize)]
 struct ShownHit<'a> {
     #[serde(flatten)]
-    row: scan::Row<'a>,
+    row: ScanRow<'a>,
     accepted: bool,
 }
 
@@ -139,7 +139,7 @@ impl<'a> Shown<'a> {
     fn of(store: &Store, dossier: &'a Dossier) -> Self {
         let (project, proposal) = (store.project, &dossier.stored.proposal);
         let findings = dossier.hits.iter().map(|hit| ShownHit {
-            row: scan::Row::new(&hit.path, &hit.finding),
+            row: ScanRow::new(&hit.path, &hit.finding),
             accepted: hit.accepted,
         });
         let reason = dossier

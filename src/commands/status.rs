@@ -12,14 +12,14 @@ use system::terminal::{self, GREEN, Page};
 
 use crate::commands::list::{self, Row};
 use crate::ui::exit::Exit;
-use crate::ui::render;
+use crate::ui::render::FindingJson;
 
 /// What `--json` prints.
 #[derive(Serialize)]
 struct Report<'a> {
     approved: bool,
     skills: usize,
-    findings: Vec<serde_json::Value>,
+    findings: Vec<FindingJson<'a>>,
     in_shadow: &'a [Row],
     /// The units that are here, and that no statement has ever approved.
     unsigned: Vec<&'a Unit>,
@@ -41,7 +41,7 @@ pub fn run(json: bool) -> Result<Exit> {
         terminal::json(&Report {
             approved,
             skills,
-            findings: findings.iter().map(render::finding_json).collect(),
+            findings: findings.iter().map(FindingJson::from).collect(),
             in_shadow: &in_shadow,
             unsigned: never_signed(project.verdict()?),
             git_hooks: missing_hook.is_none(),
@@ -57,18 +57,14 @@ pub fn run(json: bool) -> Result<Exit> {
         page.problem(false, warning);
     }
     if approved {
+        let skills = count(skills, "skill");
         page.styled(
             GREEN,
-            format!(
-                "everything protected is approved ({})",
-                count(skills, "skill")
-            ),
+            format!("everything protected is approved ({skills})"),
         );
     }
-    if findings
-        .iter()
-        .any(|finding| finding.is_error() && finding.rule == Rule::Unsigned)
-    {
+    let mut errors = findings.iter().filter(|finding| finding.is_error());
+    if errors.any(|finding| finding.rule == Rule::Unsigned) {
         page.line("the Owner can read and sign all edits at once, with `skill-patch sign`");
     }
     if !approved && let Some(slug) = system::variable("SKILL_PATCH_TRY") {
@@ -85,15 +81,9 @@ pub fn run(json: bool) -> Result<Exit> {
 }
 
 fn never_signed(verdict: &Verdict) -> Vec<&Unit> {
-    let has_head = |unit: &Unit| {
-        verdict
-            .trust
-            .as_ref()
-            .is_some_and(|trust| trust.heads().contains_key(unit))
-    };
-    verdict
-        .units
-        .keys()
-        .filter(|unit| **unit != Unit::Policy && !has_head(unit))
+    let heads = verdict.trust.as_ref().map(|trust| trust.heads());
+    let units = verdict.units.keys().filter(|unit| **unit != Unit::Policy);
+    units
+        .filter(|unit| heads.is_none_or(|heads| !heads.contains_key(*unit)))
         .collect()
 }

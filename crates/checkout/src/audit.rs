@@ -1,42 +1,64 @@
 //! The audit log: one JSON line for each event, in the Python tool's schema.
 
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use base::error::Result;
+use base::error::{Error, Kind, Result};
 use base::{limits, text};
 use chrono::SecondsFormat;
 use git::Site;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 use system::{disk, now, variable};
 
 /// Never the Python tool's own file, whose lines are chained by HMAC.
 const FILE: &str = "skill-patch-audit.jsonl";
 
+/// One line of the log.
+#[derive(Serialize)]
+struct Event<'a, F> {
+    action: &'a str,
+    ts: String,
+    project: Option<String>,
+    event_schema: &'static str,
+    #[serde(flatten)]
+    fields: F,
+}
+
+#[derive(Serialize)]
+struct Veto<'a> {
+    hook: &'a str,
+    reason_code: &'a str,
+    reason_preview: String,
+    blocked_tool: &'a str,
+    session_id: &'a str,
+}
+
+/// Where the log is. Outside a repository there is none, unless a variable names one.
 pub fn path(site: Option<&Site>) -> Option<PathBuf> {
-    let in_folder = || variable("CEO_AUDIT_LOG_DIR").map(|folder| PathBuf::from(folder).join(FILE));
-    variable("CEO_AUDIT_LOG_PATH")
-        .map(PathBuf::from)
-        .or_else(in_folder)
+    let named = variable("CEO_AUDIT_LOG_PATH").map(PathBuf::from);
+    named
+        .or_else(|| Some(Path::new(&variable("CEO_AUDIT_LOG_DIR")?).join(FILE)))
         .or_else(|| Some(site?.shared_state(FILE)))
 }
 
-/// Logs an event with its own `fields`, which is a JSON object.
-pub fn record(site: Option<&Site>, action: &str, fields: Value) -> Result<()> {
-    let mut event = json!({
-        "action": action,
-        "ts": now().to_rfc3339_opts(SecondsFormat::Secs, true),
-        "project": site.map(|site| site.root.to_string_lossy()),
-        "event_schema": "v2",
-    });
-    if let (Some(event), Value::Object(fields)) = (event.as_object_mut(), fields) {
-        event.extend(fields);
-    }
+/// Logs an event with its own `fields`, which are a struct or a map.
+pub fn record(site: Option<&Site>, action: &str, fields: impl Serialize) -> Result<()> {
     let Some(path) = path(site) else {
         return Ok(());
     };
+    let event = Event {
+        action,
+        ts: now().to_rfc3339_opts(SecondsFormat::Secs, true),
+        project: site.map(|site| site.root.display().to_string()),
+        event_schema: "v2",
+        fields,
+    };
+    let line = serde_json::to_string(&event);
+    let line = line.map_err(|error| Error::new(Kind::Ours, format!("{action}: {error}")))?;
     // An event is worth keeping in a log that could not be rotated.
     let _ = rotate(&path);
-    disk::append_line(&path, &event.to_string())
+    disk::append_line(&path, &line)
 }
 
 /// The log itself is generation 0, and `LOG.1` is the newest of the earlier ones.
@@ -50,17 +72,13 @@ fn generation(log: &Path, number: usize) -> PathBuf {
 
 /// Starts a new file once the log is full, and drops the oldest.
 fn rotate(log: &Path) -> std::io::Result<()> {
-    let is_full = || {
-        let found = log.symlink_metadata();
-        found.is_ok_and(|found| found.is_file() && found.len() >= limits::LOG_BYTES)
-    };
-    if !is_full() {
+    if !is_full(log) {
         return Ok(());
     }
     // Hooks run side by side. Whoever gets the lock second finds the new file in place.
     let full = std::fs::File::open(log)?;
     full.lock()?;
-    if is_full() {
+    if is_full(log) {
         for number in (0..limits::EARLIER_LOGS).rev() {
             let file = generation(log, number);
             if file.exists() {
@@ -69,6 +87,11 @@ fn rotate(log: &Path) -> std::io::Result<()> {
         }
     }
     Ok(())
+}
+
+fn is_full(log: &Path) -> bool {
+    let found = log.symlink_metadata();
+    found.is_ok_and(|found| found.is_file() && found.len() >= limits::LOG_BYTES)
 }
 
 /// Logs a refusal by a hook.
@@ -80,13 +103,13 @@ pub fn veto(
     tool: &str,
     session: &str,
 ) {
-    let fields = json!({
-        "hook": hook,
-        "reason_code": reason_code,
-        "reason_preview": text::excerpt(reason, 200),
-        "blocked_tool": tool,
-        "session_id": session,
-    });
+    let fields = Veto {
+        hook,
+        reason_code,
+        reason_preview: text::excerpt(reason, 200),
+        blocked_tool: tool,
+        session_id: session,
+    };
     // The refusal stands whether or not it can be logged.
     let _ = record(site, "veto_triggered", fields);
 }
@@ -104,16 +127,15 @@ pub fn events_of(site: Option<&Site>, action: &'static str) -> impl Iterator<Ite
     events.filter(move |event| event["action"] == action)
 }
 
+/// Most logs have no earlier generations, so one that does not open is passed over.
 fn lines(site: Option<&Site>) -> impl Iterator<Item = Vec<u8>> + use<> {
-    use std::io::BufRead;
     let log = path(site);
-    let open = move |number| {
+    let files = (0..=limits::EARLIER_LOGS).rev().filter_map(move |number| {
         let path = generation(log.as_ref()?, number);
         disk::without_waiting().read(true).open(path).ok()
-    };
-    let files = (0..=limits::EARLIER_LOGS).rev().filter_map(open);
+    });
     files.flat_map(|file| {
-        std::io::BufReader::new(file)
+        BufReader::new(file)
             .split(b'\n')
             .map_while(|line| line.ok())
     })

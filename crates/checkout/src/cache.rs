@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use system::disk;
 
 /// A cache from another version may have been judged by other rules.
-const HEADER: &str = concat!("skill-patch ", env!("CARGO_PKG_VERSION"), " cache 8\n");
+const HEADER: &str = concat!("skill-patch ", env!("CARGO_PKG_VERSION"), " cache 9\n");
 
 /// Whether what earlier runs saved is believed. An agent can write there, so only the hooks do,
 /// which must be quick and prove nothing.
@@ -36,6 +36,7 @@ pub fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
     postcard::from_bytes(value).ok()
 }
 
+/// What cannot be saved is worked out again next time.
 pub fn save(path: &Path, value: &impl Serialize) {
     if let Ok(value) = postcard::to_stdvec(value) {
         let bytes = [HEADER.as_bytes(), &checksum_of(&value), &value].concat();
@@ -71,7 +72,7 @@ impl Stamp {
         clippy::unnecessary_cast,
         reason = "the field types differ between platforms"
     )]
-    pub fn from_stat(stat: rustix::io::Result<Stat>) -> Self {
+    pub(crate) fn from_stat(stat: rustix::io::Result<Stat>) -> Self {
         stat.map_or_else(
             |_| Self::default(),
             |stat| Self {
@@ -87,7 +88,7 @@ impl Stamp {
     }
 
     /// File times move in ticks, so a file that changed just now can change again and keep its stamp.
-    pub fn if_settled(self, now: SystemTime) -> Self {
+    pub(crate) fn if_settled(self, now: SystemTime) -> Self {
         let (seconds, nanoseconds) = self.changed;
         let tick = if nanoseconds == 0 {
             Duration::from_secs(2)
@@ -101,9 +102,5 @@ impl Stamp {
         } else {
             Self::UNSETTLED
         }
-    }
-
-    pub fn is_missing(self) -> bool {
-        self == Self::default()
     }
 }

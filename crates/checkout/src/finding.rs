@@ -1,21 +1,19 @@
 //! A violation or a warning, in words. The words are found after the verdict, and cannot change it.
 
 use base::error::Error;
-use format::{Policy, RepoPathBuf, Unit};
+use format::{RepoPathBuf, Unit};
+use gate::Violation;
 use git::CommitId;
 use scan::Severity;
-use serde::{Deserialize, Serialize};
-
-pub(crate) const WRONG_CLOCK: &str = "a clock is wrong";
+use serde::Serialize;
 
 macro_rules! rules {
     ($($name:ident $id:literal,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        /// The name under which a finding is reported and logged.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
         pub enum Rule { $(#[serde(rename = $id)] $name),* }
 
         impl Rule {
-            pub const ALL: &[Self] = &[$(Self::$name),*];
-
             pub fn id(self) -> &'static str {
                 match self { $(Self::$name => $id),* }
             }
@@ -60,22 +58,23 @@ pub struct Finding {
     pub commit: Option<CommitId>,
     /// It is about the ledger as a whole, and leaves no unit with a sure approval.
     pub is_general: bool,
+    /// Its likely cause is a wrong clock, so that no commit is to blame.
+    pub blames_the_clock: bool,
 }
 
 impl Finding {
     pub fn error(rule: Rule, unit: &Unit, message: impl Into<String>) -> Self {
-        let unit = unit.clone();
-        let message = message.into();
         Self {
             rule,
             severity: Severity::Error,
-            unit,
-            message,
+            unit: unit.clone(),
+            message: message.into(),
             notes: vec![],
             help: vec![],
             paths: vec![],
             commit: None,
             is_general: false,
+            blames_the_clock: false,
         }
     }
 
@@ -111,14 +110,6 @@ impl Finding {
         self
     }
 
-    /// Makes it a warning, if it does no harm here.
-    pub fn warning_if(mut self, is_harmless: bool) -> Self {
-        if is_harmless {
-            self.severity = Severity::Warning;
-        }
-        self
-    }
-
     pub fn about(self, paths: impl IntoIterator<Item = RepoPathBuf>) -> Self {
         Self {
             paths: paths.into_iter().collect(),
@@ -135,18 +126,12 @@ impl Finding {
         self.is_error() && (self.is_general || self.unit == *unit)
     }
 
-    /// Whether its likely cause is a wrong clock, so that no commit is to blame.
-    pub fn blames_the_clock(&self) -> bool {
-        self.notes.iter().any(|note| note.starts_with(WRONG_CLOCK))
-    }
-
     /// As an error, led by the commit to blame.
     pub fn in_its_commit(&self) -> Error {
-        match &self.commit {
-            Some(commit) => self
-                .to_error()
-                .in_file(format!("commit {}", commit.short())),
-            None => self.to_error(),
+        let error = self.to_error();
+        match self.commit {
+            Some(commit) => error.in_file(format!("commit {}", commit.short())),
+            None => error,
         }
     }
 
@@ -160,23 +145,7 @@ impl Finding {
     }
 }
 
-/// Takes out and returns the errors that a signature would mend, unless one of the approved
-/// policies guards the reference.
-pub fn relax_on(
-    reference: &str,
-    policies: &[&Policy],
-    findings: &mut Vec<Finding>,
-) -> Vec<Finding> {
-    let guards = |policy: &&Policy| policy.settings.guard_branches.guard(reference);
-    if policies.is_empty() || policies.iter().any(guards) {
-        return Vec::new();
-    }
-    findings
-        .extract_if(.., |finding| awaits_signature(finding))
-        .collect()
-}
-
-fn awaits_signature(finding: &Finding) -> bool {
-    let rules = [Rule::Unsigned, Rule::Mismatch, Rule::BadSignature];
-    finding.is_error() && !finding.is_general && rules.contains(&finding.rule)
+/// Whether a violation is about the ledger as a whole, and leaves no unit with a sure approval.
+pub(crate) fn is_general(violation: &Violation) -> bool {
+    !matches!(violation, Violation::Unit { .. }) && violation.bears_on(&Unit::Policy)
 }

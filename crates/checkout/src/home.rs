@@ -3,11 +3,12 @@
 
 use std::path::PathBuf;
 
-use format::{RepoPath, Unit};
+use format::Unit;
+use gate::Layout;
 use git::Site;
 use system::{disk, real_path, variable};
 
-use crate::{Finding, Project, Rule};
+use crate::{Finding, Rule};
 
 const STORE: &str = ".skill-patch";
 /// It is there from `init --user` to `uninstall --user`. The store itself stays, with its signatures.
@@ -30,23 +31,21 @@ pub fn is_store(site: &Site) -> bool {
     store().is_some_and(|store| store.exists() && real_path(&store) == site.root)
 }
 
-impl Project {
-    /// In the store: each of the home folder's places that holds skills and does not lead here.
-    pub(crate) fn ways_round_the_store(&self) -> Vec<Finding> {
-        let is_in_use = store_in_use().is_some() && is_store(&self.site);
-        let Some(home) = is_in_use.then(folder).flatten() else {
-            return Vec::new();
-        };
-        let goes_round = |place: &&RepoPath| {
-            real_path(&home.join(place)) != real_path(&self.site.root.join(place))
-                && !disk::names_in(&home.join(place)).is_empty()
-        };
-        let refuse = |place: &RepoPath| {
+/// In the store: each of the home folder's places that holds skills and does not lead there.
+pub(crate) fn ways_round_the_store(site: &Site, layout: &Layout) -> Vec<Finding> {
+    let is_in_use = store_in_use().is_some() && is_store(site);
+    let Some(home) = is_in_use.then(folder).flatten() else {
+        return Vec::new();
+    };
+    let mut findings = Vec::new();
+    for place in layout.skill_folders.iter() {
+        let leads_there = real_path(&home.join(place)) == real_path(&site.root.join(place));
+        if !leads_there && !disk::names_in(&home.join(place)).is_empty() {
             let message = format!("~/{place} holds skills, and does not lead to ~/{STORE}");
-            Finding::error(Rule::OutsideLink, &Unit::Path(place.to_owned()), message)
-                .help("move them there, to be read and signed: skill-patch init --user")
-        };
-        let places = self.layout().skill_folders.iter();
-        places.filter(goes_round).map(refuse).collect()
+            let finding = Finding::error(Rule::OutsideLink, &Unit::Path(place.to_owned()), message);
+            let help = "move them there, to be read and signed: skill-patch init --user";
+            findings.push(finding.help(help));
+        }
     }
+    findings
 }

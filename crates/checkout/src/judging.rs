@@ -6,46 +6,63 @@ use std::sync::Arc;
 
 use base::error::Result;
 use base::limits;
-use format::{FOLDER, Policy, ProposalName, Record, Settings, Time, Unit};
+use format::{FOLDER, Policy, Record, StatementId, Time, Unit};
+use gate::migration::Past;
 use gate::{Case, Layout, Overlay, Records, Snapshot, Verdict};
 use git::{Branch, CommitId, Repo, Tree};
+use serde::{Deserialize, Serialize};
 
 use crate::RememberingVerifier;
-use crate::history::{self, History, older, pin};
-use crate::survey::Circumstances;
+use crate::history::{History, Pin, default_records, older, pin};
+use crate::stated::has_records;
 
-/// The clone around a work tree or a commit: its history, its pin and its default branch.
+/// What a verdict depends on, apart from files and the time.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Circumstances {
+    /// HEAD, and the commits that are being merged into it.
+    pub tips: Vec<CommitId>,
+    pub default_branches: Vec<Branch>,
+    pub pin: Option<Pin>,
+}
+
+/// The clone around a work tree or a commit. What is slow to read is read when it is first needed.
 pub(crate) struct Surroundings {
     pub circumstances: Circumstances,
-    pub default_branches: Vec<Branch>,
     history: OnceCell<History>,
     default_records: OnceCell<Option<Records>>,
 }
 
-/// One question to the gate.
+/// Gathers the facts for each question that a clone puts to the gate.
 #[derive(Clone, Copy)]
-pub(crate) struct Judge<'a> {
+pub(crate) struct Clerk<'a> {
     pub repo: &'a Repo,
     pub verifier: &'a RememberingVerifier,
     pub now: Time,
     pub around: &'a Surroundings,
 }
 
+/// All that one case borrows.
+pub(crate) struct Facts<'a> {
+    clerk: Clerk<'a>,
+    files: &'a dyn Snapshot,
+    /// The same files, with the default branch's ledger where they have none of their own.
+    completed: Option<Overlay<'a>>,
+    history: Vec<Arc<Record>>,
+    older: Option<Past>,
+    default_branch: Option<&'a Records>,
+}
+
 impl Surroundings {
     pub fn of(repo: &Repo) -> Result<Self> {
-        let default_branches = repo.default_branches();
+        let mut tips = Vec::from_iter(repo.head()?);
+        tips.extend(repo.merge_heads()?);
         let circumstances = Circumstances {
-            tips: repo
-                .head()?
-                .into_iter()
-                .chain(repo.merge_heads()?)
-                .collect(),
-            default_tips: default_branches.iter().map(|branch| branch.tip).collect(),
+            tips,
+            default_branches: repo.default_branches(),
             pin: pin::load(repo.site()),
         };
         Ok(Self {
             circumstances,
-            default_branches,
             history: OnceCell::new(),
             default_records: OnceCell::new(),
         })
@@ -55,83 +72,63 @@ impl Surroundings {
         &self.circumstances.tips
     }
 
-    pub fn history(&self, repo: &Repo) -> Result<&History> {
-        once(&self.history, || History::remembered(repo, self.tips()))
-    }
-
-    /// A branch that is checked out has nothing to add to its own history.
-    fn default_records(&self, repo: &Repo) -> Result<Option<&Records>> {
-        let records = once(&self.default_records, || {
-            let mut others = self.default_branches.clone();
-            others.retain(|branch| !self.tips().contains(&branch.tip));
-            history::default_records(repo, &others)
-        });
-        Ok(records?.as_ref())
+    /// A default branch that is checked out has nothing to add to its own history.
+    fn other_default_branches(&self) -> impl Iterator<Item = &Branch> {
+        let all = self.circumstances.default_branches.iter();
+        all.filter(|branch| !self.tips().contains(&branch.tip))
     }
 }
 
-impl<'a> Judge<'a> {
-    /// The verdict on some files that are to follow HEAD.
-    pub fn after_history(self, files: &dyn Snapshot) -> Result<Verdict> {
-        self.with_history(files, |case| self.verdict(case))
-    }
-
-    pub fn verdict(self, case: &Case) -> Result<Verdict> {
-        let verdict = gate::judge(case)?;
-        self.verifier.save();
-        Ok(verdict)
-    }
-
-    /// Hands on the case of some files that are to follow HEAD.
-    pub fn with_history<T>(
-        self,
-        files: &dyn Snapshot,
-        ask: impl FnOnce(&Case) -> Result<T>,
-    ) -> Result<T> {
-        let history = self.around.history(self.repo)?;
-        let records = history.records_beside(self.repo, files)?;
-        // A pinned root has been let in already, and the search is slow.
-        let is_asked = history.older_root().is_some() && self.around.circumstances.pin.is_none();
-        let past = if is_asked {
-            older::past(self.repo, self.around.tips())?
-        } else {
-            None
-        };
-        self.with_records(files, &records, |case| {
-            ask(&Case {
-                older: past.as_ref(),
-                ..*case
-            })
+impl<'a> Clerk<'a> {
+    /// The records behind HEAD, and behind the commits that are being merged into it.
+    pub fn history(self) -> Result<&'a History> {
+        once(&self.around.history, || {
+            History::remembered(self.repo, self.around.tips())
         })
     }
 
-    /// Hands on the case of some files that must keep these records.
-    pub fn with_records<T>(
-        self,
-        files: &dyn Snapshot,
-        history: &[Arc<Record>],
-        ask: impl FnOnce(&Case) -> Result<T>,
-    ) -> Result<T> {
-        let lender = if history.is_empty() {
-            self.lender(files)?
-        } else {
-            None
-        };
-        let completed = lender
-            .map(|(_, tree)| with_ledger_of(files, &tree))
-            .transpose()?;
-        let files = completed
-            .as_ref()
-            .map_or(files, |files| files as &dyn Snapshot);
-        let mut case = Case {
-            history,
-            default_branch: self.around.default_records(self.repo)?,
-            ..Case::new(files, self.verifier, self.now)
-        };
-        if let Some(pin) = self.around.circumstances.pin {
-            pin.tell(&mut case);
+    /// Whether the history holds a statement. A record's name ends in the start of its id.
+    pub fn is_committed(self, id: StatementId) -> Result<bool> {
+        let ending = format!("-{:.8}.dsse.json", id.to_string());
+        let mut versions = self.history()?.versions().iter();
+        Ok(versions.any(|version| version.path.ends_with(&ending)))
+    }
+
+    /// The facts about some files that are to follow HEAD.
+    pub fn after_history(self, files: &'a dyn Snapshot) -> Result<Facts<'a>> {
+        let history = self.history()?;
+        let mut facts = self.after_records(files, history.records_beside(self.repo, files)?)?;
+        // A pinned root has been let in already, and the search is slow.
+        if history.older_root().is_some() && self.around.circumstances.pin.is_none() {
+            facts.older = older::past(self.repo, self.around.tips())?;
         }
-        ask(&case)
+        Ok(facts)
+    }
+
+    /// The facts about some files that must keep these records.
+    pub fn after_records(
+        self,
+        files: &'a dyn Snapshot,
+        history: Vec<Arc<Record>>,
+    ) -> Result<Facts<'a>> {
+        let mut completed = None;
+        if history.is_empty()
+            && let Some((_, lender)) = self.lender(files)?
+        {
+            completed = Some(with_ledger_of(files, &lender)?);
+        }
+        let default_branch = once(&self.around.default_records, || {
+            let others = Vec::from_iter(self.around.other_default_branches().cloned());
+            default_records(self.repo, &others)
+        })?;
+        Ok(Facts {
+            clerk: self,
+            files,
+            completed,
+            history,
+            older: None,
+            default_branch: default_branch.as_ref(),
+        })
     }
 
     /// A branch from before the policy has no ledger, and is judged by the default branch's.
@@ -139,9 +136,9 @@ impl<'a> Judge<'a> {
         if files.has(Policy::SIGNERS)? || has_records(files)? {
             return Ok(None);
         }
-        for branch in &self.around.default_branches {
+        for branch in self.around.other_default_branches() {
             let tree = self.repo.tree_of(Some(branch.tip))?;
-            if !self.around.tips().contains(&branch.tip) && has_records(&tree)? {
+            if has_records(&tree)? {
                 return Ok(Some((branch, tree)));
             }
         }
@@ -149,11 +146,28 @@ impl<'a> Judge<'a> {
     }
 }
 
-pub(crate) fn has_records(files: &dyn Snapshot) -> Result<bool> {
-    Ok(files
-        .list(FOLDER)?
-        .keys()
-        .any(|path| ProposalName::is_record(path)))
+impl Facts<'_> {
+    pub fn case(&self) -> Case<'_> {
+        let files: &dyn Snapshot = match &self.completed {
+            Some(completed) => completed,
+            None => self.files,
+        };
+        let pin = self.clerk.around.circumstances.pin;
+        Case {
+            chosen: pin.and_then(Pin::chosen_id),
+            remembered: pin.map(|pin| pin.id),
+            history: &self.history,
+            default_branch: self.default_branch,
+            older: self.older.as_ref(),
+            ..Case::new(files, self.clerk.verifier, self.clerk.now)
+        }
+    }
+
+    pub fn verdict(&self) -> Result<Verdict> {
+        let verdict = gate::judge(&self.case())?;
+        self.clerk.verifier.save();
+        Ok(verdict)
+    }
 }
 
 fn with_ledger_of<'a>(files: &'a dyn Snapshot, lender: &Tree) -> Result<Overlay<'a>> {
@@ -166,15 +180,6 @@ fn with_ledger_of<'a>(files: &'a dyn Snapshot, lender: &Tree) -> Result<Overlay<
         }
     }
     Ok(completed)
-}
-
-/// What some files say that their settings are. Nobody need have signed that.
-pub(crate) fn stated_settings(files: &dyn Snapshot) -> Result<Option<Settings>> {
-    let Some(entry) = files.entry(Policy::SETTINGS)? else {
-        return Ok(None);
-    };
-    let bytes = files.small_file(Policy::SETTINGS, &entry, limits::SMALL_FILE_BYTES)?;
-    Ok(bytes.and_then(|bytes| Settings::parse(&bytes).ok()))
 }
 
 /// Fills a cell the first time that this succeeds.

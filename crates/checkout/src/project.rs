@@ -1,24 +1,20 @@
 //! A work tree under a policy, and what the gate says of it.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
 
 use base::error::{Error, Result};
 use base::text::quote;
-use format::{Content, Paths, Policy, RepoPath, SKILLS_FOLDER, StatementId, Time, Unit};
-use gate::{Layout, Overlay, Pointers, Snapshot, Verdict};
-use git::{CommitId, Repo, Site};
-use ledger::Trust;
+use format::{Content, Paths, Policy, RepoPath, SKILLS_FOLDER, Time, Unit};
+use gate::{Layout, Snapshot, Verdict};
+use git::{CommitId, Repo, Site, Tree};
 use system::{disk, real_path, variable};
 
 use crate::cache::Caches;
-use crate::history::{History, Pin, pin};
-use crate::judging::{Judge, Surroundings, once, stated_settings};
-use crate::survey::{Stamps, Survey};
+use crate::history::{History, pin};
+use crate::judging::{Clerk, Surroundings, once};
+use crate::stated::has_committed_policy;
+use crate::survey::Survey;
 use crate::{RememberingVerifier, WorkTree, home};
-
-/// A chain of links may lead through this many folders that would not be searched otherwise.
-const MOST_ROUNDS: usize = 50;
 
 /// A work tree that has a policy. Most commands and hooks start by opening one.
 ///
@@ -61,16 +57,12 @@ impl Project {
         if has_no_files(&site, &repo) {
             return Err(Repo::needs_work_tree());
         }
-        Self::with(site, repo)?.ok_or_else(no_policy)
+        Self::new(site, repo, Caches::Doubted)?.ok_or_else(no_policy)
     }
 
     /// `None` where there is no policy.
     pub fn open(site: Site) -> Result<Option<Self>> {
         let repo = Repo::of(&site)?;
-        Self::with(site, repo)
-    }
-
-    pub fn with(site: Site, repo: Repo) -> Result<Option<Self>> {
         Self::new(site, repo, Caches::Doubted)
     }
 
@@ -95,21 +87,19 @@ impl Project {
         }
         let verifier = RememberingVerifier::new(&site, caches);
         let (now, around) = (system::now(), Surroundings::of(&repo)?);
-        let judge = Judge {
+        let clerk = Clerk {
             repo: &repo,
             verifier: &verifier,
             now,
             around: &around,
         };
-        let (survey, verdict) = match Survey::still_true(&site, caches, &around.circumstances, now)
-        {
+        let (survey, verdict) = match Survey::still_true(&site, caches, clerk) {
             Some(survey) => (survey, OnceCell::new()),
-            None => match take_survey(&site, judge, head)? {
+            None => match Survey::take(&site, clerk, repo.tree_of(head)?)? {
                 Some((survey, verdict)) => (survey, OnceCell::from(verdict)),
                 None => return Ok(None),
             },
         };
-        let corrections = OnceCell::new();
         Ok(Some(Self {
             site,
             repo,
@@ -119,12 +109,12 @@ impl Project {
             around,
             survey,
             verdict,
-            corrections,
+            corrections: OnceCell::new(),
         }))
     }
 
-    pub(crate) fn gate(&self) -> Judge<'_> {
-        Judge {
+    pub(crate) fn clerk(&self) -> Clerk<'_> {
+        Clerk {
             repo: &self.repo,
             verifier: &self.verifier,
             now: self.now,
@@ -139,31 +129,20 @@ impl Project {
 
     /// What the gate would say of other files here: with the same history, pin and default branch.
     pub fn judge(&self, files: &dyn Snapshot) -> Result<Verdict> {
-        self.gate().after_history(files)
-    }
-
-    /// What counts in the work tree. Where no root does, the error says why, and what to do.
-    pub fn trust(&self) -> Result<&Trust> {
-        if let Some(trust) = &self.verdict()?.trust {
-            return Ok(trust);
-        }
-        let cause = self
-            .findings()?
-            .into_iter()
-            .find(|finding| finding.is_general);
-        Err(cause.map_or_else(no_policy, |finding| finding.to_error()))
+        self.clerk().after_history(files)?.verdict()
     }
 
     /// The records behind HEAD, and behind the commits that are being merged into it.
     pub fn history(&self) -> Result<&History> {
-        self.around.history(&self.repo)
+        self.clerk().history()
     }
 
-    /// Whether a root counts here, and has been committed.
+    /// Whether a root counts here, and has been committed. Where the history cannot be read the
+    /// answer is yes, since a no lets `init` make the root anew.
     pub fn is_rooted(&self) -> bool {
         let is_pinned = self.around.circumstances.pin.is_some();
         let root = self.survey.root;
-        root.is_some_and(|root| is_pinned || is_committed(root, self.gate()).unwrap_or(true))
+        root.is_some_and(|root| is_pinned || self.clerk().is_committed(root).unwrap_or(true))
     }
 
     /// What is guarded. Where no root counts, the policy's files say.
@@ -179,41 +158,41 @@ impl Project {
         }
     }
 
+    /// The folder of every skill, approved or on the disk, at any depth.
+    pub fn skills(&self) -> Result<Paths> {
+        Ok(self.survey.skills.clone())
+    }
+
+    /// HEAD's files.
+    pub fn committed(&self) -> Result<Tree<'_>> {
+        self.repo.tree_of(self.head)
+    }
+
+    /// The files on the disk.
     pub fn live(&self) -> Result<WorkTree<'_>> {
         self.live_under(self.layout())
     }
 
     /// The work tree, searched for what another policy would guard.
     pub fn live_under<'a>(&'a self, layout: &'a Layout) -> Result<WorkTree<'a>> {
-        let head = self.repo.tree_of(self.head)?;
-        Ok(WorkTree::new(&self.repo, &self.site.root, head, layout))
+        Ok(WorkTree::new(
+            &self.repo,
+            &self.site.root,
+            self.committed()?,
+            layout,
+        ))
     }
 
     pub fn live_content(&self, unit: &Unit) -> Result<Content> {
         self.layout().content(unit, &self.live()?)
     }
 
-    /// The work tree, with the approved text in place of each unit that fails. A unit whose
-    /// approved text cannot be told has no files.
-    pub fn trusted(&self) -> Result<Overlay<'_>> {
-        let mut files = Overlay::new(self.live()?, BTreeMap::new());
-        if !self.survey.passes {
-            let corrections = once(&self.corrections, || self.find_corrections())?;
-            for path in corrections.iter().flat_map(|(found, _)| found) {
-                files.remove(path);
-            }
-            for (_, approved) in corrections {
-                files.change(&Content::default(), approved);
-            }
-        }
-        Ok(files)
-    }
-
     /// The guarded files, and the files of proposals, that differ from HEAD's.
     pub fn changed(&self) -> Result<Paths> {
         let (live, layout) = (self.live()?, self.layout());
-        let committed = self.repo.tree_of(self.head)?;
-        let committed = committed.find(&|path, mode| layout.classify(path, mode).is_judged())?;
+        let committed = self
+            .committed()?
+            .find(&|path, mode| layout.classify(path, mode).is_judged())?;
         let found = live.find(&|path, mode| {
             layout.classify(path, mode).is_guarded() || committed.contains_key(path)
         })?;
@@ -235,18 +214,9 @@ impl Project {
         let Some(failing) = &self.survey.failing else {
             return Ok(false);
         };
-        let is_near = |unit: &Unit| unit.roots().iter().any(|root| root.overlaps(path));
-        let is_guarded = self.layout().judges(path);
-        Ok(is_guarded && !failing.iter().any(is_near) && !self.is_installed(path)?)
-    }
-
-    pub fn is_merging(&self) -> bool {
-        self.site.git_dir.join("MERGE_HEAD").exists()
-    }
-
-    /// The commits that are being merged into HEAD.
-    pub fn merge_heads(&self) -> Result<Vec<CommitId>> {
-        self.repo.merge_heads()
+        let mut failing = failing.iter().flat_map(Unit::roots);
+        let passes = self.layout().judges(path) && !failing.any(|root| root.overlaps(path));
+        Ok(passes && !self.is_installed(path)?)
     }
 
     /// Waits for the right to change proposals. All work trees share it, and it ends with the file.
@@ -261,80 +231,18 @@ impl Project {
     /// The start of a git command that works from the current folder.
     pub fn git(&self) -> String {
         // Under `--user` we are in the store, and the user's shell is not.
-        let is_here = std::env::current_dir().is_ok_and(|folder| folder == self.site.root);
-        if is_here && !home::is_store(&self.site) {
+        if self.is_current_folder() && !home::is_store(&self.site) {
             return "git".to_owned();
         }
         format!("git -C {}", quote(&self.site.root.to_string_lossy()))
     }
-}
 
-/// Asks the gate about the work tree, and remembers the answer. `None` if there is no policy.
-fn take_survey(
-    site: &Site,
-    judge: Judge,
-    head: Option<CommitId>,
-) -> Result<Option<(Survey, Verdict)>> {
-    let committed = judge.repo.tree_of(head)?;
-    let plain = Layout::default();
-    let on_disk = WorkTree::new(judge.repo, &site.root, committed, &plain);
-    let has_policy = on_disk.has(Policy::SIGNERS)? || committed.has(Policy::SIGNERS)?;
-    let stated = stated_settings(&on_disk)?
-        .or(stated_settings(&committed)?)
-        .unwrap_or_default();
-
-    // The layout says which folders are searched, and the links that are found there widen it.
-    let mut layout = Layout::new(&stated, &Pointers::new());
-    for _ in 0..MOST_ROUNDS {
-        let stamps = Stamps::new(site);
-        let files = WorkTree::new(judge.repo, &site.root, committed, &layout).stamping(&stamps);
-        let verdict = judge.after_history(&files)?;
-        let found = match verdict.trust {
-            Some(_) => verdict.layout.clone(),
-            None if !has_policy && !has_had_policy(site, judge)? => return Ok(None),
-            None => Layout::of(&stated, &files)?,
-        };
-        if found == layout {
-            let survey = Survey::of(&verdict, found, files.walk()?.installed_skills.clone());
-            let mut circumstances = judge.around.circumstances.clone();
-            if let (None, Some(root)) = (circumstances.pin, survey.root)
-                && is_committed(root, judge)?
-                && pin::save(site, &Pin::seen(root)).is_ok()
-            {
-                circumstances.pin = Some(Pin::seen(root));
-            }
-            survey.save(site, circumstances, judge.now, stamps);
-            return Ok(Some((survey, verdict)));
-        }
-        layout = found;
+    pub(crate) fn is_current_folder(&self) -> bool {
+        std::env::current_dir().is_ok_and(|folder| folder == self.site.root)
     }
-    let error = Error::refused("the guarded links lead through too many folders that git ignores");
-    Err(error.help("replace some of them with copies"))
 }
 
-/// Whether HEAD or the default branch lists signers.
-pub(crate) fn has_committed_policy(repo: &Repo) -> Result<bool> {
-    let default_tips = repo.default_branches().into_iter().map(|branch| branch.tip);
-    for tip in repo.head()?.into_iter().chain(default_tips) {
-        if repo.tree_of(Some(tip))?.has(Policy::SIGNERS)? {
-            return Ok(true);
-        }
-    }
-    Ok(false)
-}
-
-fn has_had_policy(site: &Site, judge: Judge) -> Result<bool> {
-    Ok(pin::exists(site) || !judge.around.history(judge.repo)?.versions().is_empty())
-}
-
-/// A record's name ends in the start of its statement's id.
-fn is_committed(root: StatementId, judge: Judge) -> Result<bool> {
-    let ending = format!("-{:.8}.dsse.json", root.to_string());
-    let mut versions = judge.around.history(judge.repo)?.versions().iter();
-    Ok(versions.any(|version| version.path.ends_with(&ending)))
-}
-
-fn no_policy() -> Error {
+pub(crate) fn no_policy() -> Error {
     Error::input("this repository has no skill-patch policy").help("set one up: skill-patch init")
 }
 

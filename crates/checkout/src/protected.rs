@@ -97,11 +97,7 @@ impl ProtectedPaths {
 
 /// The index changes with every commit and checkout.
 fn stamps(site: &Site) -> [Stamp; 4] {
-    let in_tree = |path| Stamp::of(&site.root.join(path));
-    [
-        Stamp::of(&site.git_dir.join("index")),
-        in_tree(SKILLS_FOLDER.parent()),
-        in_tree(SKILLS_FOLDER),
-        in_tree(Policy::SETTINGS),
-    ]
+    let in_tree = [SKILLS_FOLDER.parent(), SKILLS_FOLDER, Policy::SETTINGS];
+    let [claude, skills, settings] = in_tree.map(|path| site.root.join(path));
+    [site.git_dir.join("index"), claude, skills, settings].map(|path| Stamp::of(&path))
 }

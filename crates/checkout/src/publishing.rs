@@ -1,14 +1,15 @@
 //! What may not go into a proposal, because every clone would get it, or none would.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use base::error::{Error, Result};
 use base::text::{count, quote};
-use format::{Content, Mode, Paths, RepoPath, RepoPathBuf, Unit};
+use format::{Content, Mode, Paths, RepoPath, Unit};
 use gate::{Class, Overlay, Snapshot};
 use system::{disk, real_path};
 
-use crate::{Project, ways_with_ignored};
+use crate::Project;
+use crate::advice::ways_with_ignored;
 
 impl Project {
     /// The files that a change to a unit writes, although git ignores them. The policy's are public.
@@ -42,15 +43,15 @@ impl Project {
     /// Refuses to sign a unit that another clone could not get as it is here, or should not.
     pub fn require_adoptable(&self, unit: &Unit, content: &Content) -> Result<()> {
         self.live()?.require_whole(unit)?;
-        let head = self.repo.tree_of(self.head)?;
+        let head = self.committed()?;
         for (path, file) in &content.files {
             let mut folders = path.prefixes();
             if let Some(dot_git) = folders.find(|folder| folder.file_name() == ".git") {
-                return Err(self.on_repository(dot_git.parent()));
+                return Err(self.on_repository(dot_git.parent())?);
             }
             let is_new_submodule = file.mode == Mode::Submodule && !head.has(path)?;
-            if is_new_submodule && !self.submodules().contains(path) {
-                return Err(self.on_repository(path));
+            if is_new_submodule && !self.repo.submodules()?.contains(path) {
+                return Err(self.on_repository(path)?);
             }
         }
         let known = self.approved(unit)?.unwrap_or_default();
@@ -101,7 +102,7 @@ impl Project {
                 && real_path(&full) == full
         });
         if !folders.is_empty() {
-            folders = &folders - &self.submodules();
+            folders = &folders - &self.repo.submodules()?;
         }
         Ok(folders)
     }
@@ -127,48 +128,28 @@ impl Project {
         Ok(Overlay::new(live, entries))
     }
 
-    /// The paths that `.gitmodules` names.
-    pub fn submodules(&self) -> BTreeSet<RepoPathBuf> {
-        let question = [
-            "config",
-            "-z",
-            "--file=.gitmodules",
-            "--get-regexp",
-            r"\.path$",
-        ];
-        let settings = self.repo.ask(&question, "").unwrap_or_default();
-        let paths = settings
-            .split('\0')
-            .filter_map(|line| line.split_once('\n'));
-        paths.map(|(_, path)| RepoPathBuf::new(path)).collect()
-    }
-
     /// Why a folder with a `.git` of its own cannot be signed as it stands.
-    fn on_repository(&self, folder: &RepoPath) -> Error {
+    fn on_repository(&self, folder: &RepoPath) -> Result<Error> {
         let here = quote(&self.spelled_from_here(folder));
-        if self.submodules().contains(folder) {
+        if self.repo.submodules()?.contains(folder) {
             let message = format!("the submodule {folder} has changes that are in no commit");
             let stash = format!("git -C {here} stash push --all");
-            return Error::refused(message).help(format!(
-                "commit and push them there, or set them aside: {stash}"
-            ));
+            let help = format!("commit and push them there, or set them aside: {stash}");
+            return Ok(Error::refused(message).help(help));
         }
         let message = format!("{folder} is a clone, so other clones would get an empty folder");
         let name = format!("{}-{}.git", folder.file_name(), self.now.timestamp());
         let aside = quote(&self.site.git_dir.join(name).to_string_lossy());
-        let error = Error::refused(message).help(format!(
-            "to sign its files, move its history aside: mv {here}/.git {aside}"
-        ));
+        let help = format!("to sign its files, move its history aside: mv {here}/.git {aside}");
+        let mut error = Error::refused(message).help(help);
         let inner = self.site.root.join(folder);
-        match git::ask_git(&inner, &["config", "--local", "remote.origin.url"], "") {
-            Ok(url) if !url.is_empty() => {
-                let add = format!("submodule add -- {} {}", quote(url.trim()), quote(folder));
-                error.help(format!(
-                    "to sign its commit, make it a submodule: {} {add}",
-                    self.git()
-                ))
-            }
-            _ => error,
+        if let Ok(url) = git::ask_git(&inner, &["config", "--local", "remote.origin.url"], "")
+            && !url.is_empty()
+        {
+            let (git, url, folder) = (self.git(), quote(url.trim()), quote(folder));
+            let add = format!("{git} submodule add -- {url} {folder}");
+            error = error.help(format!("to sign its commit, make it a submodule: {add}"));
         }
+        Ok(error)
     }
 }

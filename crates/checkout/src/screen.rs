@@ -19,7 +19,7 @@ pub struct ScanHit {
     /// The file's path, or words for a text that is no file of the repository.
     pub path: String,
     pub finding: Finding,
-    /// The signed text accepts it, or it is code in a skill that is taken as it stands.
+    /// The signed text accepts it.
     pub accepted: bool,
 }
 
@@ -100,21 +100,12 @@ fn is_accepted<'a>(hit: &ScanHit, mut accepted: impl Iterator<Item = &'a String>
 }
 
 fn hits_in(path: &str, findings: Vec<Finding>) -> Vec<ScanHit> {
-    let hit = |finding| ScanHit {
+    let hits = findings.into_iter().map(|finding| ScanHit {
         path: path.to_owned(),
         finding,
         accepted: false,
-    };
-    findings.into_iter().map(hit).collect()
-}
-
-/// A unit taken as it stands. Its code is pointed out, and is no error.
-pub fn screen_standing(content: &Content) -> Vec<ScanHit> {
-    let mut hits = screen_added(&Content::default(), content);
-    for hit in &mut hits {
-        hit.accepted = hit.finding.rule.is_new_power();
-    }
-    hits
+    });
+    hits.collect()
 }
 
 /// What a change adds to some files, with nothing accepted yet.
@@ -132,10 +123,8 @@ pub fn screen_added(before: &Content, after: &Content) -> Vec<ScanHit> {
         }
         if !new.mode.is_regular() {
             let target = new.text().unwrap_or_default();
-            found.push(Finding::whole_file(
-                Rule::Link,
-                format!("it brings in whatever is at {target}"),
-            ));
+            let message = format!("it brings in whatever is at {target}");
+            found.push(Finding::whole_file(Rule::Link, message));
         }
         hits.extend(hits_in(path, found));
     }
@@ -144,12 +133,15 @@ pub fn screen_added(before: &Content, after: &Content) -> Vec<ScanHit> {
 
 /// Whether a new file is a script that the skill had under another name of the same kind.
 fn is_moved_script(path: &RepoPath, file: &File, before: &Content, after: &Content) -> bool {
-    let ending = |path: &RepoPath| Path::new(path.as_str()).extension().map(OsStr::to_owned);
     let mut same = before.files.iter().filter(|(_, old)| *old == file);
     version(file).is_script(path)
         && same.any(|(old_path, old)| {
             ending(old_path) == ending(path) && after.files.get(old_path) != Some(old)
         })
+}
+
+fn ending(path: &RepoPath) -> Option<&OsStr> {
+    Path::new(path.as_str()).extension()
 }
 
 fn version(file: &File) -> Version<'_> {
@@ -160,7 +152,7 @@ fn version(file: &File) -> Version<'_> {
 }
 
 /// Refuses hidden text that a write or a commit adds to a file which the policy's `scan` names.
-pub fn hidden_text_added(
+pub(crate) fn hidden_text_added(
     path: &RepoPath,
     layout: &Layout,
     before: &dyn Snapshot,
@@ -177,11 +169,8 @@ pub fn hidden_text_added(
     let unit = Unit::Path(path.to_owned());
     let Some(new) = after.small_file(path, &entry, limits::FILE_BYTES)? else {
         let error = system::disk::too_large(path, limits::FILE_BYTES);
-        return Ok(Some(crate::Finding::from_error(
-            crate::Rule::Unreadable,
-            &unit,
-            error,
-        )));
+        let finding = crate::Finding::from_error(crate::Rule::Unreadable, &unit, error);
+        return Ok(Some(finding));
     };
     let name = name.filter(|_| new.len() <= limits::PROPOSAL_BYTES);
     let hits = match name.map(|name| Proposal::parse(name, new.clone())) {
@@ -200,15 +189,10 @@ pub fn hidden_text_added(
 /// A draft's diff may quote an old blemish in order to remove it, or accept a new one.
 fn hidden_text_in_draft(draft: &Proposal) -> Vec<ScanHit> {
     let path = draft.name.text_path();
-    let mut hits = hits_in(
-        &path,
-        scan::hidden_added(&path, None, draft.prose.as_bytes()),
-    );
+    let in_prose = scan::hidden_added(&path, None, draft.prose.as_bytes());
+    let mut hits = hits_in(&path, in_prose);
     for file in &draft.diff.files {
-        let (old, new) = (
-            file.side_without(Sign::Added),
-            file.side_without(Sign::Removed),
-        );
+        let [old, new] = [Sign::Added, Sign::Removed].map(|sign| file.side_without(sign));
         let mut found = scan::hidden_added(&file.path, Some(old.as_bytes()), new.as_bytes());
         // A few lines cannot show which language a file is in, so look-alikes wait for the signing.
         found.retain(|finding| finding.rule.family() == Family::Hidden);
@@ -220,7 +204,7 @@ fn hidden_text_in_draft(draft: &Proposal) -> Vec<ScanHit> {
 }
 
 /// One finding for whatever blocks a scan.
-pub fn scan_finding(unit: &Unit, subject: &str, hits: &[ScanHit]) -> Option<crate::Finding> {
+fn scan_finding(unit: &Unit, subject: &str, hits: &[ScanHit]) -> Option<crate::Finding> {
     let blocking = Vec::from_iter(hits.iter().filter(|hit| hit.blocks()));
     let rule = blocking.first()?.finding.rule;
     let message = format!("{subject} fails the scan ({})", rule.family().reason_code());

@@ -73,8 +73,8 @@ impl Verifier for RememberingVerifier {
             answers.extend(new_hashes.into_iter().zip(checked));
             self.has_news.set(true);
         }
-        let answer = |hash| answers.get(hash).cloned().unwrap_or_default();
-        hashes.iter().map(answer).collect()
+        let known = hashes.iter().map(|hash| answers.get(hash).cloned());
+        known.map(Option::unwrap_or_default).collect()
     }
 }
 

@@ -1,5 +1,7 @@
 //! Getting back what a formatter rewrote. A proposal is often not committed yet when that happens,
 //! so what the commands write for it is also kept among git's objects, on no branch.
+//!
+//! Nothing but advice depends on that, so each failure here is passed over.
 
 use std::path::PathBuf;
 
@@ -10,13 +12,13 @@ use gate::Snapshot;
 use git::Tree;
 use system::disk;
 
-use crate::{FORMATTING, Project, differs_in_formatting, quoted};
+use crate::Project;
+use crate::advice::{FORMATTING, differs_in_formatting, restore_command};
 
 const FOLDER: &str = "written";
 
 impl Project {
-    /// Keeps a proposal, with the files that it made live. Nothing but advice
-    /// depends on that, so a failure is passed over.
+    /// Keeps a proposal, with the files that it made live.
     pub fn remember_written(&self, proposal: &Proposal, mut beside: Content) {
         let text = File::new(Mode::Plain, proposal.bytes.as_slice());
         beside.files.insert(proposal.name.text_path(), text);
@@ -39,16 +41,15 @@ impl Project {
 
     /// The report on a proposal whose files have been reformatted, if they have.
     pub fn reformatted(&self, name: &ProposalName) -> Option<Error> {
-        let since_written = || {
-            let tree = self.written_for(name)?;
-            let paths = tree.list(RepoPath::TOP).ok()?.into_keys().collect();
-            self.restoring_from(&tree.id()?.to_string(), &tree, paths)
-        };
-        let since_committed = || {
-            let head = self.repo.tree_of(self.head).ok()?;
-            self.restoring_from("HEAD", &head, vec![name.text_path()])
-        };
-        since_written().or_else(since_committed)
+        self.reformatted_since_written(name).or_else(|| {
+            self.restoring_from("HEAD", &self.committed().ok()?, vec![name.text_path()])
+        })
+    }
+
+    fn reformatted_since_written(&self, name: &ProposalName) -> Option<Error> {
+        let tree = self.written_for(name)?;
+        let paths = tree.list(RepoPath::TOP).ok()?.into_keys().collect();
+        self.restoring_from(&tree.id()?.to_string(), &tree, paths)
     }
 
     fn restoring_from(
@@ -59,13 +60,12 @@ impl Project {
     ) -> Option<Error> {
         let live = self.live().ok()?;
         paths.retain(|path| {
-            let read = |files: &dyn Snapshot| files.read(path, limits::FILE_BYTES).ok()?;
-            let versions = read(tree).zip(read(&live));
-            versions.is_some_and(|(old, new)| differs_in_formatting(&old, &new))
+            let versions =
+                [tree as &dyn Snapshot, &live].map(|files| files.read(path, limits::FILE_BYTES));
+            matches!(versions, [Ok(Some(old)), Ok(Some(new))] if differs_in_formatting(&old, &new))
         });
         let first = paths.first()?;
-        let restore = format!("restore --source={source} --staged --worktree");
-        let restore = format!("{} {restore} -- {}", self.git(), quoted(&paths));
+        let restore = restore_command(&self.git(), source, &paths);
         let error = Error::refused(format!("{first} was reformatted")).note(FORMATTING);
         Some(error.help(format!("restore it: {restore}")))
     }

@@ -165,7 +165,9 @@ fn commits_in(text: &str) -> Result<Vec<CommitId>> {
 /// The commits that one of git's files lists. A file that is not there lists none.
 fn commits_in_file(path: &Path) -> Result<Vec<CommitId>> {
     let listed = disk::read_if_there(path, limits::FILE_BYTES)?;
-    listed.map_or(Ok(Vec::new()), |bytes| commits_in(&String::from_utf8_lossy(&bytes)))
+    listed.map_or(Ok(Vec::new()), |bytes| {
+        commits_in(&String::from_utf8_lossy(&bytes))
+    })
 }
 
 /// Gives a range to `git rev-list --stdin`, and returns its answer.

@@ -55,9 +55,17 @@ impl Repo {
 
     /// The paths that `.gitmodules` names.
     pub fn submodules(&self) -> Result<Paths> {
-        let question = ["config", "-z", "--file=.gitmodules", "--get-regexp", r"\.path$"];
+        let question = [
+            "config",
+            "-z",
+            "--file=.gitmodules",
+            "--get-regexp",
+            r"\.path$",
+        ];
         let settings = self.ask(&question, "")?;
-        let pairs = settings.split('\0').filter_map(|pair| pair.split_once('\n'));
+        let pairs = settings
+            .split('\0')
+            .filter_map(|pair| pair.split_once('\n'));
         Ok(pairs.map(|(_, path)| RepoPathBuf::new(path)).collect())
     }
 

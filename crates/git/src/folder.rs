@@ -195,7 +195,9 @@ pub fn differing<'a>(old: &'a Folder, new: &'a Folder) -> Option<Vec<Pair<'a>>> 
             return None;
         }
     }
-    Some(Vec::from_iter(pairs.into_values().filter(|[old, new]| old != new)))
+    Some(Vec::from_iter(
+        pairs.into_values().filter(|[old, new]| old != new),
+    ))
 }
 
 /// The folders that were used last. A walk needs most folders twice: as the new side of one

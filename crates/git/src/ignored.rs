@@ -28,7 +28,10 @@ impl Repo {
         if input.is_empty() || !self.site().has_git() {
             return Ok(rules);
         }
-        let question = Git::new(top, &["check-ignore", "--no-index", "--verbose", "-z", "--stdin"]);
+        let question = Git::new(
+            top,
+            &["check-ignore", "--no-index", "--verbose", "-z", "--stdin"],
+        );
         let question = question.env("GIT_DIR", &self.site().git_dir);
         let answer = question.env("GIT_WORK_TREE", ".").ask(input)?;
         let fields: Vec<_> = answer.split_terminator('\0').collect();

@@ -39,8 +39,15 @@ impl Repo {
         if paths.is_empty() {
             return Ok(entries);
         }
-        let named = if paths.len() <= MOST_PATHSPECS { paths } else { &[] };
-        let listed = self.command(&["ls-files", "--stage", "-z"]).on(named).ask("")?;
+        let named = if paths.len() <= MOST_PATHSPECS {
+            paths
+        } else {
+            &[]
+        };
+        let listed = self
+            .command(&["ls-files", "--stage", "-z"])
+            .on(named)
+            .ask("")?;
         for line in listed.split_terminator('\0') {
             if let Some((fields, path)) = line.split_once('\t')
                 && let [mode, id, "0"] = fields.split(' ').collect::<Vec<_>>()[..]
@@ -64,7 +71,9 @@ impl Repo {
     }
 
     pub fn is_sparse(&self) -> bool {
-        *self.is_sparse.get_or_init(|| self.flag("core.sparseCheckout") == Some(true))
+        *self
+            .is_sparse
+            .get_or_init(|| self.flag("core.sparseCheckout") == Some(true))
     }
 
     /// Whether a sparse checkout leaves a file out of the work tree.
@@ -79,8 +88,12 @@ impl Repo {
 
     fn list_left_out(&self) -> Result<Paths> {
         let listed = self.ask(&["ls-files", "--sparse", "-t", "-z"], "")?;
-        let skipped = listed.split('\0').filter_map(|line| line.strip_prefix("S "));
-        Ok(skipped.map(|path| RepoPathBuf::new(path.trim_end_matches('/'))).collect())
+        let skipped = listed
+            .split('\0')
+            .filter_map(|line| line.strip_prefix("S "));
+        Ok(skipped
+            .map(|path| RepoPathBuf::new(path.trim_end_matches('/')))
+            .collect())
     }
 }
 

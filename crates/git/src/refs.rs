@@ -6,6 +6,7 @@ use base::error::{Error, Result};
 use base::limits;
 use format::{FOLDER, ProposalName};
 use git2::ErrorCode;
+use serde::{Deserialize, Serialize};
 use system::disk;
 
 use crate::errors::failure;
@@ -15,7 +16,7 @@ use crate::{CommitId, Repo};
 const MOST_SYMBOLIC_REFS: usize = 5;
 
 /// A branch, by the name that a person would give to git.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Branch {
     pub name: String,
     pub tip: CommitId,
@@ -122,7 +123,9 @@ impl Repo {
     /// For a bare repository it is the one that HEAD names.
     pub fn default_branches(&self) -> Vec<Branch> {
         let stated = self.stated_default_branch();
-        let names = stated.as_deref().map_or(vec!["main", "master"], |name| vec![name]);
+        let names = stated
+            .as_deref()
+            .map_or(vec!["main", "master"], |name| vec![name]);
         let mut branches = Vec::new();
         for name in names {
             branches.extend(self.branch("refs/remotes/", format!("origin/{name}")));

@@ -37,7 +37,9 @@ pub(crate) fn open(start: &Path, refusal: git2::Error) -> Result<StandIn> {
     let answer = ask_git(start, &question, "").map_err(|error| refused(start, refusal, error))?;
     let lines = Vec::from_iter(answer.lines());
     let [git_dir, objects, is_bare, ref way_up @ ..] = lines[..] else {
-        return Err(Error::input(format!("git gave \"{answer}\" for its folders")));
+        return Err(Error::input(format!(
+            "git gave \"{answer}\" for its folders"
+        )));
     };
     let is_bare = is_bare == "true";
     let root = match is_bare {

@@ -62,7 +62,11 @@ impl<'a> Tree<'a> {
                 let path = item.path_in(&folder)?;
                 budget.visit(&path)?;
                 pending.push((path.clone(), subfolder(old)?, subfolder(new)?));
-                if old.and_then(Item::file).or(new.and_then(Item::file)).is_some() {
+                if old
+                    .and_then(Item::file)
+                    .or(new.and_then(Item::file))
+                    .is_some()
+                {
                     changed.insert(path);
                 }
             }
@@ -233,7 +237,10 @@ impl Snapshot for Tree<'_> {
         }
         let record = gate::read_record(self, path, entry)?.map(Arc::new);
         if let Ok(record) = &record {
-            self.repo.records.borrow_mut().insert(key, Arc::clone(record));
+            self.repo
+                .records
+                .borrow_mut()
+                .insert(key, Arc::clone(record));
         }
         Ok(record)
     }

@@ -4,11 +4,9 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use crc::{CRC_24_OPENPGP, Crc};
 
 const BEGIN: &str = "-----BEGIN PGP ";
 const END: &str = "-----END PGP ";
-const CHECKSUM: Crc<u32> = Crc::<u32>::new(&CRC_24_OPENPGP);
 
 /// The binary form of each block in a file.
 #[derive(Default)]
@@ -69,12 +67,24 @@ impl Blocks {
             self.problems.push("an armoured block is not valid base64");
             return;
         };
-        let [_, expected @ ..] = CHECKSUM.checksum(&data).to_be_bytes();
+        let [_, expected @ ..] = crc24(&data).to_be_bytes();
         if checksum.is_some_and(|stated| stated != STANDARD.encode(expected)) {
             self.problems.push("an armoured block fails its checksum");
         }
         self.data.push(data);
     }
+}
+
+/// The armour's checksum, from section 6.1 of RFC 9580.
+fn crc24(data: &[u8]) -> u32 {
+    let mut crc = 0xB7_04CE;
+    for byte in data {
+        crc ^= u32::from(*byte) << 16;
+        for _ in 0..8 {
+            crc = (crc << 1) ^ ((crc >> 23) * 0x186_4CFB);
+        }
+    }
+    crc
 }
 
 /// Every key and signature states its version in a byte below the tab, which prose never holds.

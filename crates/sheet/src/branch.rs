@@ -32,14 +32,14 @@ impl Sheet {
         let merged = project.repo.merged(base, tip)?;
 
         let mut changes = Changes {
-            units: between(project, &old, &merged)?,
+            units: between(project, &old, &*merged)?,
             other_hits: Vec::new(),
         };
         let mut brought = Brought::default();
-        let names = names_changed(&old, &merged)?;
-        let records = Records::read(&merged)?;
+        let names = names_changed(&old, &*merged)?;
+        let records = Records::read(&*merged)?;
         for name in &names {
-            brought.add(store, name, &merged, &records)?;
+            brought.add(store, name, &*merged, &records)?;
         }
         let later = brought
             .changes

@@ -105,7 +105,10 @@ impl Finished {
     /// The last lines that it printed on each stream, where the cause of a failure usually is.
     pub fn tail(&self, lines: usize) -> String {
         let streams = [&self.stdout, &self.stderr];
-        streams.map(|stream| last_lines(stream, lines)).concat().join("\n")
+        streams
+            .map(|stream| last_lines(stream, lines))
+            .concat()
+            .join("\n")
     }
 }
 
@@ -158,7 +161,9 @@ fn supervise(command: &mut Command, input: &str, deadline: Duration) -> io::Resu
     stdin.rewind()?;
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command.stdin(stdin).process_group(0);
-    command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    command
+        .stdout(stdout.try_clone()?)
+        .stderr(stderr.try_clone()?);
     let mut watchdog = Watchdog::start()?;
     let child = command.spawn()?;
     watchdog.watch(&child);

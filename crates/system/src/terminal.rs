@@ -143,7 +143,10 @@ pub fn json(value: &impl serde::Serialize) {
 
 pub fn prompt(question: impl Display) {
     let question = question.to_string();
-    send(anstream::stderr(), format!("{BOLD}{}{BOLD:#} ", visible(&question)));
+    send(
+        anstream::stderr(),
+        format!("{BOLD}{}{BOLD:#} ", visible(&question)),
+    );
 }
 
 /// Asks for one line. `None` at the end of input.

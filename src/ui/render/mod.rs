@@ -2,13 +2,15 @@
 
 pub mod sarif;
 
+use std::io;
+
 use checkout::{Finding, Rule};
 use clap::ValueEnum;
 use format::RepoPathBuf;
 use scan::Severity;
 use serde::Serialize;
-use serde_json::{Value, json};
 
+/// How `verify` and `scan` print their result.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {
     Text,
@@ -37,7 +39,7 @@ impl Output {
 pub struct FindingJson<'a> {
     unit: String,
     rule: Rule,
-    severity: Severity,
+    pub severity: Severity,
     message: &'a str,
     notes: &'a [String],
     help: &'a [String],
@@ -58,38 +60,56 @@ impl<'a> From<&'a Finding> for FindingJson<'a> {
     }
 }
 
-/// The same, for a caller that builds its answer piece by piece.
-pub fn finding_json(finding: &Finding) -> Value {
-    json!(FindingJson::from(finding))
+/// A finding of the scanner, as JSON shows it. One about a whole file is at its start.
+#[derive(Serialize)]
+pub struct ScanRow<'a> {
+    pub path: &'a str,
+    pub line: usize,
+    pub column: usize,
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub message: &'a str,
+}
+
+impl<'a> ScanRow<'a> {
+    pub fn new(path: &'a str, finding: &'a scan::Finding) -> Self {
+        Self {
+            path,
+            line: finding.line.max(1),
+            column: finding.column.max(1),
+            rule: finding.rule.id(),
+            severity: finding.rule.severity(),
+            message: &finding.message,
+        }
+    }
 }
 
 /// One manual page, with a section for each command.
 pub fn manual(mut command: clap::Command) -> Vec<u8> {
     command.build();
     let mut page = Vec::new();
-    let top = clap_mangen::Man::new(command.clone());
-    let _ = top
-        .render_title(&mut page)
-        .and(top.render_name_section(&mut page))
-        .and(top.render_synopsis_section(&mut page));
-    for subcommand in command
-        .get_subcommands()
-        .filter(|subcommand| subcommand.get_name() != "help")
-    {
-        let man = clap_mangen::Man::new(subcommand.clone());
-        let mut section = Vec::new();
-        let _ = man
-            .render_synopsis_section(&mut section)
-            .and(man.render_description_section(&mut section));
-        let _ = man.render_options_section(&mut section);
-        page.extend(format!(".SH {}\n", subcommand.get_name().to_uppercase()).bytes());
-        page.extend(
-            String::from_utf8_lossy(&section)
-                .replace(".SH ", ".SS ")
-                .bytes(),
-        );
-    }
+    // Writing to memory does not fail.
+    let _ = write_manual(&command, &mut page);
     page
+}
+
+fn write_manual(command: &clap::Command, page: &mut Vec<u8>) -> io::Result<()> {
+    let top = clap_mangen::Man::new(command.clone());
+    top.render_title(page)?;
+    top.render_name_section(page)?;
+    top.render_synopsis_section(page)?;
+    for own in command
+        .get_subcommands()
+        .filter(|own| own.get_name() != "help")
+    {
+        let (man, mut section) = (clap_mangen::Man::new(own.clone()), Vec::new());
+        man.render_synopsis_section(&mut section)?;
+        man.render_description_section(&mut section)?;
+        man.render_options_section(&mut section)?;
+        let section = String::from_utf8_lossy(&section).replace(".SH ", ".SS ");
+        page.extend(format!(".SH {}\n{section}", own.get_name().to_uppercase()).bytes());
+    }
+    Ok(())
 }
 
 /// The flags of a command that takes only `--json`.

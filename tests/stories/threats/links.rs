@@ -52,6 +52,19 @@ fn a_target_cannot_change_after_its_link_has_landed() {
 }
 
 #[test]
+fn the_commit_hook_follows_each_link_that_comes_or_goes() {
+    let scene = Scene::with(NOTES);
+    let edit = "echo More >> docs/notes.md; git commit -qam Edit";
+    scene.ok(&format!("{edit}; git branch unlinked"));
+    scene.ok(&format!("{LINK}; sign_now demo --commit"));
+    for _ in 0..2 {
+        scene.run(edit).exits(1).says("unsigned_change");
+        scene.ok("git restore docs; echo Work >> README.md; git add -A; git commit -qm Work");
+    }
+    scene.ok(&format!("git switch -q unlinked; {edit}"));
+}
+
+#[test]
 fn a_target_cannot_change_on_a_branch_that_never_saw_the_link() {
     let scene = with_a_signed_link();
     scene.ok("branch_off bystander root; branch_off editor root");

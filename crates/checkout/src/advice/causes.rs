@@ -1,13 +1,11 @@
-//! Violations whose likely cause is no one's edit: a wrong clock, a formatter, or a file that git
-//! ignores.
+//! Violations whose likely cause is no one's edit: a wrong clock, or a formatter.
 
-use base::text::{moment, quote};
+use base::text::moment;
 use chrono::TimeDelta;
-use format::{Content, RepoPathBuf};
+use format::Content;
 
-use super::{Advice, quoted};
+use super::Adviser;
 use crate::Finding;
-use crate::finding::WRONG_CLOCK;
 
 pub const FORMATTING: &str = "only white space and punctuation differ, as after a formatter; \
     `skill-patch init` keeps the usual ones away";
@@ -15,41 +13,33 @@ pub const FORMATTING: &str = "only white space and punctuation differ, as after 
 /// Clocks that differ by less than this are both taken to be right.
 const CLOCK_DRIFT: TimeDelta = TimeDelta::minutes(10);
 
-impl Advice<'_> {
+impl Adviser<'_> {
     /// A wait that is not over, in a commit from the future, shows a wrong clock: this machine's, or
-    /// the one that made the commit. Returns whether that is so, and the finding now says it.
-    pub(super) fn blame_the_clock(self, finding: &mut Finding) -> bool {
-        let now = self.on.case.now;
-        let (Some(repo), Some(&commit)) = (self.on.repo, self.on.tips.first()) else {
-            return false;
-        };
-        let Some(date) = repo
+    /// the one that made the commit. `None` if the judged commit is no such one.
+    pub(super) fn blaming_the_clock(self, finding: &Finding) -> Option<Finding> {
+        let (now, commit) = (self.case.now, *self.tips.first()?);
+        let date = self
+            .repo?
             .date_of(commit)
-            .filter(|date| *date > now + CLOCK_DRIFT)
-        else {
-            return false;
-        };
-        finding.notes.push(format!(
-            "{WRONG_CLOCK}: this machine's says {}, but commit {} is dated {}",
-            moment(now),
-            commit.short(),
-            moment(date)
-        ));
-        finding.help = vec![
-            "set this machine's clock, if it is behind".to_owned(),
-            "if it is right, wait until then; do not undo the commit".to_owned(),
-        ];
-        true
+            .filter(|date| *date > now + CLOCK_DRIFT)?;
+        let (now, commit, date) = (moment(now), commit.short(), moment(date));
+        let note = format!(
+            "a clock is wrong: this machine's says {now}, but commit {commit} is dated {date}"
+        );
+        let mut finding = finding.clone().notes([note]);
+        finding.blames_the_clock = true;
+        let finding = finding.help("set this machine's clock, if it is behind");
+        Some(finding.help("if it is right, wait until then; do not undo the commit"))
     }
 }
 
 pub fn differs_in_formatting(old: &[u8], new: &[u8]) -> bool {
-    let is_in_word = |byte: &&u8| !byte.is_ascii_whitespace() && !byte.is_ascii_punctuation();
-    old != new
-        && old
-            .iter()
-            .filter(is_in_word)
-            .eq(new.iter().filter(is_in_word))
+    old != new && letters_of(old).eq(letters_of(new))
+}
+
+fn letters_of(text: &[u8]) -> impl Iterator<Item = &u8> {
+    text.iter()
+        .filter(|byte| !byte.is_ascii_whitespace() && !byte.is_ascii_punctuation())
 }
 
 /// Whether some files differ from the approved ones in their formatting alone.
@@ -61,23 +51,4 @@ pub(super) fn is_reformatted(approved: &Content, found: &Content) -> bool {
             old.zip(new)
                 .is_some_and(|(old, new)| differs_in_formatting(old, new))
         })
-}
-
-/// What can be done about files among protected ones that git ignores, and no proposal takes in.
-pub fn ways_with_ignored(git: &str, paths: &[RepoPathBuf]) -> Vec<String> {
-    let mut help = Vec::new();
-    // A client reads Markdown, so the policy cannot pass over it.
-    if paths.iter().all(|path| !base::text::is_markdown(path)) {
-        let flags = Vec::from_iter(paths.iter().map(|path| format!("--ignore {}", quote(path))));
-        help.push(format!(
-            "to keep it unsigned and uncommitted, have the policy pass over it: \
-             skill-patch propose --policy {}",
-            flags.join(" ")
-        ));
-    }
-    let add = format!("{git} add --force -- {}", quoted(paths));
-    help.push(format!(
-        "if it is no secret and should be signed, track it first: {add}"
-    ));
-    help
 }

@@ -7,9 +7,12 @@ use format::{Content, Digest, File, Policy, Record, RepoPath, RepoPathBuf, State
 use gate::Class;
 use ledger::Trust;
 
+use super::Adviser;
 use super::causes::{FORMATTING, is_reformatted};
-use super::{Advice, quoted, sign_command};
-use crate::{Finding, Rule, ScanHit, screen_added};
+use super::commands::{put_in_place, sign_command};
+use crate::screen::{ScanHit, screen_added};
+use crate::texts::head_digest;
+use crate::{Finding, Rule};
 
 /// A unit that fails, as it is and as it should be.
 pub(super) struct Edit<'a> {
@@ -21,7 +24,15 @@ pub(super) struct Edit<'a> {
     pub unfit: Option<Error>,
 }
 
-impl<'a> Advice<'a> {
+impl Edit<'_> {
+    /// Whether the approved text is known, and lacks a file.
+    pub fn adds(&self, path: &RepoPath) -> bool {
+        let approved = self.approved.as_ref();
+        approved.is_some_and(|text| !text.files.contains_key(path))
+    }
+}
+
+impl<'a> Adviser<'a> {
     /// Files that are not those of the unit's head.
     pub(super) fn unsigned(self, unit: &Unit, found: Digest) -> Result<Finding> {
         let edit = self.edit_of(unit)?;
@@ -35,9 +46,9 @@ impl<'a> Advice<'a> {
             let changes = approved.changes(&edit.found);
             finding = finding.about(changes.iter().map(|(path, ..)| (*path).to_owned()));
             finding = finding.notes(changes.into_iter().map(describe_change));
-            finding
-                .notes
-                .extend(is_reformatted(approved, &edit.found).then(|| FORMATTING.to_owned()));
+            if is_reformatted(approved, &edit.found) {
+                finding.notes.push(FORMATTING.to_owned());
+            }
         }
         if let Some(error) = edit.unfit.clone() {
             finding = Finding::from_error(Rule::Unreadable, unit, error).about(finding.paths);
@@ -47,32 +58,28 @@ impl<'a> Advice<'a> {
         if self.is_about_litter(&finding, &edit) {
             let note = "it matches the policy's `ignore`, which passes over untracked files only";
             finding.notes.push(note.to_owned());
-            let untrack = format!("{} rm --cached -- {}", self.git(), quoted(&finding.paths));
-            return Ok(finding.help(format!("untrack it, and commit: {untrack}")));
+            finding.help.push(self.untracking(&finding.paths));
+            return Ok(finding);
         }
         match self.project {
             Some(project) => self.advise_in(project, &mut finding, &edit)?,
-            None => self.advise_on_commit(&mut finding, &edit)?,
+            None => finding
+                .help
+                .extend(self.ways_from_commit(&edit, &finding.paths)?),
         }
         Ok(finding)
     }
 
     fn edit_of<'u>(self, unit: &'u Unit) -> Result<Edit<'u>> {
-        let files = self.on.case.files;
+        let files = self.case.files;
         let mut edit = Edit {
             unit,
             found: Content::default(),
             approved: None,
             unfit: None,
         };
-        for (path, entry) in self
-            .on
-            .verdict
-            .units
-            .get(unit)
-            .into_iter()
-            .flat_map(|found| &found.entries)
-        {
+        let found = self.verdict.units.get(unit);
+        for (path, entry) in found.into_iter().flat_map(|found| &found.entries) {
             let is_huge = files.size(path, entry)? > limits::FILE_BYTES as u64;
             let loaded = path.require_plain().and_then(|()| files.file(path, entry));
             let file = match loaded {
@@ -85,13 +92,12 @@ impl<'a> Advice<'a> {
             };
             edit.found.files.insert(path.clone(), file);
         }
-        let texts = self.texts();
-        let banned = self.trust().map(Trust::bans);
-        let digest = texts
-            .head_digest(unit)
-            .filter(|digest| banned.is_none_or(|bans| !bans.contains(digest)));
-        if let Some(digest) = digest {
-            edit.approved = texts.find(unit, digest)?;
+        if let Some(digest) = head_digest(self.verdict, unit)
+            && self
+                .trust()
+                .is_none_or(|trust| !trust.bans().contains(&digest))
+        {
+            edit.approved = self.texts().find(unit, digest)?;
         }
         Ok(edit)
     }
@@ -99,18 +105,14 @@ impl<'a> Advice<'a> {
     /// The newest record that names these very files, and is not in force.
     fn claim_to(self, unit: &Unit, found: Digest) -> Option<&'a Record> {
         let trust = self.trust()?;
-        let names_them = |record: &Record| match (unit, &record.statement.policy) {
-            (Unit::Policy, Some(policy)) => policy.files().digest_as(unit) == found,
-            _ => record
-                .statement
-                .changes
-                .get(unit)
-                .is_some_and(|change| change.digest == found),
-        };
-        let claims = self.on.verdict.records.all().map(AsRef::as_ref);
-        let open = claims.filter(|record| names_them(record) && !trust.is_in_force(record.id));
-        open.filter(|record| !record.statement.is_root())
+        let claims = self.verdict.records.all().filter(|record| {
+            digest_in(record, unit) == Some(found)
+                && !trust.is_in_force(record.id)
+                && !record.statement.is_root()
+        });
+        claims
             .max_by_key(|record| record.statement.made)
+            .map(AsRef::as_ref)
     }
 
     fn tell_of_claim(self, finding: &mut Finding, record: &Record) -> Result<()> {
@@ -119,115 +121,81 @@ impl<'a> Advice<'a> {
         };
         let (title, statement) = (self.title(record.id), &record.statement);
         if trust.counted().contains(&record.id) {
-            let ready = statement.ready.filter(|_| trust.is_waiting(record.id));
-            let note = |ready| {
-                format!(
-                    "it is the text of {title}, which can be promoted on {}",
-                    moment(ready)
-                )
-            };
-            finding.notes.extend(ready.map(note));
+            if let Some(ready) = statement.ready.filter(|_| trust.is_waiting(record.id)) {
+                let ready = moment(ready);
+                let note = format!("it is the text of {title}, which can be promoted on {ready}");
+                finding.notes.push(note);
+            }
             return Ok(());
         }
+        let unit = &finding.unit;
+        finding.message = format!("{unit} is the text of {title}, which does not count");
         finding.rule = Rule::BadSignature;
-        finding.message = format!(
-            "{} is the text of {title}, which does not count",
-            finding.unit
-        );
-        let mut named = statement
-            .under
-            .iter()
-            .copied()
-            .chain(statement.replaced().map(|(_, old)| old));
-        match named.find(|id| !trust.counted().contains(id)) {
-            Some(missing) => {
-                let note = format!(
-                    "it builds on {}, which does not count here",
-                    self.title(missing)
-                );
-                finding.notes.push(note);
-                if let Some(commit) = self.commit_that_brought(missing)? {
-                    let pick = format!("{} cherry-pick {}", self.git(), commit.short());
-                    finding
-                        .help
-                        .push(format!("pick the commit that it needs first: {pick}"));
-                }
-            }
-            None => finding.notes.extend(signatures_of(record.id, trust)),
+        let replaced = statement.replaced().map(|(_, old)| old);
+        let mut named = statement.under.iter().copied().chain(replaced);
+        let Some(missing) = named.find(|id| !trust.counted().contains(id)) else {
+            finding.notes.extend(signatures_of(record.id, trust));
+            return Ok(());
+        };
+        let title = self.title(missing);
+        let note = format!("it builds on {title}, which does not count here");
+        finding.notes.push(note);
+        if let Some(commit) = self.commit_that_brought(missing)? {
+            let pick = format!("{} cherry-pick {}", self.git(), commit.short());
+            let help = format!("pick the commit that it needs first: {pick}");
+            finding.help.push(help);
         }
         Ok(())
     }
 
     fn commit_that_brought(self, id: StatementId) -> Result<Option<git::CommitId>> {
-        let is_here = self.on.verdict.records.by_id.contains_key(&id);
-        let (Some(repo), Some(record), false) = (self.on.repo, self.record(id), is_here) else {
+        let is_here = self.verdict.records.by_id.contains_key(&id);
+        let (Some(repo), Some(record), false) = (self.repo, self.record(id), is_here) else {
             return Ok(None);
         };
         let branches = Vec::from_iter(repo.default_branches().into_iter().map(|branch| branch.tip));
-        Ok(repo
-            .commits(&branches, &[], &[&record.name().record_path()])?
-            .pop())
+        let path = record.name().record_path();
+        Ok(repo.commits(&branches, &[], &[&path])?.pop())
     }
 
     /// Whether all that is wrong is new litter, which only has to leave the index.
     fn is_about_litter(self, finding: &Finding, edit: &Edit) -> bool {
-        let is_new_litter = |path: &RepoPathBuf| {
-            let is_new = edit
-                .approved
-                .as_ref()
-                .is_some_and(|approved| !approved.files.contains_key(path));
-            let class = edit
-                .found
-                .files
-                .get(path)
-                .map(|file| self.on.verdict.layout.classify(path, file.mode));
-            is_new && class == Some(Class::Litter)
-        };
-        !finding.paths.is_empty() && finding.paths.iter().all(is_new_litter)
+        let layout = &self.verdict.layout;
+        !finding.paths.is_empty()
+            && finding.paths.iter().all(|path| {
+                let found = edit.found.files.get(path);
+                let class = found.map(|file| layout.classify(path, file.mode));
+                edit.adds(path) && class == Some(Class::Litter)
+            })
     }
 
-    fn advise_on_commit(self, finding: &mut Finding, edit: &Edit) -> Result<()> {
-        let restoring = self.restoring(edit, &finding.paths)?;
-        if !restoring.is_empty() {
-            finding.help.push(format!(
-                "restore the approved content, and commit: {}",
-                restoring.join(" && ")
-            ));
-        }
-        if edit.unfit.is_none() && can_be_signed(edit) {
-            let lead = if restoring.is_empty() {
-                "the"
-            } else {
-                "or the"
-            };
-            finding.help.push(format!(
-                "{lead} Owner signs it as it stands: {}",
-                sign_command(edit.unit)
-            ));
-        } else if restoring.is_empty() {
-            finding.help.push(format!(
-                "put the wanted text in place, and the Owner runs: {}",
-                sign_command(edit.unit)
-            ));
-        }
-        Ok(())
+    /// The ways out of an edit that is committed.
+    fn ways_from_commit(self, edit: &Edit, paths: &[RepoPathBuf]) -> Result<Vec<String>> {
+        let restoring = self.restoring(edit, paths)?.join(" && ");
+        let restore = format!("restore the approved content, and commit: {restoring}");
+        let sign = format!(
+            "the Owner signs it as it stands: {}",
+            sign_command(edit.unit)
+        );
+        Ok(match (!restoring.is_empty(), can_be_signed(edit)) {
+            (true, true) => vec![restore, format!("or {sign}")],
+            (true, false) => vec![restore],
+            (false, true) => vec![sign],
+            (false, false) => vec![put_in_place(edit.unit)],
+        })
     }
 
     /// The commands that make some tracked paths what they should be.
     pub(super) fn restoring(self, edit: &Edit, paths: &[RepoPathBuf]) -> Result<Vec<String>> {
-        let (Some(approved), Some(repo)) = (&edit.approved, self.on.repo) else {
+        let (Some(approved), Some(repo)) = (&edit.approved, self.repo) else {
             return Ok(Vec::new());
         };
-        let (kept, added): (Vec<_>, Vec<_>) = paths
-            .iter()
-            .cloned()
-            .partition(|path| approved.files.contains_key(path));
+        let (added, kept): (Vec<_>, Vec<_>) =
+            paths.iter().cloned().partition(|path| edit.adds(path));
         let mut commands = Vec::from_iter((!added.is_empty()).then(|| self.remove(&added)));
         if !kept.is_empty() {
-            let source = match self
-                .texts()
-                .commit_with(edit.unit, approved.digest_as(edit.unit))?
-            {
+            let digest = approved.digest_as(edit.unit);
+            let source = match self.texts().commit_with(edit.unit, digest)? {
                 Some(commit) => commit.short(),
                 // A promotion that was edited before its commit: only its diff held the text.
                 None if self.project.is_some() => repo.store(approved)?.to_string(),
@@ -239,8 +207,19 @@ impl<'a> Advice<'a> {
     }
 }
 
+/// The digest that a record gives to a unit.
+fn digest_in(record: &Record, unit: &Unit) -> Option<Digest> {
+    match (unit, &record.statement.policy) {
+        (Unit::Policy, Some(policy)) => Some(policy.files().digest_as(unit)),
+        _ => Some(record.statement.changes.get(unit)?.digest),
+    }
+}
+
 /// Whether `sign` would take a unit as it is, with no flag.
 fn can_be_signed(edit: &Edit) -> bool {
+    if edit.unfit.is_some() {
+        return false;
+    }
     if *edit.unit == Unit::Policy {
         let policy = Policy::parse(&edit.found);
         return policy
@@ -259,12 +238,8 @@ fn signatures_of(id: StatementId, trust: &Trust) -> Vec<String> {
     let notes = entry.authorities(id).into_iter().filter_map(|policy| {
         let needed = trust.ledger().get(&policy)?.threshold()?;
         let signed = entry.signers_under(policy, |_| true);
-        (signed < needed).then(|| {
-            format!(
-                "it has {} by listed keys, and needs {needed}",
-                count(signed, "signature")
-            )
-        })
+        let has = count(signed, "signature");
+        (signed < needed).then(|| format!("it has {has} by listed keys, and needs {needed}"))
     });
     notes.collect()
 }
@@ -275,11 +250,8 @@ fn describe_change((path, old, new): (&RepoPath, Option<&File>, Option<&File>)) 
         (None, _) => format!("added {path}"),
         (_, None) => format!("removed {path}"),
         (Some(old), Some(new)) if old.mode != new.mode => {
-            format!(
-                "changed {path} from mode {} to {}",
-                old.mode.octal(),
-                new.mode.octal()
-            )
+            let (old, new) = (old.mode.octal(), new.mode.octal());
+            format!("changed {path} from mode {old} to {new}")
         }
         _ => format!("changed {path}"),
     }

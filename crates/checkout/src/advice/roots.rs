@@ -5,7 +5,8 @@ use format::{Policy, StatementId, Unit};
 use gate::migration::Fault;
 use ledger::{Ids, Loss};
 
-use super::{Advice, sign_command};
+use super::{Adviser, sign_command};
+use crate::texts::fullest;
 use crate::{Finding, Rule};
 
 pub(super) fn no_root() -> Finding {
@@ -24,7 +25,7 @@ fn refusal(message: &str) -> Finding {
     Finding::error(Rule::UntrustedRoot, &Unit::Policy, message)
 }
 
-impl Advice<'_> {
+impl Adviser<'_> {
     pub(super) fn several_roots(self, roots: &Ids) -> Finding {
         let roots = Vec::from_iter(roots.iter().copied());
         let finding = refusal("there are several roots of trust here, so nothing is approved");
@@ -41,19 +42,15 @@ impl Advice<'_> {
         }
         let mut finding =
             refusal("these files lack the root of trust, so nothing is approved").notes([pinned]);
-        if super::fullest(self.on.case.history, pin).is_some() {
+        if fullest(self.case.history, pin).is_some() {
             finding.help = self.lost(Loss::Statement(pin))?.help;
         }
         if finding.help.is_empty() {
             let merge = format!("{} merge --no-edit {}", self.git(), self.default_branch());
-            finding
-                .help
-                .push(format!("take in the branch that has it: {merge}"));
-            if !self.on.case.files.has(Policy::SIGNERS)? || self.project.is_some() {
+            finding = finding.help(format!("take in the branch that has it: {merge}"));
+            if !self.case.files.has(Policy::SIGNERS)? || self.project.is_some() {
                 let lead = "if the Owner has given that root up, they run";
-                finding
-                    .help
-                    .push(format!("{lead}: skill-patch init --new-root"));
+                finding = finding.help(format!("{lead}: skill-patch init --new-root"));
             }
         }
         Ok(finding)
@@ -62,16 +59,11 @@ impl Advice<'_> {
     pub(super) fn untrusted_root(self, root: StatementId) -> Finding {
         let signers = self.signers_of(root);
         let flags = Vec::from_iter(signers.iter().map(|signer| format!("--trust {signer}")));
+        let (command, flags) = (self.pin_command, flags.join(" "));
+        let warning = "if you do not know those keys, this history was rewritten";
         refusal("the root of trust is not signed by the keys that --trust names")
-            .notes([
-                self.describe(root),
-                "if you do not know those keys, this history was rewritten".to_owned(),
-            ])
-            .help(format!(
-                "if the Owner confirms them: {} {}",
-                self.on.pin_command,
-                flags.join(" ")
-            ))
+            .notes([self.describe(root), warning.to_owned()])
+            .help(format!("if the Owner confirms them: {command} {flags}"))
     }
 
     pub(super) fn bad_migration(self, root: StatementId, fault: &Fault) -> Finding {
@@ -107,9 +99,13 @@ impl Advice<'_> {
         let message = format!(
             "the policy is in dispute: {titles} landed apart, and nobody has signed the result"
         );
+        let sign = sign_command(&Unit::Policy);
+        let afresh = "without them, start afresh with `skill-patch init --new-root`";
         Finding::error(Rule::Mismatch, &Unit::Policy, message)
-            .help(format!("put the wanted policy in place, and the Owner runs: {}", sign_command(&Unit::Policy)))
-            .help("that takes the signers of each rival; without them, start afresh with `skill-patch init --new-root`")
+            .help(format!(
+                "put the wanted policy in place, and the Owner runs: {sign}"
+            ))
+            .help(format!("that takes the signers of each rival; {afresh}"))
             .about(Unit::Policy.roots().into_iter().map(ToOwned::to_owned))
     }
 
@@ -117,29 +113,18 @@ impl Advice<'_> {
     fn offering(self, finding: Finding, roots: &[StatementId]) -> Finding {
         let mut finding = finding.notes(roots.iter().map(|root| self.describe(*root)));
         // Only a root that the files hold can be pinned with success.
-        let records = &self.on.verdict.records.by_id;
-        for root in roots
-            .iter()
-            .filter(|root| records.contains_key(root))
-            .take(3)
-        {
-            let lead = format!(
-                "once the Owner confirms the signers of {:.12}",
-                root.to_string()
-            );
-            finding
-                .help
-                .push(format!("{lead}: {} --root {root}", self.on.pin_command));
+        let records = &self.verdict.records.by_id;
+        let held = roots.iter().filter(|root| records.contains_key(root));
+        for root in held.take(3).map(ToString::to_string) {
+            let lead = format!("once the Owner confirms the signers of {root:.12}");
+            finding = finding.help(format!("{lead}: {} --root {root}", self.pin_command));
         }
         finding
     }
 
     fn describe(self, root: StatementId) -> String {
-        format!(
-            "root {:.12} has the signers {}",
-            root.to_string(),
-            self.signers_of(root).join(", ")
-        )
+        let signers = self.signers_of(root).join(", ");
+        format!("root {:.12} has the signers {signers}", root.to_string())
     }
 
     fn signers_of(self, root: StatementId) -> Vec<String> {
@@ -148,19 +133,5 @@ impl Advice<'_> {
             .and_then(|record| record.statement.policy.as_ref());
         let signers = policy.into_iter().flat_map(|policy| &policy.signers);
         signers.map(ToString::to_string).collect()
-    }
-
-    /// The name of a default branch that has something which the judged commit lacks.
-    pub(super) fn default_branch(self) -> String {
-        let ahead = self.on.repo.and_then(|repo| {
-            let mut branches = repo.default_branches().into_iter();
-            branches.find(|branch| {
-                self.on
-                    .tips
-                    .first()
-                    .is_none_or(|tip| !repo.is_ancestor(branch.tip, *tip))
-            })
-        });
-        ahead.map_or("main".to_owned(), |branch| base::text::quote(&branch.name))
     }
 }

@@ -12,12 +12,13 @@ use gate::migration::{Past, Start, filed_at, filed_in, is_older};
 use gate::{Class, Entries, Layout, Snapshot};
 use git::{CommitId, Repo, Tree};
 
+use crate::stated::has_records;
 use crate::{Finding, Rule};
 
 const PATHS: [&RepoPath; 4] = [FOLDER, Policy::SIGNERS, Policy::SETTINGS, Policy::KEYS];
 
 /// `None` unless a commit behind `tips` began a policy with no signed root.
-pub fn past(repo: &Repo, tips: &[CommitId]) -> Result<Option<Past>> {
+pub(crate) fn past(repo: &Repo, tips: &[CommitId]) -> Result<Option<Past>> {
     Ok(search(repo, tips)?.map(|(past, _)| past))
 }
 
@@ -28,7 +29,7 @@ pub fn search(repo: &Repo, tips: &[CommitId]) -> Result<Option<(Past, Vec<Commit
     let mut seen = HashSet::new();
     let mut last = repo.tree_of(None)?;
     let mut began = HashSet::new();
-    for (commit, parents) in oldest_first(repo, tips)? {
+    for (commit, parents) in repo.changes_in_order(tips, &PATHS)? {
         let files = repo.tree_of(Some(commit))?;
         if parents.iter().any(|parent| began.contains(parent)) {
             began.insert(commit);
@@ -61,29 +62,10 @@ pub fn search(repo: &Repo, tips: &[CommitId]) -> Result<Option<(Past, Vec<Commit
 
 /// Refuses a range that would change what the older history says of the policy. That approves
 /// nothing once there is a root, but every clone without a pin would then doubt the root.
-pub fn rewritten_by(repo: &Repo, base: CommitId, tip: CommitId) -> Result<Option<Finding>> {
+pub(crate) fn rewritten_by(repo: &Repo, base: CommitId, tip: CommitId) -> Result<Option<Finding>> {
     let (held, cut_at) = (repo.tree_of(Some(base))?, repo.cut_at()?);
     for commit in repo.commits(&[tip], &[base], &PATHS)? {
-        if cut_at.contains(&commit) {
-            continue;
-        }
-        let files = repo.tree_of(Some(commit))?;
-        let (mut first, mut had_policy) = (None, false);
-        for parent in repo.parents(commit)? {
-            let parent = repo.tree_of(Some(parent))?;
-            had_policy |= is_older(&parent)?;
-            first = first.or(Some(parent));
-        }
-        let mut is_at_fault = !had_policy && is_older(&files)? && !has_records(&files)?;
-        for filed in changed_since(&first.map_or_else(|| repo.tree_of(None), Ok)?, &files)? {
-            if filed.state.status.is_final() && filed.changes(&Unit::Policy) {
-                let name = &filed.proposal.name;
-                for path in [name.text_path(), State::path(name)] {
-                    is_at_fault |= files.entry(&path)? != held.entry(&path)?;
-                }
-            }
-        }
-        if is_at_fault {
+        if !cut_at.contains(&commit) && rewrites(repo, commit, &held)? {
             let message = "this brings in a policy of format 1 or 2, or a change to one";
             let finding = Finding::error(Rule::UntrustedRoot, &Unit::Policy, message)
                 .help("copy the work, without its history, to a new branch");
@@ -96,31 +78,27 @@ pub fn rewritten_by(repo: &Repo, base: CommitId, tip: CommitId) -> Result<Option
     Ok(None)
 }
 
-fn has_records(files: &Tree) -> Result<bool> {
-    Ok(files
-        .list(FOLDER)?
-        .keys()
-        .any(|path| ProposalName::is_record(path)))
-}
-
-/// The commits that change the policy or a proposal, each with the nearest such ones behind it.
-fn oldest_first(repo: &Repo, tips: &[CommitId]) -> Result<Vec<(CommitId, Vec<CommitId>)>> {
-    let order = ["--topo-order", "--reverse", "--full-history", "--parents"];
-    let question = [
-        &["-c", "core.commitGraph=false", "rev-list", "--stdin"][..],
-        &order,
-    ]
-    .concat();
-    let input = String::from_iter(tips.iter().map(|tip| format!("{tip}\n")));
-    let mut commits = Vec::new();
-    for line in repo.command(&question).on(&PATHS).ask(input)?.lines() {
-        let ids: Vec<CommitId> = line.split(' ').map(str::parse).collect::<Result<_>>()?;
-        commits.extend(
-            ids.split_first()
-                .map(|(commit, parents)| (*commit, parents.to_vec())),
-        );
+/// Whether a commit begins an older policy, or ends a change to one otherwise than `base` has it.
+fn rewrites(repo: &Repo, commit: CommitId, base: &Tree) -> Result<bool> {
+    let (files, parents) = (repo.tree_of(Some(commit))?, repo.parents(commit)?);
+    let mut had_policy = false;
+    for parent in &parents {
+        had_policy |= is_older(&repo.tree_of(Some(*parent))?)?;
     }
-    Ok(commits)
+    if !had_policy && is_older(&files)? && !has_records(&files)? {
+        return Ok(true);
+    }
+    for filed in changed_since(&repo.tree_of(parents.first().copied())?, &files)? {
+        if filed.state.status.is_final() && filed.changes(&Unit::Policy) {
+            let name = &filed.proposal.name;
+            for path in [name.text_path(), State::path(name)] {
+                if files.entry(&path)? != base.entry(&path)? {
+                    return Ok(true);
+                }
+            }
+        }
+    }
+    Ok(false)
 }
 
 /// The proposals whose text or state differs, by their numbers.
@@ -128,14 +106,12 @@ fn changed_since(last: &Tree, files: &Tree) -> Result<Vec<Filed>> {
     let changed = files
         .subtree(FOLDER)?
         .files_not_in(&last.subtree(FOLDER)?)?;
-    let names = BTreeSet::from_iter(
-        changed
-            .iter()
-            .filter_map(|(name, _)| ProposalName::of_file(name)),
-    );
+    let names = changed
+        .iter()
+        .filter_map(|(name, _)| ProposalName::of_file(name));
     let mut all = Vec::new();
-    for name in &names {
-        all.extend(filed_at(files, &State::path(name))?);
+    for name in BTreeSet::from_iter(names) {
+        all.extend(filed_at(files, &State::path(&name))?);
     }
     Ok(all)
 }
@@ -185,18 +161,14 @@ fn digest_of_root(files: &Tree, layout: &Layout) -> Result<Digest> {
         )
     })?;
     let all: Entries = files.list(FOLDER)?;
-    let is_evidence = |name: ProposalName| {
-        all.contains_key(&name.signature_path()) || all.contains_key(&State::path(&name))
-    };
-    let evidence = all
-        .iter()
-        .filter(|(path, _)| ProposalName::of_path(path).is_some_and(is_evidence));
+    let evidence = all.iter().filter(|(path, _)| {
+        ProposalName::of_path(path).is_some_and(|name| {
+            all.contains_key(&name.signature_path()) || all.contains_key(&State::path(&name))
+        })
+    });
     let lines = held.iter().chain(evidence).map(|(path, entry)| {
-        format!(
-            "{} {} {path}\0",
-            entry.mode.octal(),
-            hex::encode(&entry.id.0)
-        )
+        let (mode, id) = (entry.mode.octal(), hex::encode(&entry.id.0));
+        format!("{mode} {id} {path}\0")
     });
     Ok(Digest::of(String::from_iter(lines)))
 }

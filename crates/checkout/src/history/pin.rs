@@ -4,7 +4,7 @@
 use base::error::{Error, Result};
 use base::limits;
 use format::StatementId;
-use gate::{Case, Records, Verifier, ledger_of, migration, roots_in};
+use gate::{Records, Verifier, ledger_of, migration, roots_in};
 use git::{Repo, Site};
 use system::disk;
 
@@ -30,10 +30,9 @@ impl Pin {
         }
     }
 
-    /// Puts it into a case.
-    pub fn tell(self, case: &mut Case) {
-        case.remembered = Some(self.id);
-        case.chosen = self.is_chosen.then_some(self.id);
+    /// Its id, if a person named it.
+    pub(crate) fn chosen_id(self) -> Option<StatementId> {
+        self.is_chosen.then_some(self.id)
     }
 }
 
@@ -44,35 +43,27 @@ pub fn exists(site: &Site) -> bool {
 
 /// `None` also where the file is damaged. The files and the history must then hold one root.
 pub fn load(site: &Site) -> Option<Pin> {
-    let bytes = disk::read(&site.shared_state(FILE), limits::SMALL_FILE_BYTES).ok()?;
-    let mut words = str::from_utf8(&bytes).ok()?.split_whitespace();
-    Some(Pin {
-        id: words.next()?.parse().ok()?,
-        is_chosen: words.next() == Some(CHOSEN),
-    })
+    let (id, mark) = read(site, FILE)?;
+    let is_chosen = mark.as_deref() == Some(CHOSEN);
+    Some(Pin { id, is_chosen })
 }
 
 /// The commit that format 2 remembered as the root.
 pub fn older_root(site: &Site) -> Option<git::CommitId> {
-    let bytes = disk::read(&site.shared_state(OLDER_FILES[0]), limits::SMALL_FILE_BYTES).ok()?;
-    str::from_utf8(&bytes)
-        .ok()?
-        .split_whitespace()
-        .next()?
-        .parse()
-        .ok()
+    read(site, OLDER_FILES[0]).map(|(commit, _)| commit)
+}
+
+/// Each format keeps an id, and then a word that says where it came from.
+fn read<Id: std::str::FromStr>(site: &Site, name: &str) -> Option<(Id, Option<String>)> {
+    let bytes = disk::read(&site.shared_state(name), limits::SMALL_FILE_BYTES).ok()?;
+    let mut words = str::from_utf8(&bytes).ok()?.split_whitespace();
+    Some((words.next()?.parse().ok()?, words.next().map(str::to_owned)))
 }
 
 pub fn save(site: &Site, pin: &Pin) -> Result<()> {
     let mark = if pin.is_chosen { CHOSEN } else { "seen" };
     let line = format!("{} {mark}\n", pin.id);
     disk::replace(&site.shared_state(FILE), line.as_bytes(), 0o666)
-}
-
-pub fn forget(site: &Site) {
-    for name in [FILE].into_iter().chain(OLDER_FILES) {
-        let _ = std::fs::remove_file(site.shared_state(name));
-    }
 }
 
 /// The pin that `--root` names: a statement's id, or a commit that stands for the root in it.

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use base::error::Result;
 use format::{FOLDER, Policy, ProposalName, Record, RepoPath, RepoPathBuf};
 use gate::{Entry, Snapshot};
-use git::{CommitId, Repo, Tree};
+use git::{CommitId, Repo};
 use serde::{Deserialize, Serialize};
 
 use crate::cache;
-use crate::judging::has_records;
+use crate::stated::has_records;
 
 const CACHE: &str = "history";
 
@@ -100,22 +100,15 @@ impl History {
 
     fn read(&mut self, repo: &Repo, commit: CommitId) -> Result<()> {
         let files = repo.tree_of(Some(commit))?;
-        let mut parents = Vec::new();
-        if !self.cut_at.contains(&commit) {
-            for parent in repo.parents(commit)? {
-                parents.push(repo.tree_of(Some(parent))?);
-            }
-        }
-        let first = parents
-            .first()
-            .copied()
-            .map_or_else(|| repo.tree_of(None), Ok)?;
-        for (name, entry) in files
-            .subtree(FOLDER)?
-            .files_not_in(&first.subtree(FOLDER)?)?
-        {
+        let parents = match self.cut_at.contains(&commit) {
+            true => Vec::new(),
+            false => repo.parents(commit)?,
+        };
+        let first = repo.tree_of(parents.first().copied())?.subtree(FOLDER)?;
+        for (name, entry) in files.subtree(FOLDER)?.files_not_in(&first)? {
             let path = FOLDER.join(&name);
-            if ProposalName::is_record(&path) && !any_holds(parents.iter().skip(1), &path, &entry)?
+            let others = parents.get(1..).unwrap_or(&[]);
+            if ProposalName::is_record(&path) && !entries_at(repo, others, &path)?.contains(&entry)
             {
                 self.versions.push(Version {
                     path,
@@ -124,7 +117,10 @@ impl History {
                 });
             }
         }
-        if files.has(Policy::SIGNERS)? && !any_has_signers(&parents)? && !has_records(&files)? {
+        if files.has(Policy::SIGNERS)?
+            && entries_at(repo, &parents, Policy::SIGNERS)?.is_empty()
+            && !has_records(&files)?
+        {
             self.older_policies.push(commit);
         }
         Ok(())
@@ -149,52 +145,26 @@ impl History {
     }
 
     /// The records for a case about `files`, newest first. A version that they hold adds nothing.
+    /// Junk under a record's name never counted, and is left out.
     pub fn records_beside(&self, repo: &Repo, files: &dyn Snapshot) -> Result<Vec<Arc<Record>>> {
-        let found = self.missing_from(repo, files)?;
-        Ok(found.into_iter().map(|(_, record)| record).collect())
-    }
-
-    /// The same, each with where it is. Junk under a record's name never counted, and is left out.
-    pub fn missing_from(
-        &self,
-        repo: &Repo,
-        files: &dyn Snapshot,
-    ) -> Result<Vec<(&Version, Arc<Record>)>> {
         let held = files.list(FOLDER)?;
         let objects = repo.tree_of(None)?;
         let mut seen = HashSet::new();
         let mut found = Vec::new();
-        for version in &self.versions {
-            let Version { path, entry, .. } = version;
-            if held.get(path) != Some(entry)
-                && seen.insert((path, &entry.id))
-                && let Ok(record) = gate::read_record(&objects, path, entry)?
-            {
-                found.push((version, Arc::new(record)));
+        for Version { path, entry, .. } in &self.versions {
+            if held.get(path) != Some(entry) && seen.insert((path, &entry.id)) {
+                found.extend(objects.record(path, entry)?);
             }
         }
         Ok(found)
     }
 }
 
-fn any_holds<'a>(
-    trees: impl Iterator<Item = &'a Tree<'a>>,
-    path: &RepoPath,
-    entry: &Entry,
-) -> Result<bool> {
-    for tree in trees {
-        if tree.entry(path)?.as_ref() == Some(entry) {
-            return Ok(true);
-        }
+/// The files that some commits have at a path.
+fn entries_at(repo: &Repo, commits: &[CommitId], path: &RepoPath) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for commit in commits {
+        entries.extend(repo.tree_of(Some(*commit))?.entry(path)?);
     }
-    Ok(false)
-}
-
-fn any_has_signers(trees: &[Tree]) -> Result<bool> {
-    for tree in trees {
-        if tree.has(Policy::SIGNERS)? {
-            return Ok(true);
-        }
-    }
-    Ok(false)
+    Ok(entries)
 }

@@ -1,54 +1,93 @@
-//! The texts that a checkout can find: its approved ones, and any other that a statement names.
+//! The texts that a checkout can find: its approved ones, any other that a statement names, and
+//! the records that a revert has dropped.
+
+use std::collections::BTreeMap;
 
 use base::error::Result;
-use format::{Content, Digest, Paths, Unit};
-use gate::{Snapshot, Violation};
+use format::{Content, Digest, Paths, RepoPathBuf, Unit};
+use gate::{Overlay, Snapshot, Violation};
 use git::CommitId;
+use ledger::Loss;
 
-use super::Texts;
+use super::{Texts, fullest, head_digest};
 use crate::Project;
+use crate::judging::once;
 
 impl Project {
     /// The files of a unit that have a digest: from the work tree, the proposals or any branch.
     pub fn text_of(&self, unit: &Unit, digest: Digest) -> Result<Option<Content>> {
-        let (live, verdict) = (self.live()?, self.verdict()?);
-        let near = Texts {
-            repo: Some(&self.repo),
-            files: &live,
-            verdict,
-            tips: self.around.tips(),
-        };
-        if let Some(text) = near.find(unit, digest)? {
+        let live = self.live()?;
+        if let Some(text) = self.texts(&live, self.around.tips())?.find(unit, digest)? {
             return Ok(Some(text));
         }
-        let written = self.all_written();
+        let mut trees = self.all_written();
         // Git writes no tree while a file is in conflict.
-        let staged = self.repo.staged().ok();
-        let more = Vec::from_iter(
-            written
-                .iter()
-                .chain(&staged)
-                .map(|tree| tree as &dyn Snapshot),
-        );
-        Texts {
-            tips: &self.all_tips()?,
-            ..near
-        }
-        .find_also_in(unit, digest, &more)
+        trees.extend(self.repo.staged());
+        let more = Vec::from_iter(trees.iter().map(|tree| tree as &dyn Snapshot));
+        self.texts(&live, &self.all_tips()?)?
+            .find_also_in(unit, digest, &more)
     }
 
     /// The text of a unit's one head, which need not be good. It is empty if there is no head, and
     /// `None` with no root, in a dispute, or where the text is lost.
     pub fn approved(&self, unit: &Unit) -> Result<Option<Content>> {
-        let (live, verdict) = (self.live()?, self.verdict()?);
-        let digest = Texts {
-            repo: None,
-            files: &live,
-            verdict,
-            tips: &[],
-        }
-        .head_digest(unit);
+        let digest = head_digest(self.verdict()?, unit);
         digest.map_or(Ok(None), |digest| self.text_of(unit, digest))
+    }
+
+    /// The work tree, with the approved text in place of each unit that fails. A unit whose
+    /// approved text cannot be told has no files.
+    pub fn trusted(&self) -> Result<Overlay<'_>> {
+        let mut files = Overlay::new(self.live()?, BTreeMap::new());
+        if !self.survey.passes {
+            let corrections = once(&self.corrections, || self.find_corrections())?;
+            for path in corrections.iter().flat_map(|(found, _)| found) {
+                files.remove(path);
+            }
+            for (_, approved) in corrections {
+                files.change(&Content::default(), approved);
+            }
+        }
+        Ok(files)
+    }
+
+    /// The records that counted in the history and that the work tree has lost or weakened, and the
+    /// proposals of those and of others that are altered, as history has them.
+    pub fn lost_records(&self) -> Result<BTreeMap<RepoPathBuf, Vec<u8>>> {
+        let (live, verdict) = (self.live()?, self.verdict()?);
+        let tips = self.all_tips()?;
+        let texts = self.texts(&live, &tips)?;
+        let history = self.history()?.records_beside(&self.repo, &live)?;
+        let mut files = BTreeMap::new();
+        for violation in &verdict.violations {
+            let record = match violation {
+                Violation::Lost(Loss::Statement(id) | Loss::Mark(id)) => {
+                    let lost = fullest(&history, *id);
+                    files.extend(lost.map(|lost| (lost.name().record_path(), lost.to_bytes())));
+                    lost
+                }
+                Violation::AlteredProposal(name) => {
+                    let mut records = verdict.records.all().map(AsRef::as_ref);
+                    records.find(|record: &&format::Record| record.name() == *name)
+                }
+                _ => None,
+            };
+            if let Some(record) = record
+                && let Some((_, bytes)) = texts.proposal_of(record)?
+            {
+                files.insert(record.name().text_path(), bytes);
+            }
+        }
+        Ok(files)
+    }
+
+    fn texts<'a>(&'a self, files: &'a dyn Snapshot, tips: &'a [CommitId]) -> Result<Texts<'a>> {
+        Ok(Texts {
+            repo: Some(&self.repo),
+            files,
+            verdict: self.verdict()?,
+            tips,
+        })
     }
 
     /// HEAD and what is being merged into it, and then every branch.
@@ -57,7 +96,7 @@ impl Project {
         Ok(self.around.tips().iter().copied().chain(branches).collect())
     }
 
-    pub(crate) fn find_corrections(&self) -> Result<Vec<(Paths, Content)>> {
+    fn find_corrections(&self) -> Result<Vec<(Paths, Content)>> {
         let verdict = self.verdict()?;
         let mut corrections = Vec::new();
         for violation in &verdict.violations {

@@ -1,5 +1,6 @@
 //! What git makes of a file's bytes as it stores them: other line ends, or a pointer into Git LFS.
-//! Its other filters, such as `ident`, are not followed, since they could hide any text.
+//! Its other filters, such as `ident`, are not followed, since they could hide any text. So
+//! neither git nor libgit2 is asked to convert a file: each would run those filters too.
 
 use std::fs::File;
 use std::io::BufReader;
@@ -24,11 +25,12 @@ impl WorkTree<'_> {
         if !has_crlf || !self.converts_line_ends(path, &bytes)? {
             return Ok(bytes);
         }
-        let kept = |(at, byte): (usize, &u8)| {
-            let ends_a_line = *byte == b'\r' && bytes.get(at + 1) == Some(&b'\n');
-            (!ends_a_line).then_some(*byte)
-        };
-        Ok(bytes.iter().enumerate().filter_map(kept).collect())
+        let lines = bytes.split_inclusive(|byte| *byte == b'\n');
+        let parts = lines.flat_map(|line| match line.strip_suffix(b"\r\n") {
+            Some(text) => [text, b"\n"],
+            None => [line, b""],
+        });
+        Ok(Vec::from_iter(parts).concat())
     }
 
     fn lfs_pointer(&self, path: &RepoPath, bytes: &[u8]) -> Result<Option<Vec<u8>>> {
@@ -47,7 +49,7 @@ impl WorkTree<'_> {
     }
 
     /// The pointer for a file in Git LFS that is too large to be read whole.
-    pub(crate) fn pointer_to_huge_file(&self, path: &RepoPath) -> Result<Option<Vec<u8>>> {
+    pub(super) fn pointer_to_huge_file(&self, path: &RepoPath) -> Result<Option<Vec<u8>>> {
         let full = self.root.join(path);
         let size = full.metadata().map_or(0, |found| found.len());
         if size <= limits::FILE_BYTES as u64 || !self.could_be_in_lfs(path)? {
@@ -82,24 +84,23 @@ impl WorkTree<'_> {
     }
 
     fn converts_line_ends(&self, path: &RepoPath, bytes: &[u8]) -> Result<bool> {
-        let is_configured = || {
-            let value = self.repo.setting("core.autocrlf").unwrap_or_default();
-            value.eq_ignore_ascii_case("input") || self.repo.flag("core.autocrlf") == Some(true)
-        };
         let guesses = match self.repo.attribute(path, "text")? {
             Attribute::Unset => return Ok(false),
             Attribute::Set => false,
             Attribute::Value(value) if value == "auto" => true,
             _ if self.repo.attribute(path, "eol")? != Attribute::Unspecified => false,
-            _ if is_configured() => true,
+            _ if self.has_autocrlf() => true,
             _ => return Ok(false),
         };
         let committed = self.committed(path)?;
-        let is_lone_return = |at| bytes.get(at + 1) != Some(&b'\n');
-        let looks_binary =
-            || bytes.contains(&0) || memchr::memchr_iter(b'\r', bytes).any(is_lone_return);
-        let is_left_alone = guesses && (committed.contains(&b'\r') || looks_binary());
+        let is_left_alone = guesses && (committed.contains(&b'\r') || looks_binary(bytes));
         Ok(committed != bytes && !is_left_alone)
+    }
+
+    fn has_autocrlf(&self) -> bool {
+        let value = self.repo.setting("core.autocrlf");
+        value.is_some_and(|value| value.eq_ignore_ascii_case("input"))
+            || self.repo.flag("core.autocrlf") == Some(true)
     }
 
     /// HEAD's bytes for a file. One that HEAD lacks, or that is too large, has none.
@@ -110,4 +111,10 @@ impl WorkTree<'_> {
         let bytes = self.head.small_file(path, &entry, limits::FILE_BYTES)?;
         Ok(bytes.unwrap_or_default())
     }
+}
+
+/// Git's guess: a NUL, or a carriage return that ends no line.
+fn looks_binary(bytes: &[u8]) -> bool {
+    let mut returns = memchr::memchr_iter(b'\r', bytes);
+    bytes.contains(&0) || returns.any(|at| bytes.get(at + 1) != Some(&b'\n'))
 }

@@ -51,9 +51,9 @@ impl WorkTree<'_> {
     /// that stands for a folder of skills, for the way to one, or for one skill there.
     pub(super) fn could_be_loaded(&self, path: &RepoPath, is_link: bool) -> bool {
         let folders = &self.layout.skill_folders;
-        let is_way_to_skills =
-            || folders.leads_through(path) || folders.has(path) || folders.has(path.parent());
-        path.file_name() == SKILL_FILE || (is_link && is_way_to_skills())
+        let is_way_to_skills = is_link
+            && (folders.leads_through(path) || folders.has(path) || folders.has(path.parent()));
+        is_way_to_skills || path.file_name() == SKILL_FILE
     }
 
     /// A skill that was deleted, or is on another branch, leaves its dependencies behind. So in a

@@ -7,18 +7,16 @@ use format::{Mode, RepoPath, Unit};
 use gate::{Class, Entries, Entry, Snapshot};
 
 use super::WorkTree;
-use super::walk::Kind;
+use super::listing::Kind;
 
 impl WorkTree<'_> {
     /// HEAD's file, for one that is not on the disk because it lies outside a sparse checkout.
-    pub(crate) fn left_out(&self, path: &RepoPath) -> Result<Option<Entry>> {
+    pub(super) fn left_out(&self, path: &RepoPath) -> Result<Option<Entry>> {
         if !self.repo.is_sparse() || self.root.join(path).symlink_metadata().is_ok() {
             return Ok(None);
         }
         let committed = self.head.entry(path)?;
-        if let Some(stamps) = self.stamps() {
-            stamps.note_outside(self.repo.site().git_dir.join("index"));
-        }
+        self.stamp_index();
         let counts =
             committed.is_some() && self.may_be_left_out(path) && self.repo.is_left_out(path)?;
         Ok(committed.filter(|_| counts))
@@ -28,17 +26,21 @@ impl WorkTree<'_> {
     /// missing may be the part that says what not to do.
     fn may_be_left_out(&self, path: &RepoPath) -> bool {
         let links = &self.layout.links;
-        let mut leading_here = links.targets.keys().filter(|link| {
-            links
-                .reach(link)
-                .iter()
-                .any(|reached| path.is_within(reached))
-        });
-        !self.has_skill_above(path) && !leading_here.any(|link| self.has_skill_above(link))
+        let mut in_skills = links
+            .targets
+            .keys()
+            .filter(|link| self.has_skill_above(link));
+        !self.has_skill_above(path)
+            && !in_skills.any(|link| {
+                links
+                    .reach(link)
+                    .iter()
+                    .any(|target| path.is_within(target))
+            })
     }
 
     /// The same for all that HEAD has at or below a path.
-    pub fn all_left_out(&self, path: &RepoPath) -> Result<Entries> {
+    pub(super) fn all_left_out(&self, path: &RepoPath) -> Result<Entries> {
         let mut files = Entries::new();
         if self.repo.is_sparse() {
             for path in self.head.list(path)?.into_keys() {
@@ -109,12 +111,11 @@ impl WorkTree<'_> {
 
     /// Git reads a submodule's files for us, and the verdict depends on each, and on its commit.
     fn stamp_submodule(&self, top: &RepoPath) -> Result<()> {
-        let Some(stamps) = self.stamps() else {
+        let Some(stamps) = self.stamps else {
             return Ok(());
         };
-        let inner = git::Site::at(&self.root.join(top));
-        for name in ["HEAD", "index", "logs/HEAD"] {
-            if let Some(inner) = &inner {
+        if let Some(inner) = git::Site::at(&self.root.join(top)) {
+            for name in ["HEAD", "index", "logs/HEAD"] {
                 stamps.note_outside(inner.git_dir.join(name));
             }
         }

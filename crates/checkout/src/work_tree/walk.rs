@@ -1,70 +1,15 @@
 //! Visiting every folder of the work tree from which a client could take a guarded file.
 
-use std::path::Path;
-
 use base::error::{Error, Result};
-use format::{Digest, Mode, Paths, RepoPath, RepoPathBuf};
-use gate::{Entries, Layout, Snapshot};
+use format::{Mode, RepoPath, RepoPathBuf};
+use gate::Snapshot;
 use system::disk;
 
-use super::{WorkTree, is_absence, is_unnameable, unfit};
+use super::files::{Walk, WorkTree, is_unnameable, unfit};
+use super::listing::{Children, Kind, children_of, listing_of};
 
 /// These decide which folders are searched, and what git would store for a file.
 const STEERING_GIT: [&str; 2] = [".gitignore", ".gitattributes"];
-
-/// What a visit of the folders found. No file has been read for it.
-#[derive(Default)]
-pub(crate) struct Walk {
-    /// The files on the disk. An executable one is given as plain.
-    pub files: Vec<(RepoPathBuf, Mode)>,
-    /// The submodules, and the files that need not or cannot be read from the disk.
-    pub known: Entries,
-    /// The files among installed dependencies that could give a client a skill.
-    pub installed_skills: Paths,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Kind {
-    Folder,
-    Link,
-    File,
-}
-
-type Children = Vec<(RepoPathBuf, Kind)>;
-
-/// What a folder holds, in order. One that is gone holds nothing.
-pub(crate) fn children_of(root: &Path, folder: &RepoPath) -> Result<Children> {
-    let full = root.join(folder);
-    let fail = |error| disk::failed("list", &full, &error);
-    let listed = match full.read_dir() {
-        Err(error) if is_absence(&error) => return Ok(Vec::new()),
-        listed => listed.map_err(fail)?,
-    };
-    let mut children = Vec::new();
-    for child in listed {
-        let child = child.map_err(fail)?;
-        let kind = match child.file_type().map_err(fail)? {
-            kind if kind.is_dir() => Kind::Folder,
-            kind if kind.is_symlink() => Kind::Link,
-            _ => Kind::File,
-        };
-        children.push((folder.join(&child.file_name().to_string_lossy()), kind));
-    }
-    children.sort();
-    Ok(children)
-}
-
-/// A hash of those children that a verdict can depend on. So an ordinary file may come and go.
-pub(crate) fn listing_of(children: &Children, layout: &Layout) -> Digest {
-    let mut listing = String::new();
-    for (path, kind) in children {
-        let name = path.file_name();
-        if *kind != Kind::File || name.starts_with(".git") || layout.judges(path) {
-            listing.extend([name, ["/", "@", ""][*kind as usize], "\0"]);
-        }
-    }
-    Digest::of(listing)
-}
 
 impl WorkTree<'_> {
     pub(crate) fn walk(&self) -> Result<&Walk> {
@@ -73,7 +18,7 @@ impl WorkTree<'_> {
     }
 
     pub(super) fn children(&self, folder: &RepoPath) -> Result<Children> {
-        let Some(stamps) = self.stamps() else {
+        let Some(stamps) = self.stamps else {
             return children_of(self.root, folder);
         };
         // Stamped first, so that a change while it is read shows next time.
@@ -152,7 +97,7 @@ impl WorkTree<'_> {
     /// A `.git` that someone puts into a folder of this repository does not hide what is there.
     fn is_other_repository(&self, folder: &RepoPath) -> Result<bool> {
         let is_one = self.root.join(folder).join(".git").exists() && !self.is_committed(folder)?;
-        if is_one && let Some(stamps) = self.stamps() {
+        if is_one && let Some(stamps) = self.stamps {
             stamps.note(self.root, folder);
         }
         Ok(is_one)

@@ -69,7 +69,11 @@ impl<'a> Batch<'a> {
     }
 
     fn place(&self, path: &RepoPath, staged: &Path) -> Result<()> {
-        let mut folders = path.parent().prefixes().rev().map(|folder| self.root.join(folder));
+        let mut folders = path
+            .parent()
+            .prefixes()
+            .rev()
+            .map(|folder| self.root.join(folder));
         if let Some(link) = folders.find(|folder| folder != self.root && folder.is_symlink()) {
             let message = format!("{path} lies behind the link {}", link.display());
             let help = "replace the link with a folder, or name the place that it leads to";
@@ -102,7 +106,11 @@ fn create(path: &Path, file: &File) -> io::Result<()> {
         (Mode::Plain, _) => 0o666,
         (Mode::Executable, _) => 0o777,
         (Mode::Link, Some(target)) => return symlink(target, path),
-        _ => return Err(io::Error::other("a submodule is changed with git, then signed")),
+        _ => {
+            return Err(io::Error::other(
+                "a submodule is changed with git, then signed",
+            ));
+        }
     };
     let mut options = OpenOptions::new();
     options.write(true).create_new(true).mode(permissions);

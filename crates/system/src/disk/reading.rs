@@ -114,7 +114,9 @@ pub fn metadata_in(top: &Path, path: &RepoPath) -> Result<Option<Metadata>> {
 
 /// A link's target as it is written, which is what git stores for it.
 pub fn link_target(link: &Path) -> Result<Vec<u8>> {
-    let target = link.read_link().map_err(|error| failed("read", link, &error))?;
+    let target = link
+        .read_link()
+        .map_err(|error| failed("read", link, &error))?;
     Ok(target.into_os_string().into_vec())
 }
 

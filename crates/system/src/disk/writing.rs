@@ -24,7 +24,9 @@ pub fn replace(path: &Path, bytes: &[u8], new_permissions: u32) -> Result<()> {
 fn write_and_rename(path: &Path, bytes: &[u8], permissions: Permissions) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
-    let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+    let mut file = tempfile::Builder::new()
+        .permissions(permissions)
+        .tempfile_in(folder)?;
     file.write_all(bytes)?;
     file.persist(path)?;
     Ok(())

@@ -1,16 +1,19 @@
 //! A repository that receives refs: what each is held against.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use base::error::Result;
-use format::{FOLDER, StatementId};
+use format::{FOLDER, StatementId, Unit};
 use gate::{Layout, ledger_of, migration, present_policy};
 use git::{Branch, CommitId, Repo, TreeId};
 use ledger::Trust;
 
-use super::{Examiner, History, Report, Span};
-use crate::judging::has_records;
-use crate::{Finding, relax_on};
+use super::answer::relax_on;
+use super::examiner::Examiner;
+use super::report::Report;
+use super::span::Span;
+use crate::history::History;
+use crate::stated::has_records;
 
 /// A ref that a push creates or moves.
 pub struct Update {
@@ -23,16 +26,16 @@ pub struct Update {
 }
 
 /// What is said of one ref.
-#[derive(Default)]
-pub struct Answer {
-    pub findings: Vec<Finding>,
-    /// The edits that wait for their signature, on a branch that is not guarded.
-    pub unsigned: Vec<Finding>,
+pub struct Judged {
+    pub report: Report,
+    /// The units whose edits wait for their signature, on a branch that is not guarded.
+    pub unsigned: BTreeSet<Unit>,
 }
 
+/// The repository that a push goes to, as far as this end knows it.
 pub struct Receiver<'a> {
     repo: &'a Repo,
-    examiner: Examiner<'a>,
+    examiner: Examiner,
     /// The tip of its default branch.
     main: Option<CommitId>,
     /// The new tips of this push that the default branch already has behind it.
@@ -44,7 +47,7 @@ pub struct Receiver<'a> {
 impl<'a> Receiver<'a> {
     pub fn new(
         repo: &'a Repo,
-        mut examiner: Examiner<'a>,
+        mut examiner: Examiner,
         main: Option<CommitId>,
         branches: &[Branch],
         updates: &[Update],
@@ -73,47 +76,36 @@ impl<'a> Receiver<'a> {
         self.examiner.remembered
     }
 
-    pub fn judge(&mut self, update: &Update) -> Result<Answer> {
+    /// `None` for a ref that brings nothing to judge.
+    pub fn judge(&mut self, update: &Update) -> Result<Option<Judged>> {
         if self.brings_nothing(update)? {
-            return Ok(Answer::default());
+            return Ok(None);
         }
-        let mut report = self.examiner.commits(self.repo, self.span(update)?)?;
+        let mut judged = self.judge_as(update, self.span(update)?)?;
         // A branch that was here before the hook may have another root, which is no pin for it.
-        let root = report.verdict.trust.as_ref().map(Trust::root);
-        let is_other = root
-            .zip(self.root())
-            .is_some_and(|(own, pinned)| own != pinned);
-        if is_other && self.examiner.chosen.is_none() {
-            report = self
-                .examiner
-                .commits(self.repo, Span::Arrival(update.new))?;
+        let roots = judged.report.root().zip(self.root());
+        if roots.is_some_and(|(own, pinned)| own != pinned) && self.examiner.chosen.is_none() {
+            judged = self.judge_as(update, Span::Arrival(update.new))?;
         }
-        let mut unsigned = self.relax(update, &mut report);
-        if !report.passes()
+        if !judged.report.passes()
             && let Some(span) = self.span_from_default_branch(update)
+            && let second = self.judge_as(update, span)?
+            && second.report.passes()
         {
-            let mut second = self.examiner.commits(self.repo, span)?;
-            let relaxed = self.relax(update, &mut second);
-            if second.passes() {
-                (report, unsigned) = (second, relaxed);
-            }
+            judged = second;
         }
-        if report.passes() {
-            self.accept(update, &report, unsigned.is_empty())?;
+        if judged.report.passes() {
+            self.accept(update, &judged)?;
         }
-        Ok(Answer {
-            findings: report.findings,
-            unsigned,
-        })
+        Ok(Some(judged))
     }
 
-    fn accept(&mut self, update: &Update, report: &Report, is_signed: bool) -> Result<()> {
-        let root = report.verdict.trust.as_ref().map(Trust::root);
-        self.examiner.remembered = self.examiner.remembered.or(root);
-        if is_signed && self.is_another_name(update) {
+    fn accept(&mut self, update: &Update, judged: &Judged) -> Result<()> {
+        self.examiner.remembered = self.root().or(judged.report.root());
+        if judged.unsigned.is_empty() && self.is_another_name(update) {
             let proposals = self.repo.tree_of(Some(update.new))?.subtree(FOLDER)?.id();
-            self.passed
-                .insert(proposals, (update.new, report.verdict.layout.clone()));
+            let layout = judged.report.verdict.layout.clone();
+            self.passed.insert(proposals, (update.new, layout));
         }
         Ok(())
     }
@@ -139,11 +131,8 @@ impl<'a> Receiver<'a> {
         if (update.is_default && self.root().is_some()) || has_policy(self.repo, update.new)? {
             return Ok(false);
         }
-        if update
-            .old
-            .map(|old| has_policy(self.repo, old))
-            .transpose()?
-            == Some(true)
+        if let Some(old) = update.old
+            && has_policy(self.repo, old)?
         {
             return Ok(false);
         }
@@ -152,9 +141,8 @@ impl<'a> Receiver<'a> {
     }
 
     fn never_had_a_root(&self, tip: CommitId) -> Result<bool> {
-        Ok(History::search(self.repo, &[tip], &[])?
-            .versions()
-            .is_empty())
+        let history = History::search(self.repo, &[tip], &[])?;
+        Ok(history.versions().is_empty())
     }
 
     fn span(&self, update: &Update) -> Result<Span> {
@@ -166,8 +154,8 @@ impl<'a> Receiver<'a> {
         {
             return Ok(Span::Range { base, tip });
         }
-        let fork = || self.repo.merge_base(self.main?, tip);
-        Ok(match update.old.or_else(fork) {
+        let base = update.old.or_else(|| self.repo.merge_base(self.main?, tip));
+        Ok(match base {
             Some(base) if has_records(&self.repo.tree_of(Some(base))?)? => {
                 Span::Range { base, tip }
             }
@@ -186,28 +174,19 @@ impl<'a> Receiver<'a> {
         may.then_some(Span::Range { base, tip })
     }
 
-    /// Takes out what need not stop a push to a branch that is not guarded. The default branch has
-    /// a say, or an old commit could bring back a policy that guarded less.
-    fn relax(&self, update: &Update, report: &mut Report) -> Vec<Finding> {
-        let (Some(own), false) = (&report.verdict.trust, report.passes()) else {
-            return Vec::new();
-        };
-        let main = self.examiner.default_branch.as_ref();
-        let main = main.map(|records| {
-            Trust::new(ledger_of(records.all(), self.examiner.verifier), own.root())
-        });
-        let policies = Vec::from_iter(main.iter().chain([own]).filter_map(present_policy));
-        let is_guarded = |name: &String| {
-            policies
-                .iter()
-                .any(|policy| policy.settings.guard_branches.guard(name))
-        };
-        match update.names.first() {
-            Some(name) if !update.names.iter().any(is_guarded) => {
-                relax_on(name, &policies, &mut report.findings)
-            }
-            _ => Vec::new(),
+    /// Judges a span, and takes out what need not stop a push to a branch that is not guarded. The
+    /// default branch has a say in that, or an old commit could bring back a policy that guarded less.
+    fn judge_as(&self, update: &Update, span: Span) -> Result<Judged> {
+        let mut report = self.examiner.commits(self.repo, span)?;
+        let mut unsigned = BTreeSet::new();
+        if let (Some(own), false) = (&report.verdict.trust, report.passes()) {
+            let main = self.examiner.default_branch.as_ref();
+            let main = main.map(|records| ledger_of(records.all(), &self.examiner.verifier));
+            let main = main.map(|ledger| Trust::new(ledger, own.root()));
+            let policies = Vec::from_iter(main.iter().chain([own]).filter_map(present_policy));
+            unsigned = relax_on(&update.names, &policies, &mut report.findings);
         }
+        Ok(Judged { report, unsigned })
     }
 }
 
@@ -219,13 +198,10 @@ fn root_of_branches(
     main: Option<CommitId>,
     branches: &[Branch],
 ) -> Result<Option<StatementId>> {
-    for tip in main
-        .into_iter()
-        .chain(branches.iter().map(|branch| branch.tip))
-    {
+    let others = branches.iter().map(|branch| branch.tip);
+    for tip in main.into_iter().chain(others) {
         if has_policy(repo, tip)? {
-            let report = examiner.commits(repo, Span::Whole(tip))?;
-            return Ok(report.verdict.trust.as_ref().map(Trust::root));
+            return Ok(examiner.commits(repo, Span::Whole(tip))?.root());
         }
     }
     Ok(None)

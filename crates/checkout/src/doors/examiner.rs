@@ -1,82 +1,41 @@
-//! The door of `verify` and of a push: it puts a case together from commits, and reports the verdict.
+//! What `verify` and a push share: putting a case together from commits, and reporting the verdict.
 //! It needs no work tree, and reads no cache.
 
 use base::error::Result;
 use format::{Fingerprint, StatementId, Time, Unit};
-use gate::{Case, Overlay, Records, Snapshot, Verdict, Verifier};
+use gate::{Case, Records, Snapshot, Verdict};
 use git::{CommitId, Repo};
+use keys::SignatureChecker;
 
+use super::plain_folder::PlainFolder;
 use super::report::{Landed, Report};
-use super::{History, PlainFolder, caveats, older, signed_diffs};
-use crate::{Adviser, Finding, uncovered_skills};
+use super::span::Span;
+use super::{caveats, signed_diffs};
+use crate::Finding;
+use crate::advice::{Adviser, outside_links, uncovered_skills};
+use crate::history::{History, older};
 
-/// What every case at one door has in common.
-pub struct Examiner<'a> {
-    pub verifier: &'a dyn Verifier,
+/// What every case at one door has in common. [`Case`] explains the fields that it shares.
+pub struct Examiner {
+    pub verifier: SignatureChecker,
     pub now: Time,
     pub chosen: Option<StatementId>,
     pub remembered: Option<StatementId>,
-    pub trusted: &'a [Fingerprint],
+    pub trusted: Vec<Fingerprint>,
     pub default_branch: Option<Records>,
     pub is_push: bool,
     /// What is only taken on trust is refused.
     pub is_strict: bool,
     /// The command that pins a root at this door, up to its `--root`.
-    pub pin_command: &'a str,
+    pub pin_command: String,
 }
 
-/// The commits that are judged.
-#[derive(Clone, Copy)]
-pub enum Span {
-    /// A commit, with all the history behind it.
-    Whole(CommitId),
-    /// The tip's own files, as a change to the base.
-    Range { base: CommitId, tip: CommitId },
-    /// What merging the tip into the base would give.
-    Merge { base: CommitId, tip: CommitId },
-    /// A tip that is new to a receiver, as a change to nothing.
-    Arrival(CommitId),
-}
-
-impl Span {
-    pub fn tip(self) -> CommitId {
-        match self {
-            Self::Whole(tip)
-            | Self::Arrival(tip)
-            | Self::Range { tip, .. }
-            | Self::Merge { tip, .. } => tip,
-        }
-    }
-
-    pub fn base(self) -> Option<CommitId> {
-        match self {
-            Self::Range { base, .. } | Self::Merge { base, .. } => Some(base),
-            Self::Whole(_) | Self::Arrival(_) => None,
-        }
-    }
-
-    /// The tip, and then the base.
-    fn ends(self) -> Vec<CommitId> {
-        [self.tip()].into_iter().chain(self.base()).collect()
-    }
-
-    fn files(self, repo: &Repo) -> Result<Overlay<'_>> {
-        match self {
-            Self::Merge { base, tip } => repo.merged(base, tip),
-            _ => Ok(Overlay::new(
-                repo.tree_of(Some(self.tip()))?,
-                Default::default(),
-            )),
-        }
-    }
-}
-
-impl Examiner<'_> {
+impl Examiner {
     /// Judges some commits.
     pub fn commits(&self, repo: &Repo, span: Span) -> Result<Report> {
         let files = span.files(repo)?;
         let history = History::search(repo, &[span.tip()], span.base().as_slice())?;
-        let records = history.records_beside(repo, &files)?;
+        let records = history.records_beside(repo, &*files)?;
         let base = repo.tree_of(span.base())?;
         let is_pinned = self.chosen.or(self.remembered).is_some();
         let past = match history.older_root() {
@@ -87,14 +46,14 @@ impl Examiner<'_> {
             history: &records,
             base: (!matches!(span, Span::Whole(_))).then_some(&base),
             older: past.as_ref(),
-            ..self.case(&files)
+            ..self.case(&*files)
         };
         let verdict = gate::judge(&case)?;
 
         let mut findings = self.findings(Some(repo), &case, &verdict, &span.ends())?;
         findings.extend(caveats::of_shallow_clone(repo, span)?);
         for finding in &mut findings {
-            if !finding.blames_the_clock() {
+            if !finding.blames_the_clock {
                 finding.commit = Some(commit_to_blame(repo, span, finding)?);
             }
         }
@@ -120,10 +79,10 @@ impl Examiner<'_> {
         Case {
             chosen: self.chosen,
             remembered: self.remembered,
-            trusted: self.trusted,
+            trusted: &self.trusted,
             default_branch: self.default_branch.as_ref(),
             is_push: self.is_push,
-            ..Case::new(files, self.verifier, self.now)
+            ..Case::new(files, &self.verifier, self.now)
         }
     }
 
@@ -140,12 +99,14 @@ impl Examiner<'_> {
             case,
             verdict,
             tips,
-            pin_command: self.pin_command,
+            pin_command: &self.pin_command,
+            project: None,
         };
         let mut findings = adviser.findings()?;
+        findings.extend(outside_links(&verdict.layout));
         if let Some(trust) = &verdict.trust {
             findings.extend(signed_diffs::scan(case, verdict, trust)?);
-            findings.extend(caveats::of_revoked_keys(trust, self.verifier));
+            findings.extend(caveats::of_revoked_keys(trust, &self.verifier));
             if self.is_strict {
                 findings.extend(uncovered_skills(&verdict.layout, case.files)?);
             }

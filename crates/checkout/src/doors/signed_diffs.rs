@@ -3,7 +3,7 @@
 
 use base::error::Result;
 use format::diff::{Diff, Sign};
-use format::{BeforeAndAfter, Content, File, Mode, Proposal, Record, StatementId, Unit};
+use format::{Content, File, Mode, Proposal, Record, Unit};
 use gate::{Case, Records, Verdict, ledger_of};
 use ledger::{Ids, Trust};
 
@@ -17,32 +17,23 @@ pub fn scan(case: &Case, verdict: &Verdict, trust: &Trust) -> Result<Vec<Finding
     };
     let mut brought = in_effect(trust);
     if !brought.is_empty() {
-        let before = Trust::new(
-            ledger_of(Records::read(base)?.all(), case.verifier),
-            trust.root(),
-        );
+        let ledger = ledger_of(Records::read(base)?.all(), case.verifier);
+        let before = Trust::new(ledger, trust.root());
         brought.retain(|id| !before.counted().contains(id));
     }
     let mut findings = Vec::new();
-    for record in verdict
-        .records
-        .all()
-        .filter(|record| brought.contains(&record.id))
+    for record in brought
+        .iter()
+        .filter_map(|id| verdict.records.by_id.get(id))
     {
-        let (Some(file), Some(unit)) =
-            (&record.signed_file, record.statement.changes.keys().next())
-        else {
+        let mut units = record.statement.changes.keys();
+        let (Some(file), Some(unit)) = (&record.signed_file, units.next()) else {
             continue;
         };
         let proposal = Proposal::parse(record.name(), file.bytes.clone())?;
-        let BeforeAndAfter { before, after } = texts(record, &proposal.diff, case, verdict)?;
-        let mut hits = screen(
-            &proposal,
-            &before,
-            &after,
-            &policy.settings,
-            &record.statement.accepted,
-        );
+        let (before, after) = texts(record, &proposal.diff, case, verdict)?;
+        let accepted = &record.statement.accepted;
+        let mut hits = screen(&proposal, &before, &after, &policy.settings, accepted);
         hits.retain(ScanHit::blocks);
         if !hits.is_empty() {
             findings.push(refusal(record, unit, trust.is_waiting(record.id), &hits));
@@ -53,8 +44,8 @@ pub fn scan(case: &Case, verdict: &Verdict, trust: &Trust) -> Result<Vec<Finding
 
 /// The statements that rest on a signed file, and whose text is live or could become so.
 fn in_effect(trust: &Trust) -> Ids {
-    let is_waiting = |id: &StatementId| trust.is_waiting(*id);
-    let mut all: Ids = trust.counted().iter().copied().filter(is_waiting).collect();
+    let mut all = trust.counted().clone();
+    all.retain(|id| trust.is_waiting(*id));
     for (unit, heads) in trust.heads() {
         all.extend(heads.iter().flat_map(|head| trust.rested_on(*head, unit)));
     }
@@ -62,8 +53,14 @@ fn in_effect(trust: &Trust) -> Ids {
     all
 }
 
-/// The whole files where the live ones give them, since a few lines cannot show what they stand in.
-fn texts(record: &Record, diff: &Diff, case: &Case, verdict: &Verdict) -> Result<BeforeAndAfter> {
+/// The text before a diff, and after it. These are whole files where the live ones give them, since
+/// a few lines cannot show what they stand in.
+fn texts(
+    record: &Record,
+    diff: &Diff,
+    case: &Case,
+    verdict: &Verdict,
+) -> Result<(Content, Content)> {
     let mut live = Content::default();
     let mut is_live = true;
     for (unit, change) in &record.statement.changes {
@@ -72,32 +69,19 @@ fn texts(record: &Record, diff: &Diff, case: &Case, verdict: &Verdict) -> Result
         live.files.extend(case.files.content(&found.entries)?.files);
     }
     let whole = match is_live {
-        true => diff.unapply(&live).map(|before| BeforeAndAfter {
-            before,
-            after: live,
-        }),
-        false => diff.apply(&live).map(|after| BeforeAndAfter {
-            before: live,
-            after,
-        }),
+        true => diff.unapply(&live).map(|before| (before, live)),
+        false => diff.apply(&live).map(|after| (live, after)),
     };
-    Ok(whole.unwrap_or_else(|_| BeforeAndAfter {
-        before: side(diff, Sign::Added),
-        after: side(diff, Sign::Removed),
-    }))
+    Ok(whole.unwrap_or_else(|_| (side(diff, Sign::Added), side(diff, Sign::Removed))))
 }
 
 /// The lines that a diff shows of the text before it, or after it.
 fn side(diff: &Diff, without: Sign) -> Content {
-    let files = diff.files.iter();
-    files
-        .map(|file| {
-            (
-                file.path.clone(),
-                File::new(Mode::Plain, file.side_without(without).into_bytes()),
-            )
-        })
-        .collect()
+    let files = diff.files.iter().map(|file| {
+        let lines = file.side_without(without).into_bytes();
+        (file.path.clone(), File::new(Mode::Plain, lines))
+    });
+    files.collect()
 }
 
 fn refusal(record: &Record, unit: &Unit, is_waiting: bool, hits: &[ScanHit]) -> Finding {

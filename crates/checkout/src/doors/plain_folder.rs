@@ -1,53 +1,36 @@
 //! A folder with no git, such as a plugin's copy or an unpacked archive, as a snapshot.
 
 use std::fs::{self, Metadata};
-use std::io::{BufReader, ErrorKind};
-use std::os::unix::ffi::OsStringExt;
+use std::io::{self, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use base::error::{Error, Result};
-use format::{Digest, FOLDER, Mode, Policy, RepoPath};
+use format::{Digest, FOLDER, Mode, Policy, RepoPath, RepoPathBuf};
 use gate::{Entries, Entry, ObjectId, Snapshot, Wanted};
 use system::disk;
 
 /// Files exactly as they lie on the disk. No link is followed.
 pub struct PlainFolder {
-    pub root: PathBuf,
+    root: PathBuf,
 }
 
 impl PlainFolder {
     /// The nearest folder, at or above a path, that has a policy or proposals.
     pub fn around(path: &Path) -> Option<Self> {
-        let is_guarded =
-            |root: &&Path| root.join(Policy::SIGNERS).exists() || root.join(FOLDER).exists();
-        let root = path.ancestors().find(is_guarded)?.to_owned();
+        let mut folders = path.ancestors().map(Path::to_owned);
+        let root =
+            folders.find(|top| top.join(Policy::SIGNERS).exists() || top.join(FOLDER).exists())?;
         Some(Self { root })
     }
 
-    /// What is at a path. Behind a link there is nothing, as in a commit.
-    fn metadata(&self, path: &RepoPath) -> Result<Option<Metadata>> {
-        let mut folders = path.prefixes().rev().skip(1);
-        if folders.any(|folder| self.root.join(folder).is_symlink()) {
-            return Ok(None);
-        }
-        match self.root.join(path).symlink_metadata() {
-            Err(error)
-                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-            {
-                Ok(None)
-            }
-            found => found.map(Some).map_err(|error| self.failed(path, &error)),
-        }
-    }
-
-    fn entry_of(&self, path: &RepoPath, mode: Mode) -> Result<Entry> {
+    fn entry_of(&self, path: &RepoPath, found: &Metadata) -> Result<Entry> {
+        require_ordinary(path, found)?;
+        let (full, mode) = (self.root.join(path), mode_of(found));
         let digest = if mode == Mode::Link {
-            Digest::of(self.target(path)?)
+            Digest::of(disk::link_target(&full)?)
         } else {
-            let file = disk::without_waiting()
-                .read(true)
-                .open(self.root.join(path));
+            let file = disk::without_waiting().read(true).open(full);
             let digest = file.and_then(|file| Digest::of_stream(BufReader::new(file)));
             digest.map_err(|error| self.failed(path, &error))?
         };
@@ -57,34 +40,31 @@ impl PlainFolder {
 
     fn walk(&self, start: &RepoPath, is_wanted: Wanted) -> Result<Entries> {
         let mut files = Entries::new();
-        let mut pending =
-            Vec::from_iter(self.metadata(start)?.map(|found| (start.to_owned(), found)));
+        let found = disk::metadata_in(&self.root, start)?;
+        let mut pending = Vec::from_iter(found.map(|found| (start.to_owned(), found)));
         while let Some((path, found)) = pending.pop() {
             if found.is_dir() {
-                let failed = |error| self.failed(&path, &error);
-                for child in fs::read_dir(self.root.join(&path)).map_err(failed)? {
-                    let child = child.map_err(failed)?;
-                    let name = child.file_name();
-                    pending.push((
-                        path.join(&name.to_string_lossy()),
-                        child.metadata().map_err(failed)?,
-                    ));
-                }
+                let children = self.children(&path);
+                pending.extend(children.map_err(|error| self.failed(&path, &error))?);
             } else if is_wanted(&path, mode_of(&found)) {
-                require_ordinary(&path, &found)?;
-                files.insert(path.clone(), self.entry_of(&path, mode_of(&found))?);
+                files.insert(path.clone(), self.entry_of(&path, &found)?);
             }
         }
         Ok(files)
     }
 
-    fn target(&self, link: &RepoPath) -> Result<Vec<u8>> {
-        let target = self.root.join(link).read_link();
-        let target = target.map_err(|error| self.failed(link, &error))?;
-        Ok(target.into_os_string().into_vec())
+    fn children(&self, folder: &RepoPath) -> io::Result<Vec<(RepoPathBuf, Metadata)>> {
+        let children = fs::read_dir(self.root.join(folder))?.map(|child| {
+            let child = child?;
+            Ok((
+                folder.join(&child.file_name().to_string_lossy()),
+                child.metadata()?,
+            ))
+        });
+        children.collect()
     }
 
-    fn failed(&self, path: &RepoPath, error: &std::io::Error) -> Error {
+    fn failed(&self, path: &RepoPath, error: &io::Error) -> Error {
         disk::failed("read", &self.root.join(path), error)
     }
 }
@@ -111,11 +91,8 @@ fn require_ordinary(path: &RepoPath, found: &Metadata) -> Result<()> {
 
 impl Snapshot for PlainFolder {
     fn entry(&self, path: &RepoPath) -> Result<Option<Entry>> {
-        let Some(found) = self.metadata(path)?.filter(|found| !found.is_dir()) else {
-            return Ok(None);
-        };
-        require_ordinary(path, &found)?;
-        self.entry_of(path, mode_of(&found)).map(Some)
+        let file = disk::metadata_in(&self.root, path)?.filter(|found| !found.is_dir());
+        file.map(|found| self.entry_of(path, &found)).transpose()
     }
 
     fn list(&self, path: &RepoPath) -> Result<Entries> {
@@ -128,7 +105,7 @@ impl Snapshot for PlainFolder {
 
     fn load(&self, path: &RepoPath, entry: &Entry, limit: usize) -> Result<Vec<u8>> {
         match entry.mode {
-            Mode::Link => self.target(path),
+            Mode::Link => disk::link_target(&self.root.join(path)),
             _ => disk::read(&self.root.join(path), limit),
         }
     }

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 
 use format::{ProposalId, StatementId, Unit};
-use gate::{Records, Verdict, Violation};
+use gate::{Records, Verdict};
 use git::CommitId;
 
-use super::History;
 use crate::Finding;
+use crate::history::History;
 
+/// A verdict, in words, and the signed changes that came with the files.
 pub struct Report {
     pub findings: Vec<Finding>,
     pub landed: Vec<Landed>,
@@ -29,9 +30,9 @@ impl Report {
         !self.findings.iter().any(Finding::is_error)
     }
 
-    /// Whether nothing that was judged has a root, and none was expected.
-    pub fn has_no_root(&self) -> bool {
-        self.verdict.violations.contains(&Violation::NoRoot)
+    /// The id of the root that the verdict rests on.
+    pub fn root(&self) -> Option<StatementId> {
+        self.verdict.trust.as_ref().map(ledger::Trust::root)
     }
 }
 

@@ -5,51 +5,35 @@ use std::path::Path;
 
 use base::error::{Error, Result};
 use base::text;
-use format::{Mode, Paths, RepoPath, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER, Unit};
+use format::{Mode, RepoPath, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER, Unit};
 use gate::Snapshot;
 use system::real_path;
 
 use crate::Project;
 
 impl Project {
-    /// The folder of every skill, approved or on the disk, at any depth.
-    pub fn skills(&self) -> Result<Paths> {
-        Ok(self.survey.skills.clone())
-    }
-
     /// A path that the user gave, from the top of the repository. It may be spelled from there or from here.
     pub fn spelling(&self, given: &str) -> Result<RepoPathBuf> {
         let given = Path::new(given);
-        let is_from_top = given.symlink_metadata().is_err()
-            && (given.starts_with(".claude") || {
-                given.components().next().is_some_and(|first| {
-                    !Path::new(&first).exists() && self.site.root.join(first).exists()
-                })
-            });
-        let full = if is_from_top {
-            self.site.root.join(given)
-        } else {
-            given.to_owned()
+        let full = match is_from_top(given, &self.site.root) {
+            true => self.site.root.join(given),
+            false => given.to_owned(),
         };
         // The last part stays as it is, since a link can be the thing meant.
-        let folder = full
-            .parent()
-            .map(|folder| real_path(&Path::new(".").join(folder)));
-        let full = folder
-            .zip(full.file_name())
-            .map_or_else(|| real_path(&full), |(folder, name)| folder.join(name));
-        let outside = || {
-            Error::input(format!("{} is outside the repository", given.display()))
-                .help("name a path inside it")
+        let full = match (full.parent(), full.file_name()) {
+            (Some(folder), Some(name)) => real_path(&Path::new(".").join(folder)).join(name),
+            _ => real_path(&full),
         };
-        let path = self.site.relative(&full).ok_or_else(outside)?;
+        let Some(path) = self.site.relative(&full) else {
+            let message = format!("{} is outside the repository", given.display());
+            return Err(Error::input(message).help("name a path inside it"));
+        };
         path.require_plain().map(|()| path)
     }
 
     /// A path of the repository as it can be opened from the current folder.
     pub fn spelled_from_here(&self, path: &RepoPath) -> String {
-        let is_top = std::env::current_dir().is_ok_and(|folder| folder == self.site.root);
-        if is_top {
+        if self.is_current_folder() {
             path.to_string()
         } else {
             self.site.root.join(path).to_string_lossy().into_owned()
@@ -60,7 +44,6 @@ impl Project {
     pub fn unit_at(&self, given: &str) -> Result<Unit> {
         let path = self.spelling(given)?;
         let (trusted, live) = (self.trusted()?, self.live()?);
-        let is_protected = |mode| self.layout().needs_approval(&path, mode);
         let is_pointer = self.site.root.join(&path).is_symlink()
             || live
                 .entry(&path)?
@@ -68,12 +51,12 @@ impl Project {
             || trusted
                 .entry(&path)?
                 .is_some_and(|entry| !entry.mode.is_regular());
-        if !is_protected(if is_pointer { Mode::Link } else { Mode::Plain }) {
-            return Err(
-                Error::input(format!("{path} is not protected, so it needs no proposal")).help(
-                    "edit it directly, or add it to `protect`: skill-patch propose --policy --help",
-                ),
-            );
+        let mode = if is_pointer { Mode::Link } else { Mode::Plain };
+        if !self.layout().needs_approval(&path, mode) {
+            let message = format!("{path} is not protected, so it needs no proposal");
+            let help =
+                "edit it directly, or add it to `protect`: skill-patch propose --policy --help";
+            return Err(Error::input(message).help(help));
         }
         let unit = self.layout().unit_of(&path, &[&trusted, &live])?;
         let is_new_skill = unit == Unit::Path(path.clone()) && path.file_name() == SKILL_FILE;
@@ -88,28 +71,18 @@ impl Project {
     pub fn skill_named(&self, name: &str) -> Result<Option<Unit>> {
         let name = name.trim_end_matches('/');
         let skills = &self.survey.skills;
-        let links = &self.layout().links.targets;
-        let linked = links.iter().filter_map(|(link, target)| {
-            Some((
-                link,
-                target.as_ref().filter(|folder| skills.contains(*folder))?,
-            ))
-        });
-        let all = skills.iter().map(|folder| (folder, folder)).chain(linked);
-        let is_meant = |spelled: &str| {
-            spelled == name
-                || (!name.contains(".claude/") && spelled.ends_with(&format!("/{name}")))
-        };
-        let found: BTreeSet<_> = all
-            .filter(|(spelled, _)| is_meant(spelled))
-            .map(|(_, folder)| folder)
-            .collect();
+        let mut found = BTreeSet::from_iter(skills.iter().filter(|folder| is_called(folder, name)));
+        for (link, target) in &self.layout().links.targets {
+            let skill = target.as_ref().filter(|folder| skills.contains(*folder));
+            found.extend(skill.filter(|_| is_called(link, name)));
+        }
         if found.len() > 1 {
-            let error = Error::input(format!("{} skills are called {name}", found.len()))
-                .help("name one by its path");
-            return Err(found
-                .into_iter()
-                .fold(error, |error, folder| error.note(folder.as_str())));
+            let error = Error::input(format!("{} skills are called {name}", found.len()));
+            let error = found
+                .iter()
+                .map(ToString::to_string)
+                .fold(error, Error::note);
+            return Err(error.help("name one by its path"));
         }
         match found.first() {
             Some(folder) => Ok(Some(Unit::Path((*folder).clone()))),
@@ -123,15 +96,11 @@ impl Project {
         if name == "policy" {
             return Ok(Unit::Policy);
         }
-        let is_path = name.contains('/') && Path::new(name).symlink_metadata().is_ok();
-        let skill = if is_path {
-            None
-        } else {
-            self.skill_named(name)?
-        };
-        match skill {
+        if name.contains('/') && Path::new(name).symlink_metadata().is_ok() {
+            return self.unit_at(name);
+        }
+        match self.skill_named(name)? {
             Some(skill) => Ok(skill),
-            None if is_path => self.unit_at(name),
             None => self.unit_at(name).map_err(|_| self.no_such_skill(name)),
         }
     }
@@ -150,4 +119,18 @@ impl Project {
             None => "a skill is a folder with a SKILL.md, under .claude/skills or another of the policy's skill_folders".to_owned(),
         })
     }
+}
+
+/// A path that leads nowhere from here is meant from the top, if its first part is only there.
+fn is_from_top(given: &Path, top: &Path) -> bool {
+    let first = given.iter().next().map(Path::new);
+    given.symlink_metadata().is_err()
+        && (given.starts_with(".claude")
+            || first.is_some_and(|first| !first.exists() && top.join(first).exists()))
+}
+
+/// `pdf` and `tools/pdf` both call `.claude/skills/tools/pdf`. A name that holds `.claude/` is a
+/// whole path, and so does not call a skill in a deeper project.
+fn is_called(path: &RepoPath, name: &str) -> bool {
+    path.as_str() == name || (!name.contains(".claude/") && path.ends_with(&format!("/{name}")))
 }

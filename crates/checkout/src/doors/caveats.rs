@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use base::error::Result;
-use format::Unit;
+use format::{Digest, Unit};
 use gate::{Verifier, present_policy};
 use git::{CommitId, Repo};
 use ledger::Trust;
 use scan::Severity;
 
-use super::Span;
+use super::span::Span;
 use crate::{Finding, Rule};
 
 pub fn make_strict(finding: &mut Finding) {
@@ -30,12 +30,8 @@ pub fn of_shallow_clone(repo: &Repo, span: Span) -> Result<Option<Finding>> {
     if cut_at.is_empty() {
         return Ok(None);
     }
-    let is_older = |commit: &CommitId| {
-        span.base()
-            .is_some_and(|base| repo.is_ancestor(*commit, base))
-    };
     for commit in repo.commits(&[span.tip()], span.base().as_slice(), &[])? {
-        if cut_at.contains(&commit) && !repo.parents(commit)?.iter().all(is_older) {
+        if cut_at.contains(&commit) && !are_behind(repo, &repo.parents(commit)?, span.base()) {
             let message = match span.base() {
                 Some(_) => "this clone is shallow, and may lack some commits of the range",
                 None => "this clone is shallow, so nothing shows that these files are the newest",
@@ -45,6 +41,11 @@ pub fn of_shallow_clone(repo: &Repo, span: Span) -> Result<Option<Finding>> {
         }
     }
     Ok(None)
+}
+
+fn are_behind(repo: &Repo, commits: &[CommitId], base: Option<CommitId>) -> bool {
+    let mut commits = commits.iter();
+    commits.all(|commit| base.is_some_and(|base| repo.is_ancestor(*commit, base)))
 }
 
 /// Revoking a key does not reach back. The policy that publishes the revocation states every unit
@@ -59,16 +60,9 @@ pub fn of_revoked_keys(trust: &Trust, verifier: &dyn Verifier) -> Vec<Finding> {
         let Some(signature) = signatures.find(|signature| revoked.contains(&signature.key)) else {
             continue;
         };
-        let is_live = |(unit, change): &(&Unit, &format::Change)| {
-            let mut heads = trust.heads().get(*unit).into_iter().flatten();
-            heads.any(|head| {
-                trust
-                    .change(*head, unit)
-                    .is_some_and(|now| now.digest == change.digest)
-            })
-        };
         let statement = &entry.statement;
-        if let Some((unit, _)) = statement.changes.iter().find(is_live)
+        let mut changes = statement.changes.iter();
+        if let Some((unit, _)) = changes.find(|(unit, change)| is_live(trust, unit, change.digest))
             && trust.is_in_force(*id)
             && statement.policy.is_none()
         {
@@ -79,4 +73,10 @@ pub fn of_revoked_keys(trust: &Trust, verifier: &dyn Verifier) -> Vec<Finding> {
         }
     }
     findings
+}
+
+fn is_live(trust: &Trust, unit: &Unit, text: Digest) -> bool {
+    let heads = trust.heads().get(unit).into_iter().flatten();
+    let mut live = heads.filter_map(|head| trust.change(*head, unit));
+    live.any(|change| change.digest == text)
 }

@@ -1,0 +1,167 @@
+//! A work tree's single files: what is at a path, and what git would record for it.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::fs::Metadata;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use base::error::{Error, Result};
+use base::limits;
+use format::{Digest, Mode, Paths, RepoPath, RepoPathBuf};
+use gate::{Entries, Entry, Layout, ObjectId, Snapshot};
+use git::{Repo, Tree};
+use system::disk;
+
+use super::Stamps;
+
+/// The files on the disk. It searches them once, so make a new one after writing.
+pub struct WorkTree<'a> {
+    pub(super) repo: &'a Repo,
+    pub(super) root: &'a Path,
+    pub(super) layout: &'a Layout,
+    /// Git consults what is committed when the disk cannot tell: for modes, line ends and submodules.
+    pub(super) head: Tree<'a>,
+    /// While a survey is taken, all that is read gets a stamp.
+    pub(super) stamps: Option<&'a Stamps>,
+    pub(super) walk: OnceCell<Result<Walk>>,
+    modes_are_real: OnceCell<bool>,
+    index: OnceCell<Result<Paths>>,
+    /// The digest and the length of each text that has been read.
+    texts: RefCell<HashMap<ObjectId, (Digest, u64)>>,
+    /// Each file that has a stamp, as it was when it got that.
+    stamped: RefCell<HashMap<RepoPathBuf, Entry>>,
+}
+
+/// What a visit of the folders found. No file has been read for it.
+#[derive(Default)]
+pub(crate) struct Walk {
+    /// The files on the disk. An executable one is given as plain.
+    pub files: Vec<(RepoPathBuf, Mode)>,
+    /// The submodules, and the files that need not or cannot be read from the disk.
+    pub known: Entries,
+    /// The files among installed dependencies that could give a client a skill.
+    pub installed_skills: Paths,
+}
+
+impl<'a> WorkTree<'a> {
+    /// The layout says which of the folders that git ignores are searched.
+    pub fn new(repo: &'a Repo, root: &'a Path, head: Tree<'a>, layout: &'a Layout) -> Self {
+        Self {
+            repo,
+            root,
+            layout,
+            head,
+            modes_are_real: OnceCell::new(),
+            index: OnceCell::new(),
+            walk: OnceCell::new(),
+            texts: RefCell::default(),
+            stamps: None,
+            stamped: RefCell::default(),
+        }
+    }
+
+    pub(crate) fn stamping(self, stamps: &'a Stamps) -> Self {
+        let stamps = Some(stamps);
+        Self { stamps, ..self }
+    }
+
+    pub(super) fn entry_of(&self, path: &RepoPath, metadata: &Metadata) -> Result<Option<Entry>> {
+        if metadata.is_dir() {
+            return self.submodule(path);
+        }
+        let Some(stamps) = self.stamps else {
+            return self.read_entry(path, metadata).map(Some);
+        };
+        if let Some(entry) = self.stamped.borrow().get(path) {
+            return Ok(Some(entry.clone()));
+        }
+        stamps.note(self.root, path);
+        let entry = self.read_entry(path, metadata)?;
+        self.stamped
+            .borrow_mut()
+            .insert(path.to_owned(), entry.clone());
+        Ok(Some(entry))
+    }
+
+    fn read_entry(&self, path: &RepoPath, metadata: &Metadata) -> Result<Entry> {
+        let mode = self.mode_of(path, metadata)?;
+        let is_huge = metadata.len() > limits::FILE_BYTES as u64;
+        let is_special = !metadata.is_file() && !metadata.is_symlink();
+        if is_special || (is_huge && !self.could_be_in_lfs(path)?) {
+            return Ok(unfit(mode));
+        }
+        let bytes = self.bytes(path, mode, limits::FILE_BYTES)?;
+        let id = self.repo.blob_id(&bytes)?;
+        let text = (Digest::of(&bytes), bytes.len() as u64);
+        self.texts.borrow_mut().insert(id.clone(), text);
+        Ok(Entry { mode, id })
+    }
+
+    /// The mode that git would record. Where the disk's modes are not to be trusted, it keeps HEAD's.
+    pub fn mode_of(&self, path: &RepoPath, metadata: &Metadata) -> Result<Mode> {
+        if metadata.is_symlink() {
+            return Ok(Mode::Link);
+        }
+        let are_real = self
+            .modes_are_real
+            .get_or_init(|| self.repo.flag("core.fileMode") != Some(false));
+        let is_executable = if *are_real {
+            metadata.permissions().mode() & 0o100 != 0
+        } else {
+            let committed = self.head.entry(path)?;
+            committed.is_some_and(|entry| entry.mode == Mode::Executable)
+        };
+        Ok(if is_executable {
+            Mode::Executable
+        } else {
+            Mode::Plain
+        })
+    }
+
+    pub(super) fn bytes(&self, path: &RepoPath, mode: Mode, limit: usize) -> Result<Vec<u8>> {
+        let full = self.root.join(path);
+        if mode == Mode::Link {
+            return disk::link_target(&full);
+        }
+        match self.pointer_to_huge_file(path)? {
+            Some(pointer) => Ok(pointer),
+            None => self.as_stored(path, disk::read(&full, limit)?),
+        }
+    }
+
+    /// The paths in git's index.
+    pub(super) fn index(&self) -> Result<&Paths> {
+        let listed = self.index.get_or_init(|| {
+            self.stamp_index();
+            self.repo.tracked()
+        });
+        listed.as_ref().map_err(Error::clone)
+    }
+
+    pub(super) fn stamp_index(&self) {
+        if let Some(stamps) = self.stamps {
+            stamps.note_outside(self.repo.site().git_dir.join("index"));
+        }
+    }
+
+    pub(super) fn text_of(&self, entry: &Entry) -> Option<(Digest, u64)> {
+        self.texts.borrow().get(&entry.id).copied()
+    }
+}
+
+/// A file that no signature could cover: a pipe or a device, a huge one, or one whose name is not
+/// text. No bytes have its digest, so its unit fails and the others do not. Loading it says why.
+pub(super) fn unfit(mode: Mode) -> Entry {
+    let id = ObjectId([].into());
+    Entry { mode, id }
+}
+
+pub(super) fn is_unfit(entry: &Entry) -> bool {
+    entry.id.0.is_empty()
+}
+
+/// A name that is not UTF-8 cannot be looked up by its lossy form.
+pub(super) fn is_unnameable(path: &RepoPath) -> bool {
+    path.contains(char::REPLACEMENT_CHARACTER)
+}
