@@ -1,4 +1,8 @@
 //! Links a release build on Linux so that the hooks start fast, and no program needs gpgme installed.
+//!
+//! Rust's own `+crt-static` cannot do this. It holds for a whole build and not for one program,
+//! and a package cannot ask `cargo install` for it. So the linker is handed small scripts, each in
+//! the name of a shared library, which lead it to the archives instead.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -31,7 +35,6 @@ const NOTHING_SHARED: &str = r#"ASSERT(!DEFINED(_DYNAMIC),
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-env-changed=SKILL_PATCH_LINK_SHARED");
-    let variable = |name| env::var(name).unwrap_or_default();
     let is_native_linux =
         variable("TARGET").ends_with("linux-gnu") && variable("TARGET") == variable("HOST");
     let is_shared = !variable("SKILL_PATCH_LINK_SHARED").is_empty();
@@ -39,7 +42,6 @@ fn main() -> io::Result<()> {
         return Ok(());
     }
     let out = PathBuf::from(variable("OUT_DIR"));
-    let for_sentinel = |it: &str| println!("cargo::rustc-link-arg-bin=skill-patch-sentinel={it}");
     // A fixed address saves the relocations at each start. A random one would guard against nobody,
     // since whoever writes the sentinel's input can already run any command as the user. The other
     // programs also run on servers, and keep their random address.
@@ -60,12 +62,21 @@ fn main() -> io::Result<()> {
     Ok(())
 }
 
+/// A variable that is not set is empty.
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_default()
+}
+
+fn for_sentinel(argument: &str) {
+    println!("cargo::rustc-link-arg-bin=skill-patch-sentinel={argument}");
+}
+
 /// Writes a linker script in the name of each library, and returns the argument by which the linker
 /// finds those first. `None` where the system lacks one of the archives.
 fn redirect(libraries: &[Library], folder: &Path) -> io::Result<Option<String>> {
     fs::create_dir_all(folder)?;
     for (name, archives) in libraries {
-        let found: Option<Vec<_>> = archives.iter().map(|it| find(it)).collect();
+        let found: Option<Vec<_>> = archives.iter().map(|archive| find(archive)).collect();
         let Some(paths) = found else {
             return Ok(None);
         };
@@ -78,6 +89,7 @@ fn redirect(libraries: &[Library], folder: &Path) -> io::Result<Option<String>> 
     Ok(Some(format!("-L{}", folder.display())))
 }
 
+/// The path of a library, if the C compiler knows one. Otherwise it prints only the name.
 fn find(archive: &str) -> Option<String> {
     let question = format!("-print-file-name={archive}");
     let printed = Command::new("cc").arg(question).output().ok()?.stdout;

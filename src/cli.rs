@@ -107,7 +107,7 @@ pub fn main() -> ExitCode {
     let Arguments { command, user } = Arguments::parse();
     if user
         && !matches!(command, Command::Init(_))
-        && let Err(error) = init::user::enter_store()
+        && let Err(error) = setup::store::enter()
     {
         terminal::error(&error);
         return Exit::of_error(error.kind).into();

@@ -19,6 +19,7 @@ mod composing;
 mod countersigning;
 mod draft;
 mod edits;
+pub mod founding;
 mod ground;
 mod mending;
 mod merge;

@@ -41,7 +41,6 @@ use answer::Answer;
 use event::{Action, Event};
 
 pub use input::parse;
-pub use skills::user_folder;
 
 const HOOK: &str = "skill-patch-sentinel";
 

@@ -11,17 +11,11 @@ use checkout::{Finding, Project, ProtectedPaths, Rule};
 use format::clients::{Client, lies_in};
 use format::{RepoPath, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER, Unit};
 use gate::{Snapshot, skills_root};
-use system::{disk, real_path, variable};
+pub use setup::settings::user_folder;
+use system::{disk, real_path};
 
 use super::definitions::{files_below, is_plugin, plugin_name};
 use super::{Event, opened};
-
-/// The user's own `.claude`.
-pub fn user_folder() -> Option<PathBuf> {
-    variable("CLAUDE_CONFIG_DIR")
-        .map(PathBuf::from)
-        .or_else(|| Some(Path::new(&variable("HOME")?).join(".claude")))
-}
 
 /// A skill that the client could load, and that is not approved.
 pub struct Unapproved {

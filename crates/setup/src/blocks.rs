@@ -6,14 +6,10 @@ use base::error::Result;
 use base::limits::SMALL_FILE_BYTES;
 use system::disk;
 
+use crate::files::{self, text_of};
+
 const BEGIN: &str = "# >>> skill-patch >>>";
 const END: &str = "# <<< skill-patch <<<";
-
-/// A file's text; empty if it is missing or is not text.
-pub fn text_of(path: &Path) -> String {
-    let bytes = disk::read(path, SMALL_FILE_BYTES).unwrap_or_default();
-    String::from_utf8(bytes).unwrap_or_default()
-}
 
 /// The text of a file that is about to be rewritten, so one that cannot be read is an error.
 pub fn text_to_edit(path: &Path) -> Result<String> {
@@ -28,6 +24,11 @@ pub fn block(text: &str) -> Option<&str> {
     let end = rest.find(END)?;
     let line_end = rest[end..].find('\n').map_or(rest.len(), |at| end + at + 1);
     Some(&rest[..line_end])
+}
+
+/// A text without our part, if it has one.
+pub(crate) fn without_ours(text: &str) -> Option<String> {
+    block(text).map(|ours| text.replace(ours, ""))
 }
 
 pub fn holds_ours(path: &Path) -> bool {
@@ -51,7 +52,7 @@ fn in_line_ends_of(text: &str, lines: &str) -> String {
 
 /// Makes these lines our part of a file, at its end if it has none. Returns whether
 /// that changed the file.
-pub fn set(path: &Path, lines: &str) -> Result<bool> {
+pub(crate) fn set(path: &Path, lines: &str) -> Result<bool> {
     let old = text_to_edit(path)?;
     let ours = format!("{BEGIN}\n{lines}{END}\n");
     let new = match block(&old) {
@@ -59,23 +60,18 @@ pub fn set(path: &Path, lines: &str) -> Result<bool> {
         None => with_lines(&old, &ours),
     };
     if new != old {
-        disk::replace(path, new.as_bytes(), 0o666)?;
+        files::write(path, &new)?;
     }
     Ok(new != old)
 }
 
 /// Takes our part out of a file, and removes the file if only `empty` is left. Returns whether
 /// there was such a part.
-pub fn remove(path: &Path, empty: &str) -> Result<bool> {
-    let text = text_of(path);
-    let Some(ours) = block(&text) else {
-        return Ok(false);
-    };
-    let rest = text.replace(ours, "");
-    if rest == empty {
-        std::fs::remove_file(path).map_err(|error| disk::failed("remove", path, &error))?;
-    } else {
-        disk::replace(path, rest.as_bytes(), 0o666)?;
+pub(crate) fn remove(path: &Path, empty: &str) -> Result<bool> {
+    match without_ours(&text_of(path)) {
+        None => return Ok(false),
+        Some(rest) if rest == empty => files::remove(path)?,
+        Some(rest) => files::write(path, &rest)?,
     }
     Ok(true)
 }

@@ -4,53 +4,68 @@ use std::collections::BTreeSet;
 
 use base::error::{Error, Result};
 use checkout::{Project, uncovered_skills};
-use format::clients;
-use format::{Content, File, Mode, Policy, RepoPath, RepoPathBuf, Settings};
+use format::clients::{self, HOME_SKILLS};
+use format::{Content, File, Mode, Policy, RepoPath, RepoPathBuf, SKILLS_FOLDER};
 use git::Repo;
 use system::disk;
 use toml_edit::{Array, DocumentMut, value};
 
-/// Folders of skills, and the places of commands, subagents and rules.
+use crate::own_files::COMMAND_PATH;
+
+/// The places that a policy should cover.
 #[derive(Default)]
 pub struct Coverage {
-    pub skills: Vec<&'static str>,
-    pub texts: Vec<&'static str>,
+    skills: Vec<&'static str>,
+    /// The places of commands, subagents and rules.
+    texts: Vec<&'static str>,
+    /// The places that are left out because git ignores them. Nobody could sign what is there, so
+    /// covering it would only keep it from loading.
+    pub ignored: Vec<&'static str>,
 }
 
 impl Coverage {
-    /// Every known client's places, and the ones that are left out because git ignores them.
-    /// Nobody could sign what is there, so covering it would only keep it from loading.
-    pub fn of_all_clients(repo: &Repo) -> Result<(Self, Vec<&'static str>)> {
-        let mut all = Self {
-            skills: clients::of_all(|it| it.skills),
-            texts: clients::of_all(|it| it.texts),
-        };
-        let sample = |place: &str| match place.ends_with(".md") {
-            true => RepoPathBuf::new(place),
-            false => RepoPath::new(place).join("any/SKILL.md"),
-        };
-        let mut ignored = [all.skills.clone(), all.texts.clone()].concat();
-        let samples: Vec<_> = ignored.iter().map(|it| sample(it)).collect();
+    /// The folders of a person's own skills.
+    pub fn of_home() -> Self {
+        Self {
+            skills: HOME_SKILLS.to_vec(),
+            ..Self::default()
+        }
+    }
+
+    /// Every known client's places in a repository.
+    pub fn of_all_clients(repo: &Repo) -> Result<Self> {
+        let mut skills = clients::of_all(|places| places.skills);
+        let mut texts = clients::of_all(|places| places.texts);
+        let mut ignored = [skills.as_slice(), &texts].concat();
+        let samples = Vec::from_iter(ignored.iter().copied().map(sample_in));
         let rules = repo.ignore_rules(&Vec::from_iter(samples.iter().map(RepoPathBuf::as_path)))?;
-        ignored.retain(|it| rules.contains_key(&sample(it)) && *it != ".claude/skills");
-        all.skills.retain(|it| !ignored.contains(it));
-        all.texts.retain(|it| !ignored.contains(it));
-        Ok((all, ignored))
+        // Claude Code's own folder is covered by every policy.
+        ignored.retain(|place| {
+            rules.contains_key(&sample_in(place)) && RepoPath::new(place) != SKILLS_FOLDER
+        });
+        skills.retain(|place| !ignored.contains(place));
+        texts.retain(|place| !ignored.contains(place));
+        Ok(Self {
+            skills,
+            texts,
+            ignored,
+        })
     }
 
     /// The policy that covers these too. The rest of its text stays as it is.
     pub fn added_to(&self, policy: &Content) -> Result<Content> {
-        let settings: Settings = Policy::parse(policy)?.settings;
+        let settings = Policy::parse(policy)?.settings;
         let old = policy.files.get(Policy::SETTINGS);
-        let text = old.and_then(File::text).unwrap_or_default();
-        let unreadable = |error| Error::input(format!("{}: {error}", Policy::SETTINGS));
-        let mut document: DocumentMut = text.parse().map_err(unreadable)?;
+        let text = old.and_then(File::text).unwrap_or("");
+        let mut document = (text.parse::<DocumentMut>())
+            .map_err(|error| Error::input(error.to_string()).in_file(Policy::SETTINGS))?;
         let untouched = document.to_string();
-
-        let is_new_folder = |it: &RepoPath| settings.skill_folders.root_of(it).is_none();
-        append(&mut document, "skill_folders", &self.skills, is_new_folder);
-        let is_new_text = |it: &RepoPath| !settings.protect.matches(it);
-        append(&mut document, "protect", &self.texts, is_new_text);
+        append(&mut document, "skill_folders", &self.skills, |place| {
+            settings.skill_folders.root_of(place).is_some()
+        });
+        append(&mut document, "protect", &self.texts, |place| {
+            settings.protect.matches(place)
+        });
 
         let mut new = policy.clone();
         let mut changed = document.to_string();
@@ -58,36 +73,47 @@ impl Coverage {
             if text.contains("\r\n") {
                 changed = changed.replace("\r\n", "\n").replace('\n', "\r\n");
             }
-            let file = File::new(old.map_or(Mode::Plain, |it| it.mode), changed.into_bytes());
+            let file = File::new(
+                old.map_or(Mode::Plain, |old| old.mode),
+                changed.into_bytes(),
+            );
             new.files.insert(Policy::SETTINGS.to_owned(), file);
         }
         Ok(new)
     }
 }
 
-/// Adds the places that are new to a list, each on a line of its own.
+/// A file that could be at a place, by which to ask whether git ignores it.
+fn sample_in(place: &str) -> RepoPathBuf {
+    match place.ends_with(".md") {
+        true => RepoPathBuf::new(place),
+        false => RepoPath::new(place).join("any/SKILL.md"),
+    }
+}
+
+/// Adds the places that are not covered to a list, each on a line of its own. A new list takes
+/// the place of the default, so it gets them all.
 fn append(
     document: &mut DocumentMut,
     key: &str,
     places: &[&str],
-    is_new: impl Fn(&RepoPath) -> bool,
+    is_covered: impl Fn(&RepoPath) -> bool,
 ) {
-    let is_fresh = !document.contains_key(key);
-    let is_missing = |place: &&&str| is_new(RepoPath::new(place));
-    if !places.iter().any(|place| is_missing(&place)) {
+    let mut missing = places.to_vec();
+    missing.retain(|place| !is_covered(RepoPath::new(place)));
+    if missing.is_empty() {
         return;
     }
-    if let Some(list) = document
-        .entry(key)
-        .or_insert(value(Array::new()))
-        .as_array_mut()
-    {
-        for place in places.iter().filter(|it| is_fresh || is_missing(it)) {
-            list.push_formatted(toml_edit::Value::from(*place).decorated("\n  ", ""));
-        }
-        if is_fresh {
-            list.set_trailing_comma(true);
-            list.set_trailing("\n");
+    if !document.contains_key(key) {
+        let mut list = Array::new();
+        list.set_trailing_comma(true);
+        list.set_trailing("\n");
+        document[key] = value(list);
+        missing = places.to_vec();
+    }
+    if let Some(list) = document[key].as_array_mut() {
+        for place in missing {
+            list.push_formatted(toml_edit::Value::from(place).decorated("\n  ", ""));
         }
     }
 }
@@ -96,16 +122,23 @@ fn append(
 pub fn uncovered(project: &Project) -> Result<BTreeSet<String>> {
     let layout = project.layout();
     let skills = uncovered_skills(layout, &project.live()?)?;
-    let mut found: BTreeSet<_> = skills.iter().map(|it| it.unit.to_string()).collect();
-    for place in Coverage::of_all_clients(&project.repo)?.0.texts {
-        let full = project.site.root.join(place);
-        let is_ours = |name: &String| RepoPath::new(place).join(name) == super::COMMAND_PATH;
-        let has_text = full.is_file() || !disk::names_in(&full).iter().all(is_ours);
-        if has_text && !layout.needs_approval(RepoPath::new(place), Mode::Plain) {
-            found.insert(place.to_owned());
+    let mut found: BTreeSet<_> = skills.iter().map(|skill| skill.unit.to_string()).collect();
+    for place in Coverage::of_all_clients(&project.repo)?.texts {
+        let place = RepoPath::new(place);
+        if holds_text(project, place) && !layout.needs_approval(place, Mode::Plain) {
+            found.insert(place.to_string());
         }
     }
     Ok(found)
+}
+
+/// Whether a place holds more than our own command.
+fn holds_text(project: &Project, place: &RepoPath) -> bool {
+    let full = project.site.root.join(place);
+    full.is_file()
+        || disk::names_in(&full)
+            .iter()
+            .any(|name| place.join(name) != COMMAND_PATH)
 }
 
 /// Names what is uncovered, if anything is.

@@ -1,14 +1,21 @@
 //! Keeping the formatters that a repository uses away from signed files, whose bytes must stay.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::Path;
 
 use base::error::{Error, Result};
+use checkout::Project;
 use format::SKILLS_FOLDER;
 use gate::Layout;
 use system::disk;
 
-use super::blocks::{self, text_of, text_to_edit};
-use super::{lefthook, pre_commit};
+use crate::blocks::{self, text_to_edit};
+use crate::files::{self, text_of};
+use crate::report::{Report, Step};
+use crate::{lefthook, pre_commit};
+
+/// The formatters that read a file called `.NAMEignore`.
+const WITH_IGNORE_FILE: [&str; 2] = ["prettier", "markdownlint"];
 
 /// As in a `.gitignore`.
 const ALWAYS_SIGNED: [&str; 4] = [
@@ -22,79 +29,95 @@ const ALWAYS_SIGNED: [&str; 4] = [
 const CLI2_FILE: &str = ".claude/.markdownlint-cli2.jsonc";
 const CLI2_SETTINGS: &str = "{ \"ignores\": [\"skills/**\", \"proposals/**\"] }\n";
 
-/// What excluding the signed files did.
-#[derive(Default)]
-pub struct Excluded {
-    pub changed: Vec<PathBuf>,
-    pub warnings: Vec<Error>,
-}
-
-pub fn exclude_signed_files(root: &Path, layout: &Layout) -> Result<Excluded> {
-    let patterns = signed_files(layout);
-    let names = disk::names_in(root).join("\n");
-    let callers = pre_commit::FILES.iter().chain(&["package.json"]);
-    let callers: String = callers.map(|name| text_of(&root.join(name))).collect();
-    let mentions = [names, callers, lefthook::settings(root)].concat();
-
-    let mut done = Excluded::default();
-    let lines: String = patterns.iter().map(|it| format!("{it}\n")).collect();
-    for tool in ["prettier", "markdownlint"] {
-        let file = root.join(format!(".{tool}ignore"));
-        if !mentions.contains(tool) {
-            continue;
-        }
+pub fn exclude_signed_files(project: &Project) -> Result<Report> {
+    let root = &project.site.root;
+    let patterns = signed_files(project.layout());
+    let mentions = mentions_of_tools(root);
+    let mut report = Report::default();
+    for tool in WITH_IGNORE_FILE
+        .iter()
+        .filter(|tool| mentions.contains(*tool))
+    {
+        let name = format!(".{tool}ignore");
+        let file = root.join(&name);
         // Both are ways to use git's list, which must not gain these lines.
-        let names_another = |line: &str| {
-            line.contains(tool)
-                && line.contains("--ignore-path")
-                && !line.contains(&format!(".{tool}ignore"))
-        };
-        if file.is_symlink() || mentions.lines().any(names_another) {
+        if file.is_symlink() || names_another_list(&mentions, tool, &name) {
             let message =
                 format!("{tool} takes another tool's ignore file, so it can rewrite signed files");
-            let help = format!("give it a .{tool}ignore of its own, then run: skill-patch init");
-            done.warnings.push(Error::input(message).help(help));
-        } else if blocks::set(&file, &lines)? {
-            done.changed.push(file);
+            let help = format!("give it a {name} of its own, then run: skill-patch init");
+            report.warnings.push(Error::input(message).help(help));
+        } else if blocks::set(&file, &(patterns.join("\n") + "\n"))? {
+            report.to_commit.push(file);
         }
     }
     if mentions.contains("markdownlint-cli2") && !root.join(CLI2_FILE).exists() {
-        disk::replace(&root.join(CLI2_FILE), CLI2_SETTINGS.as_bytes(), 0o666)?;
-        done.changed.push(root.join(CLI2_FILE));
+        files::write(&root.join(CLI2_FILE), CLI2_SETTINGS)?;
+        report.to_commit.push(root.join(CLI2_FILE));
     }
-    let files = pre_commit::FILES.iter().map(|name| root.join(name));
-    for file in files.filter(|file| file.exists()) {
+    let of_framework = pre_commit::FILES.iter().map(|name| root.join(name));
+    for file in of_framework.filter(|file| file.exists()) {
         let old = text_to_edit(&file)?;
         match pre_commit::excluding(&file, &old, &patterns) {
             Ok(new) if new == old => {}
             Ok(new) => {
-                disk::replace(&file, new.as_bytes(), 0o666)?;
-                done.changed.push(file);
+                files::write(&file, &new)?;
+                report.to_commit.push(file);
             }
-            Err(warning) => done.warnings.push(warning),
+            Err(warning) => report.warnings.push(warning),
         }
     }
-    Ok(done)
+    report.steps = report
+        .to_commit
+        .iter()
+        .cloned()
+        .map(Step::Exclusion)
+        .collect();
+    Ok(report)
 }
 
+/// All in which a formatter's name would show: the names of the top files, and what could run it.
+fn mentions_of_tools(root: &Path) -> String {
+    let callers = pre_commit::FILES.iter().chain(&["package.json"]);
+    let callers = callers.map(|name| text_of(&root.join(name))).collect();
+    [
+        disk::names_in(root).join("\n"),
+        callers,
+        lefthook::settings(root),
+    ]
+    .concat()
+}
+
+/// Finds a call such as `prettier --ignore-path .gitignore`.
+fn names_another_list(mentions: &str, tool: &str, own_list: &str) -> bool {
+    let mut calls = mentions.lines().filter(|line| line.contains(tool));
+    calls.any(|call| call.contains("--ignore-path") && !call.contains(own_list))
+}
+
+/// Patterns, as in a `.gitignore`, for all that a signature covers.
 fn signed_files(layout: &Layout) -> Vec<String> {
-    let mut patterns = Vec::from(ALWAYS_SIGNED.map(str::to_owned));
+    let mut more = BTreeSet::from_iter(Vec::from(layout.protect.clone()));
     let targets = layout.links.targets.values().flatten();
     let targets = targets.filter(|target| target.is_plain());
-    let mut more: Vec<_> = targets.map(|it| format!("/{it}")).collect();
-    let others = layout
+    more.extend(targets.map(|target| format!("/{target}")));
+    for folder in layout
         .skill_folders
         .iter()
-        .filter(|it| *it != SKILLS_FOLDER);
-    more.extend(others.map(|it| format!("{}/{it}", if it.starts_with('.') { "**" } else { "" })));
-    more.extend(Vec::from(layout.protect.clone()));
+        .filter(|folder| *folder != SKILLS_FOLDER)
+    {
+        // A folder whose name starts with a dot counts at any depth.
+        let above = if folder.starts_with('.') { "**" } else { "" };
+        more.insert(format!("{above}/{folder}"));
+    }
     more.retain(|pattern| !pattern.contains(char::is_control));
-    more.sort();
-    more.dedup();
-    let spelled = |it: &String| {
-        it.strip_prefix("./")
-            .map_or(it.clone(), |it| format!("/{it}"))
-    };
-    patterns.extend(more.iter().map(spelled));
-    patterns
+    let more = more
+        .into_iter()
+        .map(|pattern| match pattern.strip_prefix("./") {
+            Some(from_top) => format!("/{from_top}"),
+            None => pattern,
+        });
+    ALWAYS_SIGNED
+        .map(str::to_owned)
+        .into_iter()
+        .chain(more)
+        .collect()
 }

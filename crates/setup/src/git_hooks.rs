@@ -9,7 +9,8 @@ use base::limits::FILE_BYTES;
 use git::ask_git;
 use system::disk;
 
-use super::blocks::{self, block, text_of};
+use crate::blocks::{self, block};
+use crate::files::{self, is_there, text_of};
 
 /// One of our git hooks.
 pub struct Hook {
@@ -17,21 +18,20 @@ pub struct Hook {
     pub script: &'static str,
 }
 
-pub const LOCAL: [Hook; 2] = [
-    Hook {
-        name: "commit-msg",
-        script: include_str!("../hooks/commit-msg"),
-    },
-    Hook {
-        name: "pre-push",
-        script: include_str!("../hooks/pre-push"),
-    },
-];
-
-pub const SERVER: Hook = Hook {
+pub const COMMIT_MSG: Hook = Hook {
+    name: "commit-msg",
+    script: include_str!("../hooks/commit-msg"),
+};
+pub const PRE_PUSH: Hook = Hook {
+    name: "pre-push",
+    script: include_str!("../hooks/pre-push"),
+};
+pub const PRE_RECEIVE: Hook = Hook {
     name: "pre-receive",
     script: include_str!("../hooks/pre-receive"),
 };
+/// The hooks of a clone.
+pub const LOCAL: [Hook; 2] = [COMMIT_MSG, PRE_PUSH];
 
 const SHEBANG: &str = "#!/bin/sh\n";
 const KEPT_SUFFIX: &str = ".before-skill-patch";
@@ -40,8 +40,9 @@ const NAMES_FOLDER: &str = "before-skill-patch";
 
 /// How a hook's file is started.
 #[derive(Clone, Copy, PartialEq)]
-enum Start {
+pub enum Start {
     AsProgram,
+    /// A hook manager hands it to `sh`, whatever its permissions.
     ByShell,
 }
 
@@ -62,51 +63,43 @@ pub fn folder(root: &Path) -> Result<PathBuf> {
 
 pub fn is_executable(path: &Path) -> bool {
     path.metadata()
-        .is_ok_and(|it| it.permissions().mode() & 0o100 != 0)
+        .is_ok_and(|file| file.permissions().mode() & 0o100 != 0)
 }
 
 impl Hook {
     /// Puts our block at the top of a shell script that is there, which keeps its name and folder:
     /// many hooks depend on both. Any other hook gets another name, and runs after ours.
-    pub fn install(&self, path: &Path) -> Result<()> {
-        self.put(path, Start::AsProgram)?;
-        if is_executable(path) {
+    pub fn install(&self, path: &Path, start: Start) -> Result<()> {
+        let old = text_of(path);
+        let kept = self.kept_beside(path);
+        match self.joined_with(&old, path, start) {
+            Some(new) if new == old => {}
+            Some(new) => files::write_script(path, &new)?,
+            None if !is_there(path) && !is_there(&kept) => files::write_script(path, self.script)?,
+            None => {
+                keep(path, &kept)?;
+                let line = self.line_that_runs(&kept, start)?;
+                take_the_place_of(path, &format!("{}{line}", self.script))?;
+            }
+        }
+        if start == Start::ByShell || is_executable(path) {
             return Ok(());
         }
         let allowed = std::fs::set_permissions(path, PermissionsExt::from_mode(0o755));
         allowed.map_err(|error| disk::failed("write", path, &error))
     }
 
-    /// The same for a script that a hook manager hands to `sh`, whatever its permissions.
-    pub fn install_for_shell(&self, path: &Path) -> Result<()> {
-        self.put(path, Start::ByShell)
-    }
-
-    fn put(&self, path: &Path, start: Start) -> Result<()> {
-        let runs = start == Start::ByShell || is_executable(path);
-        let ours = block(self.script).unwrap_or_default();
-        let kept = self.kept_beside(path);
-        let is_there = path.symlink_metadata().is_ok();
-        let old = text_of(path);
-        let (shebang, rest) = split_shebang(&old);
-        let new = match block(&old) {
-            Some(installed) => old.replace(installed, ours),
-            None if !is_there && kept.symlink_metadata().is_err() => self.script.to_owned(),
-            None if runs && !path.is_symlink() && !old.is_empty() && is_shell(shebang) => {
-                format!("{shebang}{ours}{rest}")
-            }
-            None => {
-                if is_there {
-                    keep(path, &kept)?;
-                }
-                let line = self.line_that_runs(&kept, start)?;
-                return take_the_place_of(path, &format!("{}{line}", self.script));
-            }
-        };
-        if new == old {
-            return Ok(());
+    /// A hook's text with our block in it, if it can take that. A hook that git does not run
+    /// cannot, since making it executable would switch it on.
+    fn joined_with(&self, old: &str, path: &Path, start: Start) -> Option<String> {
+        let ours = block(self.script)?;
+        if let Some(installed) = block(old) {
+            return Some(old.replace(installed, ours));
         }
-        disk::replace(path, new.as_bytes(), 0o777)
+        let runs = start == Start::ByShell || is_executable(path);
+        let (shebang, rest) = split_shebang(old);
+        (runs && !path.is_symlink() && !old.is_empty() && is_shell(shebang))
+            .then(|| format!("{shebang}{ours}{rest}"))
     }
 
     fn line_that_runs(&self, kept: &Path, start: Start) -> Result<String> {
@@ -115,7 +108,9 @@ impl Hook {
         let mut file = format!("{name}{KEPT_SUFFIX}");
         if text.contains("basename") || text.contains("0##*/") {
             let link = self.link_beside(kept);
-            let _ = std::fs::remove_file(&link);
+            if is_there(&link) {
+                files::remove(&link)?;
+            }
             let made = std::fs::create_dir_all(kept.with_file_name(NAMES_FOLDER));
             made.and_then(|()| symlink(format!("../{file}"), &link))
                 .map_err(|error| disk::failed("write", &link, &error))?;
@@ -128,20 +123,19 @@ impl Hook {
         })
     }
 
-    /// Returns whether it was there.
+    /// Takes our block out, or gives a kept hook its name back. Returns whether ours was there.
     pub fn uninstall(&self, path: &Path) -> Result<bool> {
         let kept = self.kept_beside(path);
-        let text = text_of(path);
-        let rest = block(&text).map(|ours| text.replace(ours, ""));
-        let only_runs_kept =
-            |rest: String| rest.lines().skip(1).all(|it| it.contains(NAMES_FOLDER));
-        if kept.symlink_metadata().is_ok() && rest.is_some_and(only_runs_kept) {
-            std::fs::rename(&kept, path).map_err(|error| disk::failed("rename", &kept, &error))?;
-            let _ = std::fs::remove_file(self.link_beside(path));
-            let _ = std::fs::remove_dir(path.with_file_name(NAMES_FOLDER));
-            return Ok(true);
+        let rest = blocks::without_ours(&text_of(path));
+        if !is_there(&kept) || !rest.as_deref().is_some_and(only_runs_kept) {
+            return blocks::remove(path, SHEBANG);
         }
-        blocks::remove(path, SHEBANG)
+        std::fs::rename(&kept, path).map_err(|error| disk::failed("rename", &kept, &error))?;
+        let link = self.link_beside(path);
+        if is_there(&link) {
+            files::remove_with_folders(&link, path.parent().unwrap_or(path))?;
+        }
+        Ok(true)
     }
 
     fn link_beside(&self, path: &Path) -> PathBuf {
@@ -153,29 +147,57 @@ impl Hook {
     }
 }
 
+/// Whether a script has no line of the user's. Both ways to run a kept hook hold this name.
+fn only_runs_kept(script: &str) -> bool {
+    script
+        .lines()
+        .skip(1)
+        .all(|line| line.contains(NAMES_FOLDER))
+}
+
+/// What a hook's file is, as far as a copy must be the same.
+#[derive(PartialEq)]
+enum Original {
+    Link(PathBuf),
+    File(Vec<u8>),
+}
+
+impl Original {
+    fn at(path: &Path) -> Result<Self> {
+        match path.read_link() {
+            Ok(target) => Ok(Self::Link(target)),
+            Err(_) => disk::read(path, FILE_BYTES).map(Self::File),
+        }
+    }
+}
+
 /// Copies a hook to its new name. A run that was killed may have done that already.
 fn keep(path: &Path, kept: &Path) -> Result<()> {
-    let target = path.read_link().ok();
-    let bytes = disk::read(path, FILE_BYTES);
-    if kept.symlink_metadata().is_ok() {
-        if kept.read_link().ok() == target && disk::read(kept, FILE_BYTES).ok() == bytes.ok() {
+    if !is_there(path) {
+        return Ok(());
+    }
+    let original = Original::at(path)?;
+    if is_there(kept) {
+        if Original::at(kept)? == original {
             return Ok(());
         }
         let message = format!("both {} and {} exist", path.display(), kept.display());
         let help = "join the two into one, under the first name, then run this again";
         return Err(Error::input(message).help(help));
     }
-    match target {
-        Some(target) => symlink(target, kept).map_err(|error| disk::failed("write", kept, &error)),
-        None if is_executable(path) => disk::replace(kept, &bytes?, 0o777),
-        None => disk::replace(kept, &bytes?, 0o666),
+    match original {
+        Original::Link(target) => {
+            symlink(target, kept).map_err(|error| disk::failed("write", kept, &error))
+        }
+        Original::File(bytes) if is_executable(path) => disk::replace(kept, &bytes, 0o777),
+        Original::File(bytes) => disk::replace(kept, &bytes, 0o666),
     }
 }
 
 /// Replaces a hook in one step. If it is a link, what that leads to stays as it is.
 fn take_the_place_of(path: &Path, script: &str) -> Result<()> {
     let new = path.with_added_extension("skill-patch-new");
-    disk::replace(&new, script.as_bytes(), 0o777)?;
+    files::write_script(&new, script)?;
     std::fs::rename(&new, path).map_err(|error| disk::failed("write", path, &error))
 }
 

@@ -1,13 +1,20 @@
 //! The `hooks` of a client's JSON settings: for each event a list, of hooks or of groups of them.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::settings::Settings;
+use crate::json_file::Settings;
+use crate::programs::SENTINEL;
 
-pub const PROGRAM: &str = "skill-patch-sentinel";
+/// One of our hooks, with all that decides when it runs.
+#[derive(PartialEq)]
+pub(crate) struct Listed<'a> {
+    pub event: &'a str,
+    pub matcher: &'a Value,
+    pub hook: &'a Value,
+}
 
 /// The shell command of a hook. Copilot has its own key for it.
-pub fn command_of(hook: &Value) -> Option<&str> {
+pub(crate) fn command_of(hook: &Value) -> Option<&str> {
     hook["command"].as_str().or(hook["bash"].as_str())
 }
 
@@ -21,67 +28,69 @@ fn lists(settings: &Settings) -> impl Iterator<Item = (&String, &Vec<Value>)> {
     events.filter_map(|(event, list)| Some((event, list.as_array()?)))
 }
 
-/// Each of our hooks: its event, its matcher, and the hook itself.
-pub fn ours(settings: &Settings) -> Vec<(&str, &Value, &Value)> {
+pub(crate) fn ours(settings: &Settings) -> Vec<Listed<'_>> {
     let mut found = Vec::new();
     for (event, list) in lists(settings) {
         for item in list {
             let grouped = item["hooks"].as_array().into_iter().flatten();
-            let hooks = grouped.chain([item]).filter(|hook| runs(hook, PROGRAM));
-            found.extend(hooks.map(|hook| (event.as_str(), &item["matcher"], hook)));
+            let hooks = grouped.chain([item]).filter(|hook| runs(hook, SENTINEL));
+            found.extend(hooks.map(|hook| Listed {
+                event,
+                matcher: &item["matcher"],
+                hook,
+            }));
         }
     }
     found
 }
 
-pub fn holds_exactly(settings: &Settings, wanted: &Settings) -> bool {
-    let present = ours(settings);
-    let wanted = ours(wanted);
-    present.len() == wanted.len() && wanted.iter().all(|hook| present.contains(hook))
+pub(crate) fn holds_exactly(settings: &Settings, wanted: &Settings) -> bool {
+    ours(settings).len() == ours(wanted).len() && lost(wanted, settings).is_none()
 }
 
 /// The event of one of our hooks that `old` has and `new` has not.
 pub fn lost<'a>(old: &'a Settings, new: &Settings) -> Option<&'a str> {
     let kept = ours(new);
-    let mut hooks = ours(old).into_iter();
-    hooks
-        .find(|hook| !kept.contains(hook))
-        .map(|(event, ..)| event)
+    let lost = ours(old).into_iter().find(|hook| !kept.contains(hook))?;
+    Some(lost.event)
 }
 
 /// Adds the wanted hooks after the user's own, in place of older ones of ours.
-pub fn replace(settings: &mut Settings, wanted: &Settings) {
+pub(crate) fn replace(settings: &mut Settings, wanted: &Settings) {
     if holds_exactly(settings, wanted) {
         return;
     }
-    remove(settings, PROGRAM);
+    remove(settings, SENTINEL);
     for (event, added) in lists(wanted) {
-        let list = &mut settings.entry("hooks").or_insert_with(|| json!({}))[event];
+        let list = &mut settings.entry("hooks").or_insert(Value::Null)[event];
         let own = list.as_array().into_iter().flatten();
         *list = own.chain(added).cloned().collect();
     }
 }
 
 /// Removes the hooks that run a program, and whatever only they had filled.
-pub fn remove(settings: &mut Settings, program: &str) {
-    /// Keeps a list unless this empties it.
-    fn thin(list: &mut Value, mut keep: impl FnMut(&mut Value) -> bool) -> bool {
-        let Some(items) = list.as_array_mut().filter(|items| !items.is_empty()) else {
-            return true;
-        };
-        items.retain_mut(&mut keep);
-        !items.is_empty()
+pub(crate) fn remove(settings: &mut Settings, program: &str) {
+    if let Some(Value::Object(events)) = settings.get_mut("hooks")
+        && !events.is_empty()
+    {
+        events.retain(|_, list| stays_without(list, program));
+        if events.is_empty() {
+            settings.shift_remove("hooks");
+        }
     }
-    let events = settings.get_mut("hooks").and_then(Value::as_object_mut);
-    let Some(events) = events.filter(|it| !it.is_empty()) else {
-        return;
-    };
-    let is_kept = |item: &mut Value| match item.get_mut("hooks") {
-        Some(hooks) => thin(hooks, |hook| !runs(hook, program)),
-        None => !runs(item, program),
-    };
-    events.retain(|_, list| thin(list, is_kept));
-    if events.is_empty() {
-        settings.shift_remove("hooks");
+}
+
+/// Takes a program's hooks out of a list, a group or a hook, and says whether that should stay.
+/// A list that was empty before is the user's, and stays.
+fn stays_without(item: &mut Value, program: &str) -> bool {
+    if let Some(grouped) = item.get_mut("hooks") {
+        return stays_without(grouped, program);
+    }
+    match item {
+        Value::Array(items) if !items.is_empty() => {
+            items.retain_mut(|item| stays_without(item, program));
+            !items.is_empty()
+        }
+        hook => !runs(hook, program),
     }
 }

@@ -1,11 +1,14 @@
 //! Whether git ignores a file that must be committed. Many repositories ignore all of `.claude`.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use base::error::{Error, Result};
-use base::text::quote;
-use format::RepoPath;
-use git::Repo;
+use base::text::{count, quote};
+use checkout::Project;
+use format::{Mode, Policy, RepoPath, RepoPathBuf};
+use gate::Class;
+use git::{Repo, Site};
 
 const FOLDER: &RepoPath = RepoPath::new(".claude");
 
@@ -23,6 +26,12 @@ const NEEDED: [(&str, &[&str]); 8] = [
 const PROPOSALS: &[&str] = &["proposals/", "proposals/SP-*", "proposals/.gitattributes"];
 const SKILLS: &[&str] = &["skills/", "skills/**/*.md", "skills/*/"];
 
+/// The list of files that git ignores in this clone alone.
+pub fn list_of_clone(site: &Site) -> PathBuf {
+    site.common_dir().join("info/exclude")
+}
+
+/// Refuses rules that keep our files out of a commit, and offers the exceptions that let them in.
 pub fn require_committable(repo: &Repo) -> Result<()> {
     let mut paths = Vec::from(NEEDED.map(|(path, _)| RepoPath::new(path)));
     paths.push(FOLDER);
@@ -30,11 +39,14 @@ pub fn require_committable(repo: &Repo) -> Result<()> {
     if rules.is_empty() {
         return Ok(());
     }
-    let mut lines = Vec::new();
-    if rules.contains_key(FOLDER) {
-        // Whatever else is in that folder stays ignored.
-        lines.extend(["!/.claude/".to_owned(), "/.claude/*".to_owned()]);
-    }
+    let (what, mut lines) = match rules.contains_key(FOLDER) {
+        // With these two lines, whatever else is in that folder stays ignored.
+        true => (
+            ".claude",
+            vec!["!/.claude/".to_owned(), "/.claude/*".to_owned()],
+        ),
+        false => ("files in .claude", Vec::new()),
+    };
     let ignored = NEEDED
         .iter()
         .filter(|(path, _)| rules.contains_key(RepoPath::new(path)));
@@ -45,11 +57,6 @@ pub fn require_committable(repo: &Repo) -> Result<()> {
         }
     }
     let sources: BTreeSet<_> = rules.values().collect();
-    let what = if rules.contains_key(FOLDER) {
-        ".claude"
-    } else {
-        "files in .claude"
-    };
     let mut error = Error::input(format!("git ignores {what}, which every clone needs"));
     error.notes.extend(sources.iter().map(ToString::to_string));
     error = error.help("take that rule out, or narrow it");
@@ -61,4 +68,24 @@ pub fn require_committable(repo: &Repo) -> Result<()> {
     let file = quote(&repo.site().root.join(".gitignore").to_string_lossy());
     let append = format!("printf '\\n%s' {} '' >> {file}", words.join(" "));
     Err(error.help(format!("or add exceptions: {append}")))
+}
+
+/// Names the protected files that git ignores. No commit takes them, so they would stay unapproved.
+pub fn require_signable(project: &Project) -> Result<()> {
+    let mut changed = project.changed()?;
+    changed.retain(|path| project.layout().classify(path, Mode::Plain) == Class::Protected);
+    let paths = Vec::from_iter(changed.iter().map(RepoPathBuf::as_path));
+    let ignored = project.repo.ignored(&paths)?;
+    let Some(first) = ignored.first() else {
+        return Ok(());
+    };
+    let files = count(ignored.len(), "protected file");
+    let settings = Policy::SETTINGS;
+    Err(
+        Error::input(format!("git ignores {files}, such as {first}"))
+            .note("nobody can sign such a file, and agents that read it are held back")
+            .help(format!(
+                "move it out of the repository, or add it to `ignore` in {settings}"
+            )),
+    )
 }

@@ -1,46 +1,37 @@
-//! What `init` registers and `uninstall` removes. The texts come from `hooks/`.
+//! Registers, probes and removes the hooks. Their texts come from `hooks/`.
+//!
+//! Start with [`install`], [`doctor`] and [`uninstall`], which hold the steps of those commands.
+//! Nothing here signs or prints: each step returns what it did.
+//!
+//! | The hooks of | Are in |
+//! |---|---|
+//! | Claude Code | [`settings`] |
+//! | any other client | [`others`], with one row for each in `others/table.rs` |
+//! | git | [`managers`], which picks the file, and `git_hooks.rs`, which writes it |
 
 pub mod blocks;
 pub mod coverage;
+pub mod doctor;
+mod files;
 pub mod formatters;
-pub mod git_hooks;
+mod git_hooks;
 pub mod hook_lists;
-pub mod ignored;
+mod ignored;
+pub mod install;
+mod json_file;
 pub mod lefthook;
 pub mod managers;
 pub mod others;
+mod own_files;
 mod pre_commit;
-pub mod programs;
+mod programs;
+mod report;
+pub mod sandbox;
+pub mod server;
 pub mod settings;
 pub mod store;
+mod tool_call;
+pub mod uninstall;
 
-use std::path::Path;
-
-use base::error::{Error, Result};
-use checkout::{Project, selector};
-use format::{Mode, RepoPath, RepoPathBuf, Unit};
-
-pub const COMMAND_PATH: &RepoPath = RepoPath::new(".claude/commands/skill-review.md");
-pub const COMMAND: &str = include_str!("../hooks/skill-review.md");
-
-/// Keeps git from converting the line ends of what is signed.
-pub const ATTRIBUTES_PATH: &RepoPath = RepoPath::new(".claude/proposals/.gitattributes");
-pub const ATTRIBUTES: &str = "# Signed bytes must reach every clone unchanged.\n* -text\n";
-
-/// Refuses a file that changes only by a signature. Writing it would unsettle the checkout.
-pub fn require_free(project: &Project, file: &Path) -> Result<()> {
-    let is_signed = |path: &RepoPathBuf| {
-        project.layout().needs_approval(path, Mode::Plain) && project.is_rooted()
-    };
-    let Some(path) = project.site.relative(file).filter(is_signed) else {
-        return Ok(());
-    };
-    let propose = format!(
-        "skill-patch propose {} --from COPY",
-        selector(&Unit::Path(path.clone()))
-    );
-    Err(
-        Error::refused(format!("{path} is protected, so it stays as it is"))
-            .help(format!("make the change in a copy, then run: {propose}")),
-    )
-}
+pub use report::{Report, Step};
+pub use tool_call::ToolCall;

@@ -8,7 +8,7 @@ use base::frontmatter;
 use serde::Deserialize;
 use toml_edit::DocumentMut;
 
-use super::blocks::with_lines;
+use crate::blocks::with_lines;
 
 pub const FILES: [&str; 3] = [
     ".pre-commit-config.yaml",
@@ -26,7 +26,7 @@ struct Settings {
 
 /// The settings with these patterns excluded, or what the user has to do instead.
 pub fn excluding(file: &Path, text: &str, patterns: &[String]) -> Result<String> {
-    let mut wanted: Vec<_> = patterns.iter().map(|it| expression(it)).collect();
+    let mut wanted: Vec<_> = patterns.iter().map(|pattern| expression(pattern)).collect();
     wanted.retain(|expression| !text.contains(expression));
     if wanted.is_empty() {
         return Ok(text.to_owned());
@@ -55,18 +55,22 @@ fn expression(pattern: &str) -> String {
         None if pattern.contains('/') => ("^", pattern.trim_start_matches('/')),
         None => ("(^|/)", pattern),
     };
-    let piece = |c: char| match c {
-        '*' => "[^/]*".to_owned(),
-        '.' => "[.]".to_owned(),
-        '/' | '-' | '_' => c.to_string(),
-        _ if c.is_alphanumeric() => c.to_string(),
-        _ => "[^/]".to_owned(),
-    };
     let parts = rest
         .split("**/")
         .map(|part| part.chars().map(piece).collect());
     let parts: Vec<String> = parts.collect();
     format!("{start}{}(/|$)", parts.join("(.*/)?"))
+}
+
+/// What matches one character of a pattern. One that would need a backslash matches any.
+fn piece(character: char) -> String {
+    match character {
+        '*' => "[^/]*".to_owned(),
+        '.' => "[.]".to_owned(),
+        '/' | '-' | '_' => character.to_string(),
+        _ if character.is_alphanumeric() => character.to_string(),
+        _ => "[^/]".to_owned(),
+    }
 }
 
 /// An expression that matches what either does. Under `(?x)` a last line may end in a comment.
@@ -76,6 +80,7 @@ fn either(old: &str, wanted: &str) -> Option<String> {
     (!last_line.contains('#')).then(|| format!("{old}|{wanted}"))
 }
 
+/// `None`, here and for YAML, where the file cannot be read or safely edited.
 fn in_toml(text: &str, wanted: &str) -> Option<String> {
     let mut settings: DocumentMut = text.parse().ok()?;
     let new = match settings.get("exclude") {
@@ -90,17 +95,7 @@ fn in_toml(text: &str, wanted: &str) -> Option<String> {
 /// the end, until the file reads as it should.
 fn in_yaml(text: &str, wanted: &str) -> Option<String> {
     const MOST_TRIES: usize = 500;
-    let read = |text: &str| {
-        frontmatter::yaml::<Settings>(text)
-            .ok()
-            .map(|it| it.exclude)
-    };
-    let reads_as = |text: &str, value: &str| {
-        read(text)
-            .flatten()
-            .is_some_and(|it| it.trim_end() == value)
-    };
-    let Some(old) = read(text)? else {
+    let Some(old) = frontmatter::yaml::<Settings>(text).ok()?.exclude else {
         let lines = format!("# Signed files must keep their bytes.\nexclude: '{wanted}'\n");
         return Some(with_lines(text, &lines)).filter(|new| reads_as(new, wanted));
     };
@@ -114,10 +109,15 @@ fn in_yaml(text: &str, wanted: &str) -> Option<String> {
     tries.find(|new| reads_as(new, &value))
 }
 
+fn reads_as(text: &str, exclude: &str) -> bool {
+    let settings = frontmatter::yaml::<Settings>(text);
+    settings.is_ok_and(|found| found.exclude.as_deref().map(str::trim_end) == Some(exclude))
+}
+
 /// Where the lines of the top-level `exclude` end.
 fn end_of_exclude(text: &str) -> Option<usize> {
-    let is_key = |line: &&str| line.trim_start_matches('\u{FEFF}').starts_with("exclude:");
-    let mut rest = text.split_inclusive('\n').skip_while(|line| !is_key(line));
+    let lines = text.trim_start_matches('\u{FEFF}').split_inclusive('\n');
+    let mut rest = lines.skip_while(|line| !line.starts_with("exclude:"));
     rest.next()?;
     let later = rest.skip_while(|line| line.starts_with(char::is_whitespace));
     Some(text.len() - later.map(str::len).sum::<usize>())

@@ -1,12 +1,14 @@
 //! Where our programs are, and how a hook finds them when its PATH lacks them.
 
+use std::env;
 use std::path::{Path, PathBuf};
 
 use base::error::Result;
 use git::{Site, run_git};
-use system::real_path;
+use system::{disk, real_path};
 
-use super::hook_lists::PROGRAM;
+pub const SENTINEL: &str = "skill-patch-sentinel";
+pub const GIT_HOOK: &str = "skill-patch-git-hook";
 
 /// The git setting that holds the folder.
 const FOLDER_SETTING: &str = "skill-patch.bin";
@@ -21,18 +23,19 @@ pub const HOW_TO_INSTALL: &str =
 ///
 /// A package manager keeps links in one folder, and replaces the folder behind them at each
 /// upgrade. So the links are what a hook must remember.
-pub fn folder() -> String {
-    let program = std::env::current_exe().unwrap_or_default();
+pub fn folder() -> Result<String> {
+    let program = env::current_exe();
+    let program = program.map_err(|error| disk::failed("find", "skill-patch".as_ref(), &error))?;
     let own = real_path(program.parent().unwrap_or(&program));
-    let started_as = PathBuf::from(std::env::args_os().next().unwrap_or_default());
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let named = started_as.parent().filter(|it| *it != Path::new(""));
-    let candidates = named.map(real_path).into_iter();
-    let leads_to_ours = |it: &PathBuf| real_path(&it.join(PROGRAM)) == own.join(PROGRAM);
-    let found = candidates
-        .chain(std::env::split_paths(&path).filter(|it| it.is_absolute()))
-        .find(leads_to_ours);
-    found.unwrap_or(own).to_string_lossy().into_owned()
+    let started_as = env::args_os().next().map(PathBuf::from);
+    let named = started_as.as_deref().and_then(Path::parent);
+    let named = named.filter(|folder| *folder != Path::new(""));
+    let path = env::var_os("PATH");
+    let on_path = path.iter().flat_map(env::split_paths);
+    let found = (named.map(real_path).into_iter())
+        .chain(on_path.filter(|folder| folder.is_absolute()))
+        .find(|folder| real_path(&folder.join(SENTINEL)) == own.join(SENTINEL));
+    Ok(found.unwrap_or(own).to_string_lossy().into_owned())
 }
 
 /// Shell words for the end of PATH, which give the folders that [`note_in_git`] noted.
@@ -45,12 +48,13 @@ pub fn noted_folders() -> String {
 
 pub fn note_in_git(site: &Site) -> Result<()> {
     forget_in_git(&site.root);
-    let folder = folder();
+    let folder = folder()?;
     run_git(&site.root, &["config", FOLDER_SETTING, &folder])?;
     let git_folder = real_path(&site.common_dir());
-    let top = git_folder.parent().filter(|_| git_folder.ends_with(".git"));
-    let real_folder = real_path(Path::new(&folder));
-    if let Some(inside) = top.and_then(|top| real_folder.strip_prefix(top).ok()) {
+    if git_folder.ends_with(".git")
+        && let Some(top) = git_folder.parent()
+        && let Ok(inside) = real_path(folder.as_ref()).strip_prefix(top)
+    {
         let relative = format!("../{}", inside.display());
         run_git(&site.root, &["config", RELATIVE_SETTING, &relative])?;
     }

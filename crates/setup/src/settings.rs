@@ -1,101 +1,94 @@
 //! Our hooks in Claude Code's settings files.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use base::error::{Error, Result};
-use base::{limits, text};
 use format::{OnError, RepoPath};
-use serde_json::{Map, Value, json};
-use system::disk;
+use serde_json::Value;
+use system::variable;
 
-use super::hook_lists::{self, PROGRAM};
-use super::programs::HOW_TO_INSTALL;
+pub use crate::json_file::Settings;
+use crate::programs::{HOW_TO_INSTALL, SENTINEL};
+use crate::{hook_lists, json_file};
 
 /// Committed, so that it reaches teammates.
 pub const SHARED: &RepoPath = RepoPath::new(".claude/settings.json");
-/// Not committed. A client started in a subfolder loads this one only. It runs a hook that is in both just once.
+/// Not committed. A client that is started in a subfolder loads only this one. A hook that is in
+/// both files runs once.
 pub const LOCAL: &RepoPath = RepoPath::new(".claude/settings.local.json");
-/// In the local file: the folder of our programs, for a client whose PATH lacks it.
+/// In a file that is not committed: the folder of our programs, for a client whose PATH lacks it.
 pub const BIN_VARIABLE: &str = "SKILL_PATCH_BIN";
 
+/// This project is also a plugin, whose hooks are in the same file.
 const HOOKS: &str = include_str!("../hooks/hooks.json");
 const MISSING: &str = "skill-patch is not installed, and the policy sets on_error to deny.";
 const PYTHON_HOOK: &str = "check_skill_patch_sentinel";
 
-/// One of a client's settings files.
-pub type Settings = Map<String, Value>;
-
-pub fn parse_object(bytes: &[u8]) -> Result<Settings> {
-    let source = text::decode(bytes)?;
-    if source.trim().is_empty() {
-        return Ok(Settings::new());
-    }
-    serde_json::from_str(source)
-        .map_err(|error| Error::input(format!("not a JSON object: {error}")))
+/// A type of value, and the keys that must have it.
+struct Shape {
+    name: &'static str,
+    fits: fn(&Value) -> bool,
+    keys: &'static str,
 }
 
-/// Parses settings, and refuses the type errors for which the client would drop the whole file, hooks included.
+/// For a value of another type, the client drops the whole file, and our hooks with it.
+const SHAPES: [Shape; 5] = [
+    Shape {
+        name: "an object",
+        fits: Value::is_object,
+        keys: "env permissions statusLine enabledPlugins skillOverrides sandbox attribution",
+    },
+    Shape {
+        name: "an object of lists",
+        fits: |value| matches!(value, Value::Object(lists) if lists.values().all(Value::is_array)),
+        keys: "hooks",
+    },
+    Shape {
+        name: "a list of strings",
+        fits: |value| matches!(value, Value::Array(items) if items.iter().all(Value::is_string)),
+        keys: "permissions.allow permissions.deny permissions.ask \
+               permissions.additionalDirectories enabledMcpjsonServers disabledMcpjsonServers",
+    },
+    Shape {
+        name: "a string",
+        fits: Value::is_string,
+        keys: "model outputStyle apiKeyHelper language permissions.defaultMode",
+    },
+    Shape {
+        name: "true or false",
+        fits: Value::is_boolean,
+        keys: "disableAllHooks includeCoAuthoredBy enableAllProjectMcpServers alwaysThinkingEnabled",
+    },
+];
+
+/// The user's own `.claude`.
+pub fn user_folder() -> Option<PathBuf> {
+    variable("CLAUDE_CONFIG_DIR")
+        .map(PathBuf::from)
+        .or_else(|| Some(Path::new(&variable("HOME")?).join(".claude")))
+}
+
+/// The user's own settings, which hold for every project.
+pub(crate) fn user_file() -> Option<PathBuf> {
+    Some(user_folder()?.join("settings.json"))
+}
+
+/// Parses settings, and refuses those that the client would drop.
 pub fn parse(bytes: &[u8]) -> Result<Settings> {
-    let root = Value::Object(parse_object(bytes)?);
-    let is_strings = |value: &Value| {
-        value
-            .as_array()
-            .is_some_and(|items| items.iter().all(Value::is_string))
-    };
-    let holds_lists = |value: &Value| {
-        value
-            .as_object()
-            .is_some_and(|events| events.values().all(Value::is_array))
-    };
-    type Fits<'a> = &'a dyn Fn(&Value) -> bool;
-    let shapes: [(&str, &str, Fits); 5] = [
-        (
-            "env permissions statusLine enabledPlugins skillOverrides sandbox attribution",
-            "an object",
-            &Value::is_object,
-        ),
-        ("hooks", "an object of lists", &holds_lists),
-        (
-            "permissions/allow permissions/deny permissions/ask permissions/additionalDirectories enabledMcpjsonServers disabledMcpjsonServers",
-            "a list of strings",
-            &is_strings,
-        ),
-        (
-            "model outputStyle apiKeyHelper language permissions/defaultMode",
-            "a string",
-            &Value::is_string,
-        ),
-        (
-            "disableAllHooks includeCoAuthoredBy enableAllProjectMcpServers alwaysThinkingEnabled",
-            "true or false",
-            &Value::is_boolean,
-        ),
-    ];
-    for (keys, shape, fits) in shapes {
-        if let Some(key) = keys.split(' ').find(|key| {
-            root.pointer(&format!("/{key}"))
-                .is_some_and(|value| !fits(value))
-        }) {
-            return Err(Error::input(format!(
-                "`{}` must be {shape}",
-                key.replace('/', ".")
-            )));
+    let settings = json_file::parse(bytes)?;
+    for Shape { name, fits, keys } in SHAPES {
+        for key in keys.split(' ') {
+            if !json_file::at(&settings, key).is_none_or(fits) {
+                return Err(Error::input(format!("`{key}` must be {name}")));
+            }
         }
     }
-    Ok(if let Value::Object(settings) = root {
-        settings
-    } else {
-        Settings::new()
-    })
+    Ok(settings)
 }
 
 pub fn load(path: &Path) -> Result<Settings> {
-    let bytes = disk::read_if_there(path, limits::SMALL_FILE_BYTES)?.unwrap_or_default();
-    parse(&bytes).map_err(|error| {
-        error
-            .in_file(path.display())
-            .help("correct that file, then run this again")
-    })
+    let help = "correct that file, then run this again";
+    parse(&json_file::read(path)?).map_err(|error| error.in_file(path.display()).help(help))
 }
 
 /// Changes a settings file, and leaves it untouched if nothing differs. Returns whether it wrote.
@@ -106,45 +99,35 @@ pub fn update(path: &Path, change: impl FnOnce(&mut Settings)) -> Result<bool> {
     if new == old {
         return Ok(false);
     }
-    disk::replace(
-        path,
-        format!("{:#}\n", Value::Object(new)).as_bytes(),
-        0o666,
-    )
-    .map(|()| true)
+    json_file::save(path, new).map(|()| true)
 }
 
 /// Settings that hold our hooks and nothing else.
 pub fn wanted(on_error: OnError) -> Settings {
+    // The text is our own, and every story of `init` would fail if it did not parse.
     let mut settings: Settings = serde_json::from_str(HOOKS).unwrap_or_default();
-    if on_error == OnError::Deny {
-        let events = settings
-            .get_mut("hooks")
-            .and_then(Value::as_object_mut)
-            .into_iter()
-            .flatten();
-        for (_, groups) in events.filter(|(event, _)| *event != "SessionStart") {
-            for hook in groups
-                .as_array_mut()
-                .into_iter()
-                .flatten()
-                .map(|group| &mut group["hooks"][0])
-            {
-                let blocking = format!("echo '{MISSING} {HOW_TO_INSTALL}' >&2; exit 2");
-                hook["command"] = json!(
-                    hook["command"]
-                        .as_str()
-                        .unwrap_or_default()
-                        .replace("exit 0", &blocking)
-                );
-                hook["onFailure"] = json!("block");
-            }
+    if on_error == OnError::Deny
+        && let Some(Value::Object(events)) = settings.get_mut("hooks")
+    {
+        let groups = events.values_mut().filter_map(Value::as_array_mut);
+        for group in groups.flatten() {
+            fail_closed(&mut group["hooks"][0]);
         }
     }
     settings
 }
 
-pub fn is_registered(settings: &Settings, on_error: OnError) -> bool {
+/// Makes a hook block where it would let a call through. The one for a session's start only
+/// warns, and stays as it is.
+fn fail_closed(hook: &mut Value) {
+    let command = hook["command"].as_str();
+    if let Some(start) = command.and_then(|command| command.strip_suffix("exit 0")) {
+        hook["command"] = format!("{start}echo '{MISSING} {HOW_TO_INSTALL}' >&2; exit 2").into();
+        hook["onFailure"] = "block".into();
+    }
+}
+
+pub(crate) fn is_registered(settings: &Settings, on_error: OnError) -> bool {
     hook_lists::holds_exactly(settings, &wanted(on_error))
 }
 
@@ -154,16 +137,16 @@ pub fn register(settings: &mut Settings, on_error: OnError) {
     hook_lists::replace(settings, &wanted(on_error));
 }
 
-pub fn unregister(settings: &mut Settings) {
-    hook_lists::remove(settings, PROGRAM);
+pub(crate) fn unregister(settings: &mut Settings) {
+    hook_lists::remove(settings, SENTINEL);
     set_member(settings, "env", BIN_VARIABLE, None);
 }
 
-/// Sets or removes one member of a top-level object, and the object itself once that leaves it empty.
+/// Sets or removes one member of a top-level object. An object that this empties is removed too.
 pub fn set_member(settings: &mut Settings, object: &str, key: &str, value: Option<&str>) {
     if let Some(value) = value {
-        settings.entry(object).or_insert_with(|| json!({}))[key] = json!(value);
-    } else if let Some(members) = settings.get_mut(object).and_then(Value::as_object_mut)
+        settings.entry(object).or_insert(Value::Null)[key] = value.into();
+    } else if let Some(Value::Object(members)) = settings.get_mut(object)
         && members.shift_remove(key).is_some()
         && members.is_empty()
     {

@@ -56,25 +56,27 @@ fn doctor_finds_a_client_whose_hooks_are_switched_off() {
 }
 
 #[test]
-fn an_older_sentinel_is_noticed_and_under_on_error_deny_stops_every_prompt() {
-    let mut world = World::for_all_clients(
+fn a_missing_sentinel_is_noticed_and_under_on_error_deny_stops_every_prompt_and_call() {
+    let world = World::for_all_clients(
         r#"echo 'on_error = "deny"' >> .claude/skill-patch.toml; skill-patch init"#,
     );
-    world.ok("mkdir ../old; echo 'exit 0' > ../old/skill-patch-sentinel; chmod +x ../old/*");
-    let path = world.ok("echo ~/old:$PATH").out;
-    world.set("PATH", path.trim());
+    world.ok("git config skill-patch.bin /nonexistent");
     let hooks = world.json(".codex/hooks.json");
     let fire = |event: &str| {
-        world.ok(hooks["hooks"][event][0]["hooks"][0]["command"]
-            .as_str()
-            .unwrap())
+        let command = hooks["hooks"][event][0]["hooks"][0]["command"].as_str();
+        world.run(&format!("PATH=${{PATH#*:}}; {}", command.unwrap()))
     };
-    fire("SessionStart").says("too old");
+    fire("SessionStart").exits(0).says("not installed");
     assert_eq!(fire("UserPromptSubmit").json()["decision"], "block");
-    world
-        .run("skill-patch doctor")
+    fire("PreToolUse").exits(2).says("not installed");
+}
+
+#[test]
+fn doctor_finds_a_client_whose_sentinel_denies_nothing() {
+    World::for_all_clients("")
+        .run("mkdir ../mute; echo 'exit 0' > ../mute/skill-patch-sentinel; chmod +x ../mute/*; PATH=~/mute:$PATH skill-patch doctor")
         .exits(1)
-        .says("too old for it");
+        .says("that Codex finds is missing, or let an unsigned write through");
 }
 
 #[test]

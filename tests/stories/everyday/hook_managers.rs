@@ -191,6 +191,7 @@ fn a_linked_hook_still_runs_under_its_own_name_and_under_husky() {
         );
         world.ok(&format!("{setup}; skill-patch init; git add -A; git commit -qm Root; test -e .git/ran-commit-msg"));
         world.is_gated();
-        world.ok("skill-patch uninstall; ! find . -name '*before-skill-patch' | grep .");
+        let left = world.ok("skill-patch uninstall >&2; find . -name '*before-skill-patch'");
+        assert_eq!(left.out, "");
     }
 }

@@ -1,5 +1,5 @@
 //! OpenCode. It has no command hooks, so our plugin passes on the `input` and `output` of each of
-//! its own, with the hook's name. See `hooks/opencode.js`.
+//! its own, with the hook's name. See `hooks/clients/opencode.js`.
 
 use base::error::Result;
 use serde_json::{Value, json};

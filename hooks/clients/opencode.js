@@ -5,13 +5,13 @@ import { fileURLToPath } from "node:url"
 const ON_ERROR = "allow"
 const PROGRAM_FOLDER = ""
 const PROGRAM = "skill-patch-sentinel"
-const MISSING = "skill-patch is missing or too old, so this session does not check skills. " +
+const MISSING = "skill-patch is not installed, so this session does not check skills. " +
   "Get its source or a release archive, then run here: FOLDER/install.sh --init"
 
 const run = (program, words, options) =>
   spawnSync(program, words, { encoding: "utf8", timeout: 30000, ...options })
 
-// A sentinel that does not name OpenCode would not understand its events.
+// The folders that `init` noted come before PATH.
 function findSentinel(cwd) {
   const git = (...words) => run("git", words, { cwd }).stdout?.trim()
   const relative = git("config", "skill-patch.relativeBin")
@@ -20,7 +20,7 @@ function findSentinel(cwd) {
     relative && `${git("rev-parse", "--path-format=absolute", "--git-common-dir")}/${relative}`,
   ]
   const candidates = [...folders.filter(Boolean).map((folder) => `${folder}/${PROGRAM}`), PROGRAM]
-  return candidates.find((program) => run(program, ["--help"]).stdout?.includes("OpenCode"))
+  return candidates.find((program) => run(program, ["--help"]).status === 0)
 }
 
 export const SkillPatch = async ({ directory, client }) => {

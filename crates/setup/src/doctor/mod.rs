@@ -1,0 +1,145 @@
+//! The checks of `doctor`. Each fails with the fix for what is wrong.
+
+mod hooks;
+mod signers;
+
+use base::error::{Error, Result};
+use checkout::{Finding, Project};
+use format::Policy;
+use gate::Snapshot;
+use serde::Serialize;
+
+use crate::others::{self, Hooks};
+use crate::{coverage, files, ignored};
+
+/// What it means if a check fails.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// The gate is open, or no skill loads.
+    Error,
+    /// Something needs attention.
+    Warning,
+}
+
+/// One thing that should hold, and whether it does.
+pub struct Check {
+    pub claim: &'static str,
+    pub severity: Severity,
+    pub outcome: Result<()>,
+}
+
+/// The outcomes that the caller brings, since they take the code that signs.
+pub struct Signing {
+    /// Whether enough signers can sign under the policy.
+    pub is_workable: Result<()>,
+    /// Whether each of the user's listed keys asks before it signs.
+    pub is_guarded: Result<()>,
+}
+
+/// Runs every check, also after one has failed.
+pub fn examine(project: &Project, signing: Signing) -> Vec<Check> {
+    vec![
+        // With no root, or in an older format, there is no trust.
+        must(
+            "the policy is sound",
+            project.trust().and(signing.is_workable),
+        ),
+        should("the policy is committed", require_committed(project)),
+        should(
+            "git ignores nothing that must be committed",
+            ignored::require_committable(&project.repo),
+        ),
+        must(
+            "each signer's key is published and usable",
+            signers::require_usable(project),
+        ),
+        should(
+            "no usable key expires within 30 days",
+            signers::require_lasting(project),
+        ),
+        should(
+            "no signer's key here signs without a passphrase or a touch",
+            signing.is_guarded,
+        ),
+        must(
+            "Claude Code's settings hold the hooks",
+            hooks::require_claude_settings(project),
+        ),
+        must(
+            "the sentinel denies an unsigned write",
+            hooks::probe_claude(project),
+        ),
+        must(
+            "the other clients' hooks are in place, where the policy covers them",
+            hooks::probe_other_clients(project),
+        ),
+        should(
+            "the policy covers all that agents take text from",
+            coverage::require_all_covered(project),
+        ),
+        must(
+            "commit-msg refuses an unsigned commit",
+            hooks::probe_commit(project),
+        ),
+        must("pre-push runs", hooks::probe_push(project)),
+        should(
+            "the caches can be written",
+            require_writable_caches(project),
+        ),
+        should(
+            "everything protected is approved",
+            require_approved(project),
+        ),
+    ]
+}
+
+/// What the user must do in the clients themselves, which no check can see.
+pub fn caveats(project: &Project) -> Vec<&'static str> {
+    others::wanted(project)
+        .iter()
+        .filter_map(Hooks::caveat)
+        .collect()
+}
+
+fn must(claim: &'static str, outcome: Result<()>) -> Check {
+    Check {
+        claim,
+        severity: Severity::Error,
+        outcome,
+    }
+}
+
+fn should(claim: &'static str, outcome: Result<()>) -> Check {
+    Check {
+        severity: Severity::Warning,
+        ..must(claim, outcome)
+    }
+}
+
+fn require_committed(project: &Project) -> Result<()> {
+    let is_committed = match project.trust() {
+        Ok(_) => project.is_rooted(),
+        Err(_) => project.repo.tree_of(project.head)?.has(Policy::SIGNERS)?,
+    };
+    if is_committed {
+        return Ok(());
+    }
+    let error = Error::input("the policy is not committed, so nobody can verify");
+    Err(error.help("git add .claude && git commit"))
+}
+
+fn require_writable_caches(project: &Project) -> Result<()> {
+    let probe = project.site.state("probe");
+    files::write(&probe, "probe")
+        .map_err(|error| error.note("without its caches, each check reads the whole history"))?;
+    files::remove(&probe)
+}
+
+fn require_approved(project: &Project) -> Result<()> {
+    if project.findings()?.iter().any(Finding::is_error) {
+        let error = Error::input("some protected files are not approved");
+        return Err(error.help("skill-patch status"));
+    }
+    Ok(())
+}
