@@ -1,24 +1,29 @@
 //! `apply`: checks a proposal's signatures, and starts its shadow.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use base::error::Result;
-use checkout::Project;
-use format::Status;
 use owner::proposals::{self, Dossier, Store};
-use system::terminal;
+use system::real_path;
+use system::terminal::say;
 
-use crate::commands::promote;
 use crate::ui::exit::Exit;
-use crate::ui::lifecycle::{ProposalArgument, confirm, locked, outlook};
+use crate::ui::lifecycle::{locked, promote, require_phrase};
+
+const MOST_LISTED: usize = 5;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   gpg --armor --detach-sign .claude/proposals/SP-001-review-2027-01-04-3fa9c1d2.md
   skill-patch apply SP-001 --confirm \"I have read SP-001\"")]
+#[command(group = clap::ArgGroup::new("which").required(true))]
 pub struct Arguments {
-    #[command(flatten)]
-    proposal: ProposalArgument,
+    /// The proposal's id, or its file name where two share an id
+    #[arg(value_name = "SP-NNN", group = "which")]
+    id: Option<String>,
+    /// The same, as the specification writes it
+    #[arg(long, value_name = "SP-NNN", group = "which")]
+    proposal: Option<String>,
     /// A detached signature; may be repeated [default: the .asc beside the proposal]
     #[arg(long, value_name = "FILE")]
     signature: Vec<PathBuf>,
@@ -31,61 +36,33 @@ pub struct Arguments {
     /// Commit the promotion
     #[arg(long, requires = "promote")]
     commit: bool,
-    /// Write the shadow files again, as every `apply` does. This never skips the wait
-    #[arg(long)]
-    force_recover: bool,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit> {
     let (project, _lock) = locked()?;
     let store = Store::open(&project)?;
-    let name = store.find(arguments.proposal.as_given())?;
-    let dossier = Dossier::read(&store, &name)?;
-    confirm(
-        dossier.id(),
-        Some(arguments.confirm.as_deref().unwrap_or_default()),
-    )?;
+    let given = arguments.id.as_deref().or(arguments.proposal.as_deref());
+    let dossier = Dossier::read(&store, &store.find(given.unwrap_or(""))?)?;
+    require_phrase(dossier.id(), arguments.confirm.as_deref().unwrap_or(""))?;
 
     if arguments.promote {
         if !dossier.stored.status.is_final() {
             proposals::signatures_in(&store, &dossier, &arguments.signature)?;
         }
-        let options = promote::Options {
-            commit: arguments.commit,
-            is_forced: arguments.force_recover,
-        };
-        return promote::promote(&store, &dossier, &options).map(|()| Exit::Done);
+        return promote(&store, &dossier, arguments.commit).map(|()| Exit::Done);
     }
 
-    proposals::apply(&store, &dossier, &arguments.signature)?;
-    let project = project.reopen()?;
-    let dossier = Dossier::open(&project, &name)?;
-    if dossier.stored.status != Status::Shadow {
-        return Err(dossier
-            .too_few_signatures()
-            .note("the signatures so far are kept in its record"));
+    let dossier = proposals::apply(&store, dossier, &arguments.signature)?;
+    let shadows = dossier.write_shadows(&project)?;
+    let outlook = dossier.outlook(&project);
+    say(format!("{} is in shadow, and {outlook}", dossier.id()));
+    let here = real_path(Path::new("."));
+    for path in shadows.iter().take(MOST_LISTED) {
+        let path = path.strip_prefix(&here).unwrap_or(path);
+        say(format!("  {}", path.display()));
     }
-    announce(&project, &dossier).map(|()| Exit::Done)
-}
-
-/// Says that a proposal is in shadow, and writes its shadow files.
-fn announce(project: &Project, dossier: &Dossier) -> Result<()> {
-    const SHOWN: usize = 5;
-    let shadows = dossier.shadows(project)?;
-    terminal::say(format!(
-        "{} is in shadow, and {}",
-        dossier.id(),
-        outlook(project, dossier)
-    ));
-    let here = std::env::current_dir().unwrap_or_default();
-    for path in shadows.iter().take(SHOWN) {
-        terminal::say(format!(
-            "  {}",
-            path.strip_prefix(&here).unwrap_or(path).display()
-        ));
+    if shadows.len() > MOST_LISTED {
+        say(format!("  and {} more", shadows.len() - MOST_LISTED));
     }
-    if shadows.len() > SHOWN {
-        terminal::say(format!("  and {} more", shadows.len() - SHOWN));
-    }
-    Ok(())
+    Ok(Exit::Done)
 }

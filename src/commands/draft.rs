@@ -2,15 +2,12 @@
 
 use std::ffi::OsString;
 
-use base::error::{Error, Result};
+use base::error::Result;
 use base::text::quote;
-use checkout::{Project, audit};
-use format::Unit;
+use checkout::Project;
+use owner::launch::Opened;
 use sentinel::opened;
-use serde_json::json;
-use system::terminal;
-
-use system::process;
+use system::{process, terminal};
 
 use crate::ui::exit::Exit;
 
@@ -26,20 +23,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Exit> {
     let project = Project::here()?;
-    let (unit, is_new) = match project.skill_named(&arguments.skill)? {
-        Some(unit) => (unit, false),
-        None => (project.new_skill(&arguments.skill)?, true),
-    };
-    let skills = project.skills()?;
-    let holds_others = skills
-        .iter()
-        .any(|it| it.is_within(unit.path()) && *it != unit.path());
-    if unit == Unit::Policy || holds_others || project.layout().skill_folders.has(unit.path()) {
-        let error = Error::refused(format!("{unit} is not one skill"));
-        return Err(error.help("name one by its slug, or by its own folder"));
-    }
-    let fields = json!({"skill_slug": unit.slug()});
-    audit::record(Some(&project.site), "skill_draft_opened", fields)?;
+    let Opened { unit, is_new } = Opened::skill(&project, &arguments.skill)?;
     let kind = if is_new { "the new skill " } else { "" };
     terminal::tell(format!(
         "{kind}{unit} may be written and loaded until this command ends"
@@ -49,7 +33,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
     let code = process::in_foreground(&arguments.command, |command| {
         command.env(opened::DRAFT, folder).env_remove(opened::TRY);
     })?;
-    let is_approved = Project::here().and_then(|it| it.is_surely_approved(unit.path()));
+    let is_approved = Project::here().and_then(|now| now.is_surely_approved(unit.path()));
     if !is_approved.unwrap_or(false) {
         let path = quote(&project.spelled_from_here(unit.path()));
         terminal::tell(format!(

@@ -19,7 +19,6 @@ pub mod migrate;
 pub mod panel;
 pub mod promote;
 pub mod propose;
-pub mod ready;
 pub mod retire;
 pub mod review;
 pub mod revoke;

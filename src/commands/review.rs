@@ -1,19 +1,16 @@
 //! `review`: the Owner's inbox. At a terminal it offers one proposal after another.
 
-use base::error::{Error, Result};
+use base::error::Result;
+use ceremony::Draft;
 use checkout::{Finding, Project, Rule};
-use format::{ProposalName, Status};
-use owner::proposals::{Dossier, Store};
-use serde::Serialize;
+use format::ProposalName;
+use owner::proposals::{Item, Need, Store};
 use system::terminal::{self, BOLD, PLAIN, Page, YELLOW};
 
-use crate::commands::list;
-use crate::commands::promote;
-use crate::commands::retire;
-use crate::ui::ceremony::{self, Flags};
-use crate::ui::evidence::{Use, require_results};
+use crate::ui::ceremony::{Flags, conclude, retire, show};
 use crate::ui::exit::Exit;
-use crate::ui::lifecycle::outlook;
+use crate::ui::lifecycle::promote_named;
+use crate::ui::listing::subject_width;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skill-patch review")]
@@ -29,29 +26,6 @@ pub struct Arguments {
     key: Option<String>,
 }
 
-/// What an open proposal needs next.
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Need {
-    Signature,
-    Evidence,
-    Promotion,
-    Redraft,
-}
-
-#[derive(Serialize)]
-struct Item {
-    #[serde(flatten)]
-    row: list::Row,
-    needs: Need,
-    shadow_use: Option<Use>,
-    #[serde(skip)]
-    name: ProposalName,
-    /// The need in words, with the command that meets it.
-    #[serde(skip)]
-    next: String,
-}
-
 pub fn run(arguments: &Arguments) -> Result<Exit> {
     let project = Project::here()?;
     let store = Store::open(&project)?;
@@ -65,7 +39,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
         return Ok(Exit::Done);
     }
     for item in &items {
-        match offer(item, arguments) {
+        match offer(&item.name, arguments) {
             Ok(Answer::Quit) => break,
             Ok(Answer::Next) => {}
             Err(error) => terminal::error(&error),
@@ -74,87 +48,22 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-impl Item {
-    /// `None` for a proposal whose life is over.
-    fn of(store: &Store, name: &ProposalName) -> Option<Self> {
-        if store.status(name).is_final() {
-            return None;
-        }
-        let dossier = Dossier::read(store, name).ok();
-        let (needs, next) = need_of(store, name, dossier.as_ref());
-        Some(Self {
-            shadow_use: dossier.and_then(|dossier| Use::of(store.project, &dossier)),
-            row: list::Row::of(store, name),
-            name: name.clone(),
-            needs,
-            next,
-        })
-    }
-}
-
-fn need_of(store: &Store, name: &ProposalName, dossier: Option<&Dossier>) -> (Need, String) {
-    let (project, id) = (store.project, store.handle(name));
-    let Some(dossier) =
-        dossier.filter(|dossier| dossier.contents.is_ok() && !dossier.fails_the_scan())
-    else {
-        return (
-            Need::Redraft,
-            format!("a redraft; to see why: skill-patch show {id}"),
-        );
-    };
-    if dossier.stored.status == Status::Draft {
-        let is_signed_beside = dossier.stored.record.is_none()
-            && dossier.signers.len() >= dossier.policy.settings.threshold;
-        if !is_signed_beside || !dossier.can_be_applied(store) {
-            return (
-                Need::Signature,
-                format!("a signature: skill-patch sign {id}"),
-            );
-        }
-        let phrase = dossier.id().phrase();
-        return (
-            Need::Promotion,
-            format!("its shadow: skill-patch apply {id} --confirm \"{phrase}\""),
-        );
-    }
-    if let Err(Error { help, .. }) = require_results(project, dossier) {
-        let how = help.into_iter().next().unwrap_or_default();
-        return (Need::Evidence, format!("evidence; {how}"));
-    }
-    let next = match dossier.waits_until(project.now) {
-        Some(_) => format!("time: it {}", outlook(project, dossier)),
-        None => "promotion: skill-patch promote --ready --commit".to_owned(),
-    };
-    (Need::Promotion, next)
-}
-
 fn overview(project: &Project, items: &[Item]) -> Result<Page> {
     let mut page = Page::default();
-    let slugs = items.iter().map(|item| item.row.subject().chars().count());
-    let width = slugs.max().unwrap_or(0).min(40);
-    for Item {
-        row,
-        next,
-        shadow_use,
-        ..
-    } in items
-    {
-        let rest = format!("{:<width$}  needs {next}", row.subject());
-        page.parts(&[(BOLD, &format!("{:<8}", row.id)), (PLAIN, &rest)]);
-        if let Some(used) = shadow_use {
+    let width = subject_width(items.iter().map(|item| &item.row));
+    for item in items {
+        let rest = format!("{:<width$}  needs {}", item.row.subject(), item.next);
+        page.parts(&[(BOLD, &format!("{:<8}", item.row.id)), (PLAIN, &rest)]);
+        if let Some(used) = &item.shadow_use {
             page.line(format!("{:8}{used}", ""));
         }
     }
-    let findings = project.findings()?;
-    if findings
-        .iter()
-        .any(|finding| finding.is_error() && finding.rule == Rule::Unsigned)
-    {
-        page.styled(
-            YELLOW,
-            "some edits are in no proposal; to read and sign them: skill-patch sign",
-        );
-    } else if findings.iter().any(Finding::is_error) {
+    let mut errors = project.findings()?;
+    errors.retain(Finding::is_error);
+    if errors.iter().any(|error| error.rule == Rule::Unsigned) {
+        let text = "some edits are in no proposal; to read and sign them: skill-patch sign";
+        page.styled(YELLOW, text);
+    } else if !errors.is_empty() {
         let text = "some protected files are not approved; to see why: skill-patch status";
         page.styled(YELLOW, text);
     } else if items.is_empty() {
@@ -168,34 +77,25 @@ enum Answer {
     Quit,
 }
 
-fn offer(item: &Item, arguments: &Arguments) -> Result<Answer> {
+fn offer(name: &ProposalName, arguments: &Arguments) -> Result<Answer> {
     // The answer before this one may have moved HEAD, or left this proposal stale.
     let project = Project::here()?;
     let store = Store::open(&project)?;
-    let Some(Item { name, needs, .. }) =
-        Item::of(&store, &item.name).filter(|_| store.names().contains(&item.name))
-    else {
-        return Ok(Answer::Next);
-    };
-    let id = name.id();
-    let flags = Flags {
+    let (id, needs) = (name.id(), Item::of(&store, name).map(|item| item.needs));
+    let command = format!("skill-patch sign {}", store.handle(name));
+    let mut flags = Flags {
         key: arguments.key.clone(),
         ..Flags::default()
     };
-    let is_due = |dossier: Dossier| {
-        dossier.stored.status == Status::Shadow && dossier.waits_until(project.now).is_none()
-    };
-    let mut review = None;
-    let action = match needs {
-        Need::Signature => {
-            review = Some(ceremony::show_proposal(&project, &name, &flags)?);
-            format!("\"{}\" to sign it, ", id.phrase())
+    let (action, review) = match needs {
+        Some(Need::Signature) => {
+            let review = Draft::of_proposal(&project, name)?.review(&project)?;
+            show(&project, &review, &flags, &command, Some(name))?;
+            (format!("\"{}\" to sign it, ", id.phrase()), Some(review))
         }
-        Need::Promotion if Dossier::read(&store, &name).is_ok_and(is_due) => {
-            "\"promote\", ".to_owned()
-        }
-        Need::Redraft => String::new(),
-        Need::Promotion | Need::Evidence => return Ok(Answer::Next),
+        Some(Need::Promotion) => ("\"promote\", ".to_owned(), None),
+        Some(Need::Redraft) => (String::new(), None),
+        Some(Need::Shadow | Need::Evidence | Need::Time) | None => return Ok(Answer::Next),
     };
 
     let question = format!("{id}: type {action}\"retire\", \"quit\", or nothing to skip it:");
@@ -205,21 +105,11 @@ fn offer(item: &Item, arguments: &Arguments) -> Result<Answer> {
     match (typed.to_lowercase().as_str(), review) {
         ("", _) => {}
         ("q" | "quit", _) => return Ok(Answer::Quit),
-        ("retire", _) => retire::retire_proposal(&name, &flags)?,
-        ("promote", _) if needs == Need::Promotion => {
-            promote::promote_now(&project, &name, arguments.commit)?
-        }
+        ("retire", _) => retire(&project.reopen()?, name, None, &flags)?,
+        ("promote", _) if needs == Some(Need::Promotion) => promote_named(name, arguments.commit)?,
         (_, Some(review)) => {
-            let command = format!("skill-patch sign {}", store.handle(&name));
-            ceremony::conclude(
-                &project,
-                review,
-                &Flags {
-                    confirm: Some(typed),
-                    ..flags
-                },
-                &command,
-            )?;
+            flags.confirm = Some(typed);
+            conclude(&project, review, &flags, &command)?;
         }
         _ => terminal::tell(format!("{id} is skipped")),
     }

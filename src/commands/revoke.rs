@@ -13,7 +13,6 @@ use crate::ui::exit::Exit;
 #[command(after_help = "Examples:
   skill-patch revoke pdf --reason \"It uploads the document\" --commit
   skill-patch revoke SP-004 --reason \"It misleads\"")]
-#[command(mut_arg("key", |key| key.alias("signer")))]
 pub struct Arguments {
     /// A skill, whose present text is the bad one; or a promoted proposal
     #[arg(value_name = "SKILL|SP-NNN")]
@@ -29,28 +28,21 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit> {
-    let Arguments {
-        target,
-        delete,
-        flags,
-        ..
-    } = arguments;
+    let Arguments { target, flags, .. } = arguments;
     let reason = checked_reason(&arguments.reason)?;
     // Anyone can write a journal, so only the ledger says whether the job is done.
     resume(flags)?;
     let project = Project::here()?;
-    match Revocation::of(&project, target, &reason, *delete)? {
+    match Revocation::of(&project, target, &reason, arguments.delete)? {
         Revocation::Done(by) => {
             terminal::say(format!("{by} has revoked {target} already"));
             terminal::tell("to go further back, name the skill and give another reason");
         }
         Revocation::Sign(draft) => {
-            let mut words = vec![
-                format!("skill-patch revoke {}", quote(target)),
-                option("--reason", &reason),
-            ];
-            words.extend(delete.then(|| "--delete".to_owned()));
-            hold(&project, *draft, flags, &words.join(" "))?;
+            let (target, reason) = (quote(target), option("--reason", &reason));
+            let delete = if arguments.delete { " --delete" } else { "" };
+            let command = format!("skill-patch revoke {target} {reason}{delete}");
+            hold(&project, *draft, flags, &command)?;
         }
     }
     Ok(Exit::Done)

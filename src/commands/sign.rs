@@ -1,6 +1,5 @@
 //! `sign`: the Owner's edits, or proposals that others drafted.
 
-use crate::ui::ceremony::{Flags, conclude, hold, offer, option, resume, show};
 use base::error::{Error, Kind, Mistake, Result};
 use base::text::{file_name, quote};
 use ceremony::{Draft, Next, Review, checked_reason, proposal_named};
@@ -8,15 +7,14 @@ use checkout::Project;
 use format::ProposalName;
 use system::terminal;
 
+use crate::ui::ceremony::{Flags, conclude, hold, offer, option, resume, show};
 use crate::ui::exit::Exit;
-use crate::ui::lifecycle;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skill-patch sign --commit                                 your edits, to wait seven days
   skill-patch sign review --now --reason \"A typo\" --commit  one skill, live at once
   skill-patch sign SP-001 --commit                          what somebody else proposed")]
-#[command(mut_arg("key", |key| key.alias("signer")))]
 pub struct Arguments {
     /// Only these skills or folders, or else these proposals. The policy is signed only when it is named, as `policy`
     #[arg(value_name = "PATH|SP-NNN")]
@@ -35,21 +33,20 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit> {
-    let reason = arguments
-        .reason
-        .as_deref()
-        .map(checked_reason)
-        .transpose()?;
-    let has_resumed = resume(&arguments.flags)?;
-    let proposals = arguments.named.iter().filter(|name| is_proposal(name));
-    match (proposals.count(), arguments.named.len()) {
-        (_, 0 | 1) | (0, _) if has_resumed => {}
-        (0, _) => sign_edits(arguments, reason)?,
-        (some, all) if some == all => sign_proposals(arguments, reason.as_deref())?,
-        _ => {
-            let error = Error::input("edits and proposals cannot be signed together");
-            return Err(error.help("name only skills, or only proposals"));
-        }
+    let Arguments { named, reason, .. } = arguments;
+    let reason = reason.as_deref().map(checked_reason).transpose()?;
+    let proposals = named.iter().filter(|name| is_proposal(name)).count();
+    // Each of several proposals has a ceremony of its own, so some may still be unsigned.
+    if resume(&arguments.flags)? && proposals < 2 {
+        return Ok(Exit::Done);
+    }
+    if proposals == 0 {
+        sign_edits(arguments, reason)?;
+    } else if proposals == named.len() {
+        sign_proposals(arguments, reason.as_deref())?;
+    } else {
+        let error = Error::input("edits and proposals cannot be signed together");
+        return Err(error.help("name only skills, or only proposals"));
     }
     Ok(Exit::Done)
 }
@@ -66,28 +63,18 @@ fn sign_edits(arguments: &Arguments, reason: Option<String>) -> Result<()> {
     if let Some(reason) = reason {
         draft = draft.at_once(reason);
     }
-    hold(
-        &project,
-        arguments.explained(draft),
-        &arguments.flags,
-        &arguments.command(),
-    )
-    .map(drop)
+    let draft = arguments.explained(draft);
+    hold(&project, draft, &arguments.flags, &arguments.command()).map(drop)
 }
 
 /// Each proposal has its own review and its own signature. One phrase may name them all.
 fn sign_proposals(arguments: &Arguments, reason: Option<&str>) -> Result<()> {
     let Arguments { named, flags, .. } = arguments;
-    let command = arguments.command();
-    let project = Project::here()?;
-    let names = named.iter().map(|given| proposal_named(&project, given));
-    let numbers = names
-        .map(|name| Ok(name?.id()))
-        .collect::<Result<Vec<_>>>()?;
-    let phrase = format!(
-        "I have read {}",
-        Vec::from_iter(numbers.iter().map(ToString::to_string)).join(" ")
-    );
+    let (project, command) = (Project::here()?, arguments.command());
+    let mut phrase = "I have read".to_owned();
+    for given in named {
+        phrase += &format!(" {}", proposal_named(&project, given)?.id());
+    }
     if flags.has_nobody_to_ask() {
         let mut reviews = Vec::new();
         for given in named {
@@ -95,26 +82,22 @@ fn sign_proposals(arguments: &Arguments, reason: Option<&str>) -> Result<()> {
         }
         return match reviews.is_empty() {
             true => Ok(()),
-            false => Err(offer(&Vec::from_iter(&reviews), flags, &command, &phrase)),
+            false => Err(offer(&reviews, flags, &command, &phrase)),
         };
     }
     if named.len() > 1 && flags.confirm.as_ref().is_some_and(|typed| *typed != phrase) {
-        let error = Error::new(
-            Mistake::Phrase,
-            format!("the phrase must be exactly \"{phrase}\""),
-        );
-        return Err(error.help(format!(
-            "read their reviews, then pass: --confirm \"{phrase}\""
-        )));
+        let message = format!("the phrase must be exactly \"{phrase}\"");
+        let help = format!("read their reviews, then pass: --confirm \"{phrase}\"");
+        return Err(Error::new(Mistake::Phrase, message).help(help));
     }
-    for (given, number) in named.iter().zip(numbers) {
+    for given in named {
         // The signature before this one may have moved HEAD.
         let project = project.reopen()?;
-        let mut own = flags.clone();
-        if named.len() > 1 {
-            own.confirm = own.confirm.map(|_| number.phrase());
-        }
         if let Some(review) = shown(&project, given, arguments, reason)? {
+            let mut own = flags.clone();
+            if named.len() > 1 && own.confirm.is_some() {
+                own.confirm = Some(proposal_named(&project, given)?.id().phrase());
+            }
             conclude(&project, review, &own, &command)?;
         }
     }
@@ -128,30 +111,19 @@ fn shown<'a>(
     arguments: &Arguments,
     reason: Option<&str>,
 ) -> Result<Option<Review<'a>>> {
+    let Arguments { named, flags, .. } = arguments;
     let name = proposal_named(project, given)?;
     match Next::for_proposal(project, &name, reason) {
         Ok(Next::Sign(draft)) => {
             let review = arguments.explained(*draft).review(project)?;
-            show(
-                project,
-                &review,
-                &arguments.flags,
-                &arguments.command(),
-                Some(&name),
-            )?;
+            show(project, &review, flags, &arguments.command(), Some(&name))?;
             return Ok(Some(review));
         }
         Ok(Next::Nothing(dossier)) => {
-            let outlook = lifecycle::outlook(project, &dossier);
-            terminal::say(format!(
-                "{} is signed already, and {outlook}",
-                dossier.handle
-            ));
+            let (id, outlook) = (&dossier.handle, dossier.outlook(project));
+            terminal::say(format!("{id} is signed already, and {outlook}"));
         }
-        Err(error)
-            if arguments.named.len() > 1
-                && error.kind == Kind::Mistake(Mistake::AlreadyPromoted) =>
-        {
+        Err(error) if named.len() > 1 && error.kind == Kind::Mistake(Mistake::AlreadyPromoted) => {
             terminal::say(error.message);
         }
         Err(error) => return Err(error),
@@ -171,16 +143,12 @@ impl Arguments {
     fn command(&self) -> String {
         let mut words = vec!["skill-patch sign".to_owned()];
         words.extend(self.named.iter().map(|name| quote(name)));
-        words.extend(
-            self.rationale
-                .iter()
-                .map(|text| option("--rationale", text)),
-        );
-        words.extend(
-            self.reason
-                .iter()
-                .map(|text| format!("--now {}", option("--reason", text))),
-        );
+        if let Some(rationale) = &self.rationale {
+            words.push(option("--rationale", rationale));
+        }
+        if let Some(reason) = &self.reason {
+            words.push(option("--now --reason", reason));
+        }
         words.join(" ")
     }
 }

@@ -1,19 +1,17 @@
 //! `signers`: lists them, or drafts a proposal that changes them.
 
-use std::path::Path;
-
-use base::error::{Error, Result};
-use base::text::{self, moment};
+use base::error::Result;
+use base::text::{count, moment};
 use checkout::Project;
-use format::{Content, File, Fingerprint, Time, Unit};
+use format::{Fingerprint, Time};
 use keys::{KeyFacts, SignatureChecker};
 use owner::proposals::Request;
 use serde::Serialize;
-use signing::{public_key, publish, unlist};
 use system::terminal;
 
-use crate::ui::drafting;
+use crate::ui::drafting::submit;
 use crate::ui::exit::Exit;
+use crate::ui::lifecycle::locked;
 use crate::ui::render::Json;
 
 #[derive(clap::Subcommand)]
@@ -36,67 +34,16 @@ pub enum Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit> {
-    let project = Project::here()?;
     match arguments {
-        Arguments::List(Json { json }) => list(&project, *json),
-        Arguments::Add { key } => draft(&project, |policy| {
-            let (facts, armoured) = public_key(key)?;
-            publish(policy, &facts, armoured)?;
-            Ok(format!(
-                "Publishes the key of signer {}, {}.",
-                facts.name, facts.primary
-            ))
-        }),
-        Arguments::Remove { key } => draft(&project, |policy| {
-            let signer = signer_named(&project, key)?;
-            unlist(policy, &signer)?;
-            Ok(format!("Removes signer {signer}."))
-        }),
-    }
-}
-
-fn draft(project: &Project, change: impl FnOnce(&mut Content) -> Result<String>) -> Result<Exit> {
-    let _lock = project.lock()?;
-    let mut request = Request::for_unit(project, Unit::Policy)?;
-    request.rationale = change(&mut request.after)?;
-    // A key's armour is long, and there is nothing in it to read.
-    let lines = |content: &Content| {
-        content
-            .files
-            .values()
-            .filter_map(File::text)
-            .flat_map(str::lines)
-            .count()
-    };
-    let cap = project.policy()?.settings.max_diff_lines;
-    if lines(&request.before) + lines(&request.after) > cap {
-        request.accepted.push(scan::Rule::TooLarge);
-    }
-    drafting::submit(project, request, false, false)
-}
-
-fn signer_named(project: &Project, given: &str) -> Result<Fingerprint> {
-    if Path::new(given).is_file() {
-        return Ok(public_key(given)?.0.primary);
-    }
-    if !given.contains('@') {
-        return given.parse();
-    }
-    let policy = project.policy()?;
-    let address = format!("<{}>", given.trim_matches(['<', '>']).to_lowercase());
-    let mut keys = SignatureChecker::default().published(&policy.keyring).keys;
-    keys.retain(|key| {
-        // An SSH key's name is the comment on its line, which is mostly a bare address.
-        let name = format!("<{}>", key.name.to_lowercase());
-        policy.signers.contains(&key.primary) && name.contains(&address)
-    });
-    match &keys[..] {
-        [one] => Ok(one.primary.clone()),
-        _ => Err(Error::input(format!(
-            "{given} is the address of {}",
-            text::count(keys.len(), "signer")
-        ))
-        .help("give a fingerprint from: skill-patch signers list")),
+        Arguments::List(Json { json }) => list(&Project::here()?, *json),
+        Arguments::Add { key } => {
+            let (project, _lock) = locked()?;
+            submit(&project, Request::adding_signer(&project, key)?, false)
+        }
+        Arguments::Remove { key } => {
+            let (project, _lock) = locked()?;
+            submit(&project, Request::removing_signer(&project, key)?, false)
+        }
     }
 }
 
@@ -143,14 +90,10 @@ fn list(project: &Project, json: bool) -> Result<Exit> {
     }
     let mut page = terminal::Page::default();
     for row in &rows {
-        let name = row.name.unwrap_or_default();
-        page.line(format!(
-            "{}  {name}  ({})",
-            row.fingerprint,
-            row.state(project.now)
-        ));
+        let (name, state) = (row.name.unwrap_or(""), row.state(project.now));
+        page.line(format!("{}  {name}  ({state})", row.fingerprint));
     }
-    let needed = text::count(policy.settings.threshold, "signature");
+    let needed = count(policy.settings.threshold, "signature");
     page.line(format!("a proposal needs {needed}")).print();
     Ok(Exit::Done)
 }

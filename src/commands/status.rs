@@ -5,13 +5,13 @@ use base::text::count;
 use checkout::{Finding, Project, Rule};
 use format::{Status, Unit};
 use gate::Verdict;
-use owner::proposals::Store;
+use owner::proposals::{Row, Store};
 use serde::Serialize;
 use setup::managers;
 use system::terminal::{self, GREEN, Page};
 
-use crate::commands::list::{self, Row};
 use crate::ui::exit::Exit;
+use crate::ui::listing;
 use crate::ui::render::FindingJson;
 
 /// What `--json` prints.
@@ -76,7 +76,7 @@ pub fn run(json: bool) -> Result<Exit> {
         );
     }
     page.print();
-    list::table(&in_shadow).print();
+    listing::table(&in_shadow).print();
     Ok(Exit::no_unless(approved))
 }
 

@@ -1,10 +1,9 @@
 //! What every command that drafts a proposal takes and prints.
 
-use base::error::{Error, Result, Violation};
-use base::{limits, text};
+use base::error::{Error, Result};
+use base::text;
 use checkout::Project;
-use format::{Digest, File, RepoPathBuf, Unit};
-use owner::claims::{self, Outcome};
+use format::{Digest, RepoPathBuf, Unit};
 use owner::proposals::{Drafted, Request};
 use scan::Rule;
 use serde::Serialize;
@@ -12,39 +11,23 @@ use system::terminal;
 
 use super::exit::Exit;
 
-#[derive(clap::Args)]
-pub struct Accept {
-    /// Accept a scan rule, in the text that the Owner signs; may be repeated
-    #[arg(long, value_name = "RULE", value_delimiter = ',')]
-    accept: Vec<String>,
-}
-
-impl Accept {
-    pub fn rules(&self) -> Result<Vec<Rule>> {
-        accepted_rules(&self.accept)
-    }
-}
-
 /// The scan rules that `--accept` names.
-pub fn accepted_rules(names: &[String]) -> Result<Vec<Rule>> {
-    let mut rules = Vec::new();
-    for name in names {
-        let named = Rule::named(name);
-        if named.is_empty() {
-            let near = text::nearest(name, Rule::ALL.iter().map(|rule| rule.id()));
-            let help = near.map_or("a finding names its rule in brackets".to_owned(), |near| {
-                format!("did you mean {near}?")
-            });
-            return Err(Error::input(format!("there is no rule called {name}")).help(help));
+pub fn accepted_rules(ids: &[String]) -> Result<Vec<Rule>> {
+    ids.iter().map(|id| accepted_rule(id.trim())).collect()
+}
+
+fn accepted_rule(id: &str) -> Result<Rule> {
+    match Rule::named(id) {
+        Some(rule) if rule.is_acceptable() => Ok(rule),
+        Some(rule) => Err(Error::refused(format!("{id} cannot be accepted")).help(rule.fix())),
+        None => {
+            let help = match text::nearest(id, Rule::ALL.iter().map(|rule| rule.id())) {
+                Some(near) => format!("did you mean {near}?"),
+                None => "a finding names its rule in brackets".to_owned(),
+            };
+            Err(Error::input(format!("there is no rule called {id}")).help(help))
         }
-        if let Some(rule) = named.iter().find(|rule| !rule.is_acceptable()) {
-            return Err(
-                Error::refused(format!("{} cannot be accepted", rule.id())).help(rule.fix())
-            );
-        }
-        rules.extend(named);
     }
-    Ok(rules)
 }
 
 /// What `--json` prints.
@@ -57,19 +40,11 @@ struct Proposed {
 }
 
 /// Writes a request's proposal, and says what comes next.
-pub fn submit(project: &Project, request: Request, put_back: bool, json: bool) -> Result<Exit> {
-    warn_of_line_ends(&request);
+pub fn submit(project: &Project, request: Request, json: bool) -> Result<Exit> {
+    request.surprises().iter().for_each(terminal::warn);
     let unit = request.unit.clone();
-    let Drafted { proposal, hits } = request.submit(project, put_back)?;
-    for hit in hits.iter().take(limits::PRINTED_FINDINGS) {
-        terminal::warn(&Error::new(Violation::Refused, hit.describe()));
-    }
-    for claim in claims::check(project, &proposal.prose) {
-        if let (Outcome::Fails, Some(why)) = (claim.outcome, claim.why) {
-            let message = format!("the claim {} {} fails: {why}", claim.kind, claim.arguments);
-            terminal::warn(&Error::input(message));
-        }
-    }
+    let Drafted { proposal, warnings } = request.submit(project)?;
+    warnings.iter().for_each(terminal::warn);
     let (id, path) = (proposal.id().to_string(), proposal.name.text_path());
     if json {
         terminal::json(&Proposed {
@@ -83,27 +58,4 @@ pub fn submit(project: &Project, request: Request, put_back: bool, json: bool) -
         terminal::tell(format!("next, the Owner runs: skill-patch sign {id}"));
     }
     Ok(Exit::Done)
-}
-
-/// An editor that changes the line ends turns a small change into one of every line.
-fn warn_of_line_ends(request: &Request) {
-    let is_crlf = |file: Option<&File>| Some(file?.text()?.split_once('\n')?.0.ends_with('\r'));
-    for (path, old, new) in request.before.changes(&request.after) {
-        if let Some((_, is_crlf)) = is_crlf(old)
-            .zip(is_crlf(new))
-            .filter(|(old, new)| old != new)
-        {
-            let (old, new) = if is_crlf {
-                ("LF", "CRLF")
-            } else {
-                ("CRLF", "LF")
-            };
-            let warning = Error::input(format!(
-                "this changes the line ends of {path} from {old} to {new}"
-            ));
-            terminal::warn(&warning.help(format!(
-                "if you did not mean that, save it with {old} and propose it again"
-            )));
-        }
-    }
 }

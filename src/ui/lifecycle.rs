@@ -1,96 +1,35 @@
-//! What the commands about one proposal have in common: its argument, the phrase, and the words
-//! for when it can be promoted.
+//! What the commands that make a proposal live have in common: the lock, the phrase, and the report.
 
 use base::error::{Error, Mistake, Result};
-use base::text::{count, moment};
+use base::text::{count, quote};
 use checkout::Project;
-use format::{ProposalId, ProposalName, Status, Time};
-use owner::proposals::{Dossier, Store};
-use system::terminal;
+use format::{ProposalId, ProposalName, RepoPathBuf, Status};
+use owner::proposals::{Dossier, Due, Promotion, Store};
+use owner::staging::Committed;
+use system::terminal::{self, tell};
 
-use super::evidence::{self, Lack};
+/// With more files than this, a promotion's report only counts them.
+const MOST_LISTED: usize = 20;
 
-/// The proposal that a command is about.
-#[derive(clap::Args)]
-#[group(required = true, multiple = false)]
-pub struct ProposalArgument {
-    /// The proposal's id, or its file name where two share an id
-    #[arg(value_name = "SP-NNN")]
-    id: Option<String>,
-    /// The same, as an option
-    #[arg(long, value_name = "SP-NNN")]
-    proposal: Option<String>,
+/// The project as it is once no other command of ours is changing it, and the lock that keeps it so.
+pub fn locked() -> Result<(Project, std::fs::File)> {
+    let project = Project::here()?;
+    let lock = project.lock()?;
+    Ok((project.reopen()?, lock))
 }
 
-impl ProposalArgument {
-    pub fn find(&self, project: &Project) -> Result<ProposalName> {
-        Store::open(project)?.find(self.as_given())
-    }
-
-    pub fn as_given(&self) -> &str {
-        let given = self.id.as_deref().or(self.proposal.as_deref());
-        given.unwrap_or_default()
+/// The phrase that was given, or else the one that is typed at the prompt.
+pub fn phrase_for(id: ProposalId, given: Option<&str>) -> String {
+    match given {
+        Some(phrase) => phrase.to_owned(),
+        // The end of input is no phrase.
+        None => terminal::ask(format!("To go on, type \"{}\":", id.phrase())).unwrap_or_default(),
     }
 }
 
-/// When a proposal can be promoted, in words.
-pub fn outlook(project: &Project, dossier: &Dossier) -> String {
-    if let Err(error) = &dossier.contents {
-        return format!("never: {}", error.message);
-    }
-    if dossier.fails_the_scan() {
-        return "never: it fails the scan".to_owned();
-    }
-    let lack = evidence::lack(project, dossier);
-    if dossier.stored.status == Status::Shadow {
-        let when = promotable(dossier.waits_until(project.now), lack);
-        return match dossier.built_on.last() {
-            Some(earlier) => format!("{when}, after {earlier}"),
-            None => when,
-        };
-    }
-    let settings = &dossier.policy.settings;
-    let signatures = count(settings.threshold, "signature");
-    let stored = &dossier.stored;
-    let never_waits = stored.units.contains(&format::Unit::Policy)
-        || stored
-            .statement()
-            .is_some_and(|statement| statement.ready.is_none());
-    if never_waits {
-        return format!("in force once it has {signatures}");
-    }
-    let when = match settings.soak_days {
-        0 => format!("once it has {signatures}"),
-        days => format!("{} after it has {signatures}", count(days.into(), "day")),
-    };
-    match lack {
-        Some(lack) => format!("{when}, if it passes {}", lack.source),
-        None => when,
-    }
-}
-
-/// When a signed proposal can be promoted, given the end of its wait if that lies ahead.
-pub fn promotable(waits_until: Option<Time>, lack: Option<Lack>) -> String {
-    match (waits_until.map(moment), lack.map(|lack| lack.source)) {
-        (None, None) => "can be promoted now".to_owned(),
-        (Some(time), None) => format!("can be promoted on {time}"),
-        (None, Some(source)) => format!("can be promoted once it passes {source}"),
-        (Some(time), Some(source)) => format!("can be promoted on {time}, if it passes {source}"),
-    }
-}
-
-/// The command that makes a waiting proposal live at once.
-pub fn waiver_of(dossier: &Dossier) -> String {
-    format!("skill-patch sign {} --now --reason \"...\"", dossier.handle)
-}
-
-/// Checks the phrase, and asks for it if it was not given.
-pub fn confirm(id: ProposalId, given: Option<&str>) -> Result<()> {
+pub fn require_phrase(id: ProposalId, typed: &str) -> Result<()> {
     let phrase = id.phrase();
-    let typed = given
-        .map(str::to_owned)
-        .or_else(|| terminal::ask(format!("To go on, type \"{phrase}\":")));
-    if typed.as_deref() == Some(&phrase) {
+    if typed == phrase {
         return Ok(());
     }
     let message = format!("the phrase must be exactly \"{phrase}\"");
@@ -98,9 +37,71 @@ pub fn confirm(id: ProposalId, given: Option<&str>) -> Result<()> {
     Err(Error::new(Mistake::Phrase, message).help(help))
 }
 
-/// The project as it is once no other command of ours is changing it, and the lock that keeps it so.
-pub fn locked() -> Result<(Project, std::fs::File)> {
-    let project = Project::here()?;
-    let lock = project.lock()?;
-    Ok((project.reopen()?, lock))
+/// Takes the lock, and promotes a proposal as it is then. Its name ends in its statement's id, so
+/// it is still the one that was shown.
+pub fn promote_named(name: &ProposalName, commit: bool) -> Result<()> {
+    let (project, _lock) = locked()?;
+    let store = Store::open(&project)?;
+    promote(&store, &Dossier::read(&store, name)?, commit)
+}
+
+pub fn promote(store: &Store, dossier: &Dossier, commit: bool) -> Result<()> {
+    let project = store.project;
+    if dossier.stored.status == Status::Promoted && commit {
+        // An earlier run may have left its commit undone.
+        let promotion = Promotion::of(store, &dossier.stored)?;
+        if !promotion.is_committed() {
+            return conclude(project, &dossier.handle, &promotion, commit);
+        }
+    }
+    let due = Due::of(project, dossier)?;
+    for result in dossier.results(project) {
+        tell(format!("{}: {result}", result.source));
+    }
+    due.promote()?;
+    if let Some(used) = dossier.shadow_use(project) {
+        tell(format!("{}: {used}", dossier.id()));
+    }
+    let project = project.reopen()?;
+    let promotion = Promotion::of(&Store::open(&project)?, &dossier.stored)?;
+    conclude(&project, &dossier.handle, &promotion, commit)
+}
+
+/// Prints the commit message, and commits if asked.
+fn conclude(project: &Project, id: &str, promotion: &Promotion, commit: bool) -> Result<()> {
+    terminal::raw(promotion.message.as_bytes());
+    tell("");
+    let help = format!("the change is live; mend that, then: skill-patch promote {id} --commit");
+    let committed = match commit {
+        true => promotion
+            .commit(project)
+            .map_err(|error| error.help(help))?,
+        false => Committed::No,
+    };
+    match committed {
+        Committed::Yes => tell(format!("{id} is promoted and committed")),
+        Committed::Staged => tell(format!(
+            "{id} is promoted and staged; to finish the merge: git commit"
+        )),
+        Committed::No => tell_what_to_commit(id, "promoted", promotion.files.keys()),
+    }
+    Ok(())
+}
+
+/// For a proposal that is live and not committed, after its commit message.
+pub fn tell_what_to_commit<'a>(
+    id: &str,
+    state: &str,
+    paths: impl ExactSizeIterator<Item = &'a RepoPathBuf>,
+) {
+    let listed = match paths.len() {
+        ..=MOST_LISTED => Vec::from_iter(paths.map(|path| quote(path))).join(" "),
+        many => format!("its {}", count(many, "file")),
+    };
+    tell(format!(
+        "{id} is {state}. Commit these with the message above: {listed}"
+    ));
+    tell(format!(
+        "or let this do it: skill-patch promote {id} --commit"
+    ));
 }

@@ -5,4 +5,5 @@ pub mod drafting;
 pub mod evidence;
 pub mod exit;
 pub mod lifecycle;
+pub mod listing;
 pub mod render;

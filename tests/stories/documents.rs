@@ -8,7 +8,7 @@ fn the_worked_example_is_what_propose_writes_and_it_lands() {
     let (mut world, example) = (World::fresh(), source().join("proposals/example"));
     world.set("E", example.to_str().unwrap());
     world.ok("mkdir .claude/skills/review; cp \"$E/before.md\" .claude/skills/review/SKILL.md; skill-patch init; git add -A; git commit -qm Root");
-    world.ok("export TZ=UTC; faketime -f '2026-04-14 12:00:00' skill-patch propose --skill review --from \"$E/after.md\" --archetype reviewer --rationale 'Two reviews missed a migration that could not be undone.'");
+    world.ok("export TZ=UTC; faketime -f '2026-04-14 12:00:00' skill-patch propose --skill review --from \"$E/after.md\" --rationale 'Two reviews missed a migration that could not be undone.'");
     // A statement names the root, which is random.
     let without_id = |file: &str| world.ok(&format!("grep -v '^statement: ' {file}")).out;
     assert_eq!(

@@ -99,7 +99,7 @@ fn a_shadow_file_is_made_on_demand_and_never_gives_the_text() {
     let world = World::new();
     let shadow = format!(".git/skill-patch/shadows/SP-001/{DEMO}.shadow.md");
     world.ok("draft demo one; later -8d sp sign SP-001");
-    world.ok("sp apply SP-001 --force-recover").says(&shadow);
+    world.ok("sp apply SP-001").says(&shadow);
     let signed = world.read(DEMO) + "one\n";
     assert_eq!(world.read(&shadow), signed);
     world.write(&shadow, "Evil\n");
@@ -164,7 +164,7 @@ fn the_review_screen_spells_out_what_is_unseen_and_cuts_nothing() {
             world.read(DEMO)
         ),
     );
-    world.ok("skill-patch propose --skill demo --from ../a.md --accept bidi_or_zero_width --accept executable_fence");
+    world.ok("skill-patch propose --skill demo --from ../a.md --accept invisible_character,control_character --accept executable_fence");
     let shown = world
         .ok("skill-patch show SP-001")
         .says(&format!("{long}END"))

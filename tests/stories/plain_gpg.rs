@@ -9,8 +9,8 @@ fn it_lands_with_its_trailer_and_a_clone_of_depth_one_verifies_it() {
     scene.ok("draft demo Lesson; cp $(proposal SP-001) ../signed; sign SP-001; sp apply SP-001");
     scene.ok("git add -A; git commit -qm Shadow; skill-patch verify");
     scene
-        .refuses("later +6d sp apply SP-001 --promote --force-recover", 4)
-        .says("never skips");
+        .refuses("later +6d sp apply SP-001 --promote", 4)
+        .says("6 days of 7");
     scene.ok("later +8d sp apply SP-001 --promote --commit; cmp ../signed $(proposal SP-001)");
     scene
         .ok("gpg --verify $P/SP-001*.asc $(proposal SP-001); git log -1")

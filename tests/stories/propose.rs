@@ -12,7 +12,7 @@ fn a_folder_expresses_added_changed_and_deleted_files_and_modes() {
         .exits(1)
         .says("--accept script");
     world.ok(
-        "CEO_SKILL_PATCH_ALLOW_CODE=1 skill-patch propose --skill demo --from ../c; finish SP-001 --accept script",
+        "skill-patch propose --skill demo --from ../c --accept script; finish SP-001 --accept script",
     );
     world
         .ok("rm ../c/.DS_Store; diff -r ../c .claude/skills/demo; test -x .claude/skills/demo/run; skill-patch verify");
@@ -174,4 +174,52 @@ fn reverting_a_link_leaves_its_target_in_place() {
     world.ok("ln -s ../../../notes.md .claude/skills/demo/notes.md; at_once 1 --accept link");
     world.ok("skill-patch propose --revert SP-001; finish SP-002; skill-patch verify");
     assert!(world.has("notes.md") && !world.has(".claude/skills/demo/notes.md"));
+}
+
+#[test]
+fn a_reason_code_accepts_nothing() {
+    let world = World::new();
+    world.write("../a.md", world.read(DEMO) + "```sh\nls\n```\n");
+    let propose = "skill-patch propose --skill demo --from ../a.md --accept";
+    world
+        .refuses(&format!("{propose} fenced_executable_code"), 2)
+        .says("there is no rule called");
+    world.ok(&format!("{propose} executable_fence"));
+}
+
+#[test]
+fn a_folder_that_cannot_be_read_is_not_taken_for_empty() {
+    let world =
+        World::with("mkdir .claude/skills/demo/more; echo Kept > .claude/skills/demo/more/a.md");
+    world.ok("cp -R .claude/skills/demo ../c; echo New >> ../c/SKILL.md; chmod 0 ../c/more");
+    // Root reads every folder, unless it gives up that power.
+    let as_anyone =
+        "$([ $(id -u) != 0 ] || echo setpriv --bounding-set=-dac_override,-dac_read_search)";
+    for source in [
+        "--from ../c",
+        "--lessons README.md ../c/more",
+        "--lessons README.md '../c/*/*.md'",
+    ] {
+        world
+            .refuses(
+                &format!("{as_anyone} skill-patch propose --skill demo {source}"),
+                2,
+            )
+            .says("cannot read ../c/more");
+    }
+    world.ok("chmod 755 ../c/more");
+}
+
+#[test]
+fn only_edits_that_are_put_back_add_to_the_clones_own_ignore_list() {
+    let world = World::new();
+    world.ok("cd .claude/skills/demo; echo secret > .gitignore; echo x > secret; echo ls > run.sh");
+    world
+        .run("skill-patch propose --skill demo --worktree")
+        .exits(1);
+    assert!(!world.read(".git/info/exclude").contains("secret"));
+    world.ok("skill-patch propose --skill demo --worktree --accept script");
+    world.ok(
+        "test ! -e .claude/skills/demo/.gitignore; git check-ignore .claude/skills/demo/secret",
+    );
 }

@@ -1,4 +1,4 @@
-//! The Python tool's files and flags work here, and each of its fifteen faults does not.
+//! The Python tool's files and the specification's flags work here, and none of that tool's fifteen faults does.
 
 use sha2::{Digest, Sha256};
 
@@ -26,7 +26,7 @@ pub fn python_draft_of(world: &World, diff: &str, status: &str) -> String {
 }
 
 #[test]
-fn the_python_tools_flags_land_a_draft_also_when_it_is_signed_again() {
+fn the_specifications_flags_land_a_draft_also_when_it_is_signed_again() {
     let world = World::new();
     world.ok(&format!(
         "draft demo Lesson.; sign SP-001; {APPLY}; git add -A; git commit -qm Shadow"
@@ -162,10 +162,12 @@ fn the_wait_counts_from_the_signature_and_nothing_unsigned_shortens_it() {
     world.ok(&format!(
         "later -30d draft demo Good.; sign SP-001; {APPLY}"
     ));
-    world.refuses(&format!("{APPLY} --promote"), 4);
     world
-        .refuses(&format!("{APPLY} --promote --force-recover"), 4)
+        .refuses(&format!("{APPLY} --promote"), 4)
         .says("--now --reason");
+    world
+        .run(&format!("{APPLY} --promote --force-recover"))
+        .exits(2);
 }
 
 #[test]
@@ -200,7 +202,7 @@ fn skills_sit_at_any_depth_and_equal_slugs_are_told_apart() {
     world
         .refuses("skill-patch propose --skill twin --lessons README.md", 2)
         .says("pkg/.claude/skills/twin");
-    world.ok("skill-patch propose --skill twin --skill-md pkg/.claude/skills/twin/SKILL.md --lessons README.md; finish SP-001");
+    world.ok("skill-patch propose --skill pkg/.claude/skills/twin/SKILL.md --lessons README.md; finish SP-001");
     assert_eq!(
         world.ok("grep -rl hello .claude/skills pkg").out,
         "pkg/.claude/skills/twin/SKILL.md\n"
@@ -276,7 +278,7 @@ fn each_kind_of_lesson_becomes_its_sentence() {
         "../l/c.md",
         "Intro.\n\nremember: This one\n  wraps too.\nscope: x\n",
     );
-    world.ok("skill-patch propose --archetype dev --skill demo --lessons '../l/*'; finish SP-001");
+    world.ok("skill-patch propose --skill demo --lessons '../l/*'; finish SP-001");
     assert!(world.read(DEMO).ends_with(
         "\n\n## Accrued lessons (SP-001)\n\n- From JSON.\n- A paragraph that wraps.\n- This one wraps too.\n"
     ));

@@ -57,7 +57,7 @@ fn an_edit_to_each_of_twenty_real_skills_reaches_a_commit_byte_for_byte() {
             + "\nA last line";
         world.write("../a.md", &edited);
         world.ok(&format!(
-            "CEO_SKILL_PATCH_ALLOW_CODE=1 skill-patch propose --skill s{number} --from ../a.md; finish SP-{number:03}"
+            "skill-patch propose --skill s{number} --from ../a.md --accept executable_fence; finish SP-{number:03}"
         ));
         assert_eq!(world.ok(&format!("git show HEAD:{path}")).out, edited);
     }

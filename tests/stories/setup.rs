@@ -202,9 +202,7 @@ fn the_demo_tells_its_story_and_leaves_nothing_behind() {
 fn help_completions_and_the_manual_page_cover_the_commands() {
     let world = World::empty();
     world.ok("skill-patch propose --help").says("Examples:");
-    world
-        .ok("skill-patch completions bash")
-        .says("--force-recover");
+    world.ok("skill-patch completions bash").says("--promote");
     world.ok("skill-patch man").says(".SH PROMOTE");
     assert_eq!(
         world

@@ -3,11 +3,10 @@
 use base::error::{Error, Result};
 use checkout::Project;
 use format::{FOLDER, ProposalId, ProposalName, Record, RepoPathBuf, Status};
-use serde_json::json;
 use system::disk::{self, Batch};
 
 use crate::draft::{Draft, Source};
-use owner::proposals::{Store, already_promoted, log};
+use owner::proposals::{Event, Store, already_promoted};
 
 /// Removes the files of a proposal that does not count. Returns whether it was such a one.
 pub fn drop_draft(project: &Project, name: &ProposalName, reason: Option<&str>) -> Result<bool> {
@@ -43,13 +42,7 @@ pub fn drop_draft(project: &Project, name: &ProposalName, reason: Option<&str>) 
     batch.commit()?;
     project.forget_written(name);
     let slug = header.slug().unwrap_or_default();
-    log(
-        project,
-        name.id(),
-        slug,
-        "skill_patch_retired",
-        json!({"reason": reason}),
-    )?;
+    Event::Retired { reason }.log(project, name.id(), slug)?;
     Ok(true)
 }
 

@@ -4,7 +4,9 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use base::error::Error;
 use base::limits;
+use base::text::count;
 use checkout::Project;
 use format::claims::{self, Claimed};
 use serde::Serialize;
@@ -22,6 +24,7 @@ const BUILT_IN: [&str; 7] = [
     "__main__",
 ];
 
+/// How a claim fared.
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
@@ -41,55 +44,95 @@ pub struct CheckedClaim {
     pub why: Option<String>,
 }
 
-/// Why a claim is false.
-type Checked<T = ()> = Result<T, String>;
+impl CheckedClaim {
+    /// For whoever drafts it, if it fails.
+    pub(crate) fn warning(&self) -> Option<Error> {
+        let why = self
+            .why
+            .as_ref()
+            .filter(|_| self.outcome == Outcome::Fails)?;
+        let message = format!("the claim {} {} fails: {why}", self.kind, self.arguments);
+        Some(Error::input(message))
+    }
+}
 
-/// Each class and function of a Python file, by its path of names, and whether it is a function.
-type Definitions = Vec<(Vec<String>, bool)>;
+/// Why a claim does not hold.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+enum Doubt {
+    #[error("only the first {} are checked", limits::CLAIMS)]
+    TooMany,
+    #[error("the test exists, and was not run")]
+    NotRun,
+    #[error("there is no such {0}")]
+    NoSuch(&'static str),
+    #[error("write {0}")]
+    Malformed(&'static str),
+    #[error("it names no path")]
+    NoPath,
+    #[error("it lies outside the repository")]
+    Outside,
+    #[error(
+        "it is not a file of up to {} that can be read",
+        limits::describe(limits::DOCUMENT_BYTES)
+    )]
+    Unreadable,
+    #[error("the file is not valid Python")]
+    NotPython,
+    #[error("the file defines no such {0}")]
+    Undefined(&'static str),
+    #[error("this clone has no one object of that name")]
+    NoObject,
+    #[error("the range is empty")]
+    EmptyRange,
+    #[error("the file has {}", count(*.0, "line"))]
+    TooShort(usize),
+    #[error("that is Python's own module")]
+    BuiltIn,
+    #[error("the top of the repository has no such module")]
+    NoModule,
+}
+
+type Checked<T = ()> = Result<T, Doubt>;
+
+/// A class or a function of a Python file.
+struct Definition {
+    /// Its name, after those of the definitions around it.
+    names: Vec<String>,
+    is_function: bool,
+}
 
 struct Checker<'a> {
     project: &'a Project,
-    parsed: HashMap<String, Checked<Definitions>>,
+    /// Many claims may name one large file.
+    parsed: HashMap<String, Checked<Vec<Definition>>>,
 }
 
 /// Checks each claim in a rationale.
 pub fn check(project: &Project, prose: &str) -> Vec<CheckedClaim> {
-    let mut checker = Checker {
-        project,
-        parsed: HashMap::new(),
-    };
-    let check = |(index, Claimed { kind, arguments })| {
-        let (outcome, why) = if index >= limits::CLAIMS {
-            let why = format!("only the first {} are checked", limits::CLAIMS);
-            (Outcome::Unproven, Some(why))
-        } else if let Err(why) = checker.check(&kind, &arguments) {
-            (Outcome::Fails, Some(why))
-        } else if kind == "test_passes" {
-            let why = "the test exists, and was not run";
-            (Outcome::Unproven, Some(why.to_owned()))
-        } else {
-            (Outcome::Holds, None)
+    let parsed = HashMap::new();
+    let mut checker = Checker { project, parsed };
+    let mut checked = Vec::new();
+    for Claimed { kind, arguments } in claims::find(prose) {
+        let doubt = match checked.len() {
+            ..limits::CLAIMS => checker.check(&kind, &arguments).err(),
+            _ => Some(Doubt::TooMany),
         };
-        CheckedClaim {
+        checked.push(CheckedClaim {
             kind,
             arguments,
-            outcome,
-            why,
-        }
-    };
-    claims::find(prose)
-        .into_iter()
-        .enumerate()
-        .map(check)
-        .collect()
+            outcome: match doubt {
+                None => Outcome::Holds,
+                Some(Doubt::TooMany | Doubt::NotRun) => Outcome::Unproven,
+                Some(_) => Outcome::Fails,
+            },
+            why: doubt.map(|doubt| doubt.to_string()),
+        });
+    }
+    checked
 }
 
-fn require(holds: bool, why_not: &str) -> Checked {
-    if holds {
-        Ok(())
-    } else {
-        Err(why_not.to_owned())
-    }
+fn require(holds: bool, otherwise: Doubt) -> Checked {
+    holds.then_some(()).ok_or(otherwise)
 }
 
 impl Checker<'_> {
@@ -98,127 +141,112 @@ impl Checker<'_> {
             "path_exists" => self.path(arguments).map(drop),
             "function_exists" => self.function_exists(arguments),
             "sha_exists" => self.sha_exists(arguments),
-            "test_passes" => self.test_exists(arguments),
+            "test_passes" => self.test_exists(arguments).and(Err(Doubt::NotRun)),
             "line_range" => self.line_range(arguments),
             "import_resolves" => self.import_resolves(arguments),
-            _ => Err("there is no such kind of claim".to_owned()),
+            _ => Err(Doubt::NoSuch("kind of claim")),
         }
     }
 
     fn path(&self, given: &str) -> Checked<PathBuf> {
-        require(!given.is_empty(), "it names no path")?;
+        require(!given.is_empty(), Doubt::NoPath)?;
         let root = &self.project.site.root;
         let path = real_path(&root.join(given));
-        require(path.starts_with(root), "it lies outside the repository")?;
-        require(path.exists(), "there is no such path")?;
+        require(path.starts_with(root), Doubt::Outside)?;
+        require(path.exists(), Doubt::NoSuch("path"))?;
         Ok(path)
     }
 
     fn read(&self, given: &str) -> Checked<Vec<u8>> {
-        let bytes = disk::read(&self.path(given)?, limits::DOCUMENT_BYTES);
-        bytes.map_err(|_| {
-            let limit = limits::describe(limits::DOCUMENT_BYTES);
-            format!("it is not a file of up to {limit} that can be read")
-        })
+        disk::read(&self.path(given)?, limits::DOCUMENT_BYTES).or(Err(Doubt::Unreadable))
     }
 
-    fn definitions(&mut self, file: &str) -> Checked<Definitions> {
-        if let Some(known) = self.parsed.get(file) {
-            return known.clone();
+    fn defines(&mut self, file: &str, is_wanted: impl Fn(&Definition) -> bool) -> Checked<bool> {
+        if !self.parsed.contains_key(file) {
+            let code = self.read(file);
+            let found = code.and_then(|code| definitions_in(&code).ok_or(Doubt::NotPython));
+            self.parsed.insert(file.to_owned(), found);
         }
-        let parse =
-            |code: Vec<u8>| definitions_in(&code).ok_or("the file is not valid Python".to_owned());
-        let found = self.read(file).and_then(parse);
-        self.parsed.insert(file.to_owned(), found.clone());
-        found
+        let definitions = self.parsed[file].as_ref().map_err(|doubt| *doubt)?;
+        Ok(definitions.iter().any(is_wanted))
     }
 
     fn function_exists(&mut self, arguments: &str) -> Checked {
-        let (file, name) = arguments.rsplit_once(':').ok_or("write it as FILE:NAME")?;
-        let is_it = |(names, is_function): &(Vec<String>, bool)| {
-            *is_function && names.last().is_some_and(|it| it == name)
-        };
-        let is_defined = self.definitions(file)?.iter().any(is_it);
-        require(is_defined, "the file defines no such function")
+        let parts = arguments.rsplit_once(':');
+        let (file, name) = parts.ok_or(Doubt::Malformed("it as FILE:NAME"))?;
+        let is_defined = self.defines(file, |found| {
+            found.is_function && found.names.last().is_some_and(|own| own == name)
+        })?;
+        require(is_defined, Doubt::Undefined("function"))
     }
 
+    /// Takes pytest's names: `a.py::Case::test_b[1]`, or just `a.py` for any test in it.
     fn test_exists(&mut self, arguments: &str) -> Checked {
-        let without_parameters = arguments.split('[').next().unwrap_or_default();
-        let mut parts = without_parameters.split("::");
-        let file = parts.next().unwrap_or_default();
-        let wanted: Vec<_> = parts.collect();
-        let is_it = |(names, _): &(Vec<String>, bool)| {
-            let is_test = names
-                .last()
-                .is_some_and(|it| it.to_lowercase().starts_with("test"));
-            *names == wanted || (wanted.is_empty() && is_test)
+        let (test, _parameters) = arguments.split_once('[').unwrap_or((arguments, ""));
+        let is_defined = match test.split_once("::") {
+            Some((file, names)) => self.defines(file, |found| found.names.join("::") == names)?,
+            None => self.defines(test, |found| {
+                let name = found.names.last();
+                name.is_some_and(|name| name.to_lowercase().starts_with("test"))
+            })?,
         };
-        let is_defined = self.definitions(file)?.iter().any(is_it);
-        require(is_defined, "the file defines no such test")
+        require(is_defined, Doubt::Undefined("test"))
     }
 
     fn sha_exists(&self, digits: &str) -> Checked {
-        let is_hex = digits.bytes().all(|byte| byte.is_ascii_hexdigit());
-        require(is_hex && digits.len() >= 7, "write at least 7 hex digits")?;
-        let is_there = self.project.repo.has_object_named(digits);
-        require(is_there, "this clone has no one object of that name")
+        let is_sha = digits.len() >= 7 && digits.bytes().all(|byte| byte.is_ascii_hexdigit());
+        require(is_sha, Doubt::Malformed("at least 7 hex digits"))?;
+        require(self.project.repo.has_object_named(digits), Doubt::NoObject)
     }
 
     fn line_range(&self, arguments: &str) -> Checked {
-        let parts = || {
-            let (file, range) = arguments.rsplit_once(':')?;
-            let (start, end) = range.split_once('-')?;
-            Some((
-                file,
-                start.parse::<usize>().ok()?,
-                end.parse::<usize>().ok()?,
-            ))
-        };
-        let (file, start, end) = parts().ok_or("write it as FILE:START-END")?;
-        require(1 <= start && start <= end, "the range is empty")?;
+        let parts = file_and_range(arguments);
+        let (file, start, end) = parts.ok_or(Doubt::Malformed("it as FILE:START-END"))?;
+        require(1 <= start && start <= end, Doubt::EmptyRange)?;
         let lines = String::from_utf8_lossy(&self.read(file)?).lines().count();
-        let length = base::text::count(lines, "line");
-        require(end <= lines, &format!("the file has {length}"))
+        require(end <= lines, Doubt::TooShort(lines))
     }
 
     fn import_resolves(&self, dotted: &str) -> Checked {
-        let top = dotted.split('.').next().unwrap_or_default();
+        let (top, _) = dotted.split_once('.').unwrap_or((dotted, ""));
         let is_name = !top.is_empty() && top.chars().all(|c| c.is_alphanumeric() || c == '_');
-        require(is_name, "write it as a dotted name")?;
-        require(!BUILT_IN.contains(&top), "that is Python's own module")?;
+        require(is_name, Doubt::Malformed("it as a dotted name"))?;
+        require(!BUILT_IN.contains(&top), Doubt::BuiltIn)?;
         let files = [format!("{top}.py"), format!("{top}/__init__.py")];
         let is_there = files.iter().any(|file| self.path(file).is_ok());
-        require(is_there, "the top of the repository has no such module")
+        require(is_there, Doubt::NoModule)
     }
 }
 
+fn file_and_range(arguments: &str) -> Option<(&str, usize, usize)> {
+    let (file, range) = arguments.rsplit_once(':')?;
+    let (start, end) = range.split_once('-')?;
+    Some((file, start.parse().ok()?, end.parse().ok()?))
+}
+
 /// `None` if the code does not parse.
-fn definitions_in(code: &[u8]) -> Option<Definitions> {
-    let mut parser = Parser::new();
-    parser
-        .set_language(&tree_sitter_python::LANGUAGE.into())
-        .ok()?;
+fn definitions_in(code: &[u8]) -> Option<Vec<Definition>> {
+    let (mut parser, python) = (Parser::new(), tree_sitter_python::LANGUAGE.into());
+    parser.set_language(&python).ok()?;
     let tree = parser.parse(code, None)?;
     if tree.root_node().has_error() {
         return None;
     }
-    let mut found = Definitions::new();
+    let mut found: Vec<Definition> = Vec::new();
     // Each node goes with the index of the definition around it.
     let mut pending: Vec<(Node, Option<usize>)> = vec![(tree.root_node(), None)];
     while let Some((node, mut around)) = pending.pop() {
         let is_function = node.kind() == "function_definition";
         if is_function || node.kind() == "class_definition" {
-            let mut names = around.map_or(Vec::new(), |index| found[index].0.clone());
-            names.push(
-                node.child_by_field_name("name")?
-                    .utf8_text(code)
-                    .ok()?
-                    .to_owned(),
-            );
+            let name = node.child_by_field_name("name")?.utf8_text(code).ok()?;
+            let mut names = around.map_or(Vec::new(), |index| found[index].names.clone());
+            names.push(name.to_owned());
             around = Some(found.len());
-            found.push((names, is_function));
+            found.push(Definition { names, is_function });
         }
-        pending.extend(node.named_children(&mut node.walk()).map(|it| (it, around)));
+        for child in node.named_children(&mut node.walk()) {
+            pending.push((child, around));
+        }
     }
     Some(found)
 }

@@ -5,7 +5,7 @@
 pub mod claims;
 pub mod earlier;
 pub mod fitting;
-pub mod lessons_text;
+pub mod launch;
 pub mod proposals;
 pub mod results;
 pub mod staging;

@@ -1,47 +1,53 @@
 //! Results kept beside a proposal, bound to its rationale and to the content that they were measured on.
 
 use std::collections::BTreeSet;
+use std::fmt::{self, Display};
 
 use base::error::Result;
 use base::version::Stated;
 use base::{frontmatter, limits, text};
 use checkout::Project;
-use chrono::{DateTime, Utc};
-use format::{BeforeAndAfter, Content, Digest, File, Proposal, ProposalName};
-use format::{FOLDER, ProposalId, SKILL_FILE};
-use format::{RepoPath, RepoPathBuf};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use system::disk::{self, Batch};
-
 use format::suite::Suite;
+use format::{
+    BeforeAndAfter, Content, Digest, FOLDER, File, Proposal, ProposalId, ProposalName, RepoPath,
+    SKILL_FILE, Time,
+};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use system::disk::{self, Batch};
 use system::process;
 
 const FORMAT: u32 = 1;
 
 /// The command that measured a result.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Source {
     Eval,
     Panel,
 }
 
 impl Source {
-    pub const ALL: [Self; 2] = [Self::Eval, Self::Panel];
+    const ALL: [Self; 2] = [Self::Eval, Self::Panel];
 
-    /// The command that makes it.
     pub fn name(self) -> &'static str {
         if self == Self::Eval { "eval" } else { "panel" }
     }
 
+    fn ending(self) -> String {
+        format!(".{self}.json")
+    }
+
     fn is_of(self, id: ProposalId, file_name: &str) -> bool {
-        let stem = file_name.strip_suffix(&format!(".{}.json", self.name()));
+        let stem = file_name.strip_suffix(&self.ending());
         let name = stem.and_then(|stem| ProposalName::of_file(&format!("{stem}.md")));
         name.is_some_and(|name| name.id() == id)
     }
+}
 
-    pub fn path(self, name: &ProposalName) -> RepoPathBuf {
-        name.beside(&format!(".{}.json", self.name()))
+impl Display for Source {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.name())
     }
 }
 
@@ -74,18 +80,19 @@ pub struct Conclusion {
     pub summary: String,
 }
 
-/// A result's file.
+/// A result's file. The `report` is for people, and is never read again.
 #[derive(Serialize, Deserialize)]
-struct ResultFile {
+struct ResultFile<Report> {
     format_version: u32,
     #[serde(flatten)]
     binding: Binding,
-    created_at: DateTime<Utc>,
+    created_at: Time,
     #[serde(flatten)]
     conclusion: Conclusion,
-    report: Value,
+    report: Report,
 }
 
+/// What a stored result says of a proposal as it is today.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
@@ -95,23 +102,24 @@ pub enum State {
     Stale,
 }
 
-impl State {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Passing => "passing",
-            Self::Failing => "failing",
-            Self::Stale => "stale",
-        }
-    }
-}
-
 /// A stored result, as the Owner sees it at review.
 #[derive(Serialize)]
 pub struct StoredResult {
-    pub source: &'static str,
+    pub source: Source,
     pub state: State,
     pub held_by_judge: bool,
     pub summary: String,
+}
+
+impl Display for StoredResult {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let state = match self.state {
+            State::Passing => "passing",
+            State::Failing => "failing",
+            State::Stale => "stale",
+        };
+        write!(out, "{state}: {}", self.summary)
+    }
 }
 
 /// A run that was interrupted does not replace an earlier one.
@@ -121,26 +129,22 @@ pub fn save(
     source: Source,
     binding: Binding,
     conclusion: Conclusion,
-    report: Value,
+    report: impl Serialize,
 ) -> Result<()> {
-    let is_fresh =
-        |earlier: &StoredResult| earlier.source == source.name() && earlier.state != State::Stale;
-    if process::is_interrupted() && load(project, name, Some(&binding)).iter().any(is_fresh) {
+    let earlier = best(project, name, source, Some(&binding));
+    if process::is_interrupted() && earlier.is_some_and(|result| result.state != State::Stale) {
         return Ok(());
     }
-    let stored = ResultFile {
+    let json = text::ascii_json(&ResultFile {
         format_version: FORMAT,
         binding,
         created_at: project.now,
         conclusion,
         report,
-    };
+    });
     let _lock = project.lock()?;
     let mut batch = Batch::new(&project.site.root);
-    batch.write(
-        &source.path(name),
-        base::text::ascii_json(&stored).as_bytes(),
-    );
+    batch.write(&name.beside(&source.ending()), json.as_bytes());
     batch.commit()
 }
 
@@ -150,23 +154,30 @@ pub fn load(
     name: &ProposalName,
     binding: Option<&Binding>,
 ) -> Vec<StoredResult> {
-    let files = disk::names_in(&project.site.root.join(FOLDER));
-    let best = Source::ALL.into_iter().filter_map(|source| {
-        // A result stays under the name that the proposal had as a draft.
-        let earlier = files
-            .iter()
-            .filter(|file| source.is_of(name.id(), file))
-            .map(|file| FOLDER.join(file));
-        let paths = std::iter::once(source.path(name)).chain(earlier);
-        let found = paths.filter_map(|path| read(project, &path, source, binding));
-        found.min_by_key(|result| result.state == State::Stale)
-    });
-    best.collect()
+    let found = Source::ALL.map(|source| best(project, name, source, binding));
+    found.into_iter().flatten().collect()
 }
 
 /// Whether a file of the proposals' folder holds a result for a number.
-pub fn is_of(id: ProposalId, file_name: &str) -> bool {
+pub(crate) fn is_of(id: ProposalId, file_name: &str) -> bool {
     Source::ALL.iter().any(|source| source.is_of(id, file_name))
+}
+
+/// A result stays under the name that its proposal had as a draft, so there may be several. One
+/// that is fresh comes first, and then the one under the present name.
+fn best(
+    project: &Project,
+    name: &ProposalName,
+    source: Source,
+    binding: Option<&Binding>,
+) -> Option<StoredResult> {
+    let mut files = disk::names_in(&project.site.root.join(FOLDER));
+    files.retain(|file| source.is_of(name.id(), file));
+    files.sort_by_key(|file| FOLDER.join(file) != name.beside(&source.ending()));
+    let found = files
+        .iter()
+        .map(|file| read(project, &FOLDER.join(file), source, binding));
+    found.min_by_key(|result| result.state == State::Stale)
 }
 
 fn read(
@@ -174,46 +185,35 @@ fn read(
     path: &RepoPath,
     source: Source,
     binding: Option<&Binding>,
-) -> Option<StoredResult> {
-    let bytes =
-        disk::read_if_there(&project.site.root.join(path), limits::FILE_BYTES).transpose()?;
-    let bytes = bytes.unwrap_or_default();
+) -> StoredResult {
+    // A file that cannot be read is stale like one that cannot be parsed, and so passes nothing.
+    let bytes = disk::read(&project.site.root.join(path), limits::FILE_BYTES).unwrap_or_default();
     let is_known = Stated::in_json(&bytes).require_at_most(FORMAT).is_ok();
-    let stored = serde_json::from_str::<ResultFile>(text::decode(&bytes).unwrap_or_default());
-    let stale = |summary| StoredResult {
-        source: source.name(),
-        state: State::Stale,
-        held_by_judge: false,
-        summary,
-    };
-    Some(match stored.ok() {
-        _ if !is_known => stale("a later release wrote it; upgrade skill-patch".to_owned()),
-        Some(stored) if Some(&stored.binding) != binding => {
-            stale("it was measured on other text".to_owned())
+    let parsed = text::decode(&bytes).map(serde_json::from_str::<ResultFile<IgnoredAny>>);
+    let (state, held_by_judge, summary) = match parsed {
+        _ if !is_known => {
+            let why = "a later release wrote it; upgrade skill-patch";
+            (State::Stale, false, why.to_owned())
         }
-        Some(ResultFile {
-            conclusion:
-                Conclusion {
-                    passed,
-                    held_by_judge,
-                    summary,
-                },
-            ..
-        }) => {
-            let state = if passed {
-                State::Passing
-            } else {
-                State::Failing
+        Ok(Ok(stored)) if Some(&stored.binding) != binding => {
+            let why = "it was measured on other text";
+            (State::Stale, false, why.to_owned())
+        }
+        Ok(Ok(ResultFile { conclusion, .. })) => {
+            let state = match conclusion.passed {
+                true => State::Passing,
+                false => State::Failing,
             };
-            StoredResult {
-                source: source.name(),
-                state,
-                held_by_judge,
-                summary,
-            }
+            (state, conclusion.held_by_judge, conclusion.summary)
         }
-        None => stale(format!("{path} cannot be read")),
-    })
+        _ => (State::Stale, false, format!("{path} cannot be read")),
+    };
+    StoredResult {
+        source,
+        state,
+        held_by_judge,
+        summary,
+    }
 }
 
 /// What a change to these units must be measured by. A run need not touch a skill's other files,
@@ -223,20 +223,19 @@ pub fn needed<'a>(
     units: impl Iterator<Item = &'a RepoPath>,
 ) -> Vec<Source> {
     let units: BTreeSet<_> = units.collect();
-    let mut needed = Vec::new();
+    let mut needed = BTreeSet::new();
     for (path, old, new) in before.changes(after) {
         let folder = path.parent();
         let is_skill_file = path.file_name() == SKILL_FILE && units.contains(folder);
-        match old.and_then(File::text).zip(new.and_then(File::text)) {
-            Some(texts) if is_skill_file => needed.extend(for_skill_file(before, folder, texts)),
-            _ if path.prefixes().any(|it| units.contains(it)) => needed.push(Source::Panel),
-            _ => {}
+        if let Some(texts) = old.and_then(File::text).zip(new.and_then(File::text))
+            && is_skill_file
+        {
+            needed.extend(for_skill_file(before, folder, texts));
+        } else if path.prefixes().any(|prefix| units.contains(prefix)) {
+            needed.insert(Source::Panel);
         }
     }
-    Source::ALL
-        .into_iter()
-        .filter(|it| needed.contains(it))
-        .collect()
+    Vec::from_iter(needed)
 }
 
 /// Tasks cover the body, and triggers the frontmatter. A benchmark is shown both.
@@ -246,35 +245,36 @@ fn for_skill_file(live: &Content, folder: &RepoPath, (old, new): (&str, &str)) -
     }
     // Evals that cannot be read must not stand in the way of the proposal that mends them.
     let suite = Suite::of_skill(live, folder).unwrap_or_default();
-    let [old, new] = [old, new].map(|text| frontmatter::split(text).unwrap_or(("", text)));
-    let source = |is_covered| {
-        if is_covered {
-            Source::Eval
-        } else {
-            Source::Panel
-        }
-    };
+    let [(old_head, old_body), (new_head, new_body)] =
+        [old, new].map(|text| frontmatter::split(text).unwrap_or(("", text)));
     let mut needed = Vec::new();
-    if old.0 != new.0 {
-        needed.push(source(!suite.triggers.is_empty()));
+    if old_head != new_head {
+        needed.push(measured_by(&suite.triggers));
     }
-    if old.1 != new.1 || needed.is_empty() {
-        needed.push(source(!suite.tasks.is_empty()));
+    if old_body != new_body || needed.is_empty() {
+        needed.push(measured_by(&suite.tasks));
     }
     needed
+}
+
+fn measured_by<Case>(cases: &[Case]) -> Source {
+    match cases {
+        [] => Source::Panel,
+        _ => Source::Eval,
+    }
 }
 
 /// The benchmark files among a skill's, by path.
 pub fn benchmarks<'a>(content: &'a Content, folder: &RepoPath) -> Vec<(&'a str, &'a [u8])> {
     let folder = folder.join("benchmarks");
-    let is_benchmark = |path: &RepoPath| {
-        path.parent() == folder
-            && [".yaml", ".yml"]
-                .iter()
-                .any(|it| path.to_lowercase().ends_with(it))
-    };
-    let files = content.files.iter().filter(|(path, _)| is_benchmark(path));
+    let files = content.files.iter();
     files
+        .filter(|(path, _)| path.parent() == folder && is_yaml(path))
         .filter_map(|(path, file)| Some((path.as_str(), file.bytes.as_deref()?)))
         .collect()
+}
+
+fn is_yaml(path: &str) -> bool {
+    let path = path.to_lowercase();
+    path.ends_with(".yaml") || path.ends_with(".yml")
 }

@@ -1,6 +1,7 @@
 //! What is known of a vendor's files: where they came from, and what a submodule's commit holds.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use base::error::{Error, Result};
 use base::text::excerpt;
@@ -36,15 +37,20 @@ pub fn origins<'a>(
             continue;
         }
         let mut folders = unit.path().prefixes().rev();
-        match folders.find(|it| project.site.root.join(it).join(".git").exists()) {
+        match folders.find(|folder| project.site.root.join(folder).join(".git").exists()) {
             Some(clone) if asked.insert(clone) => origins.extend(of_clone(project, clone)),
             Some(_) => {}
-            None => origins.extend(locks.iter().find_map(|(name, it)| locked(unit, name, it))),
+            None => origins.extend(
+                locks
+                    .iter()
+                    .find_map(|(name, lock)| locked(unit, name, lock)),
+            ),
         }
     }
     (origins, errors)
 }
 
+/// Other programs write these, each in its own shape, so only a few keys are looked up.
 fn lock_file(project: &Project, name: &str) -> Result<Value> {
     let path = project.site.root.join(name);
     let Some(bytes) = disk::read_if_there(&path, limits::DOCUMENT_BYTES)? else {
@@ -58,14 +64,19 @@ fn lock_file(project: &Project, name: &str) -> Result<Value> {
 
 fn of_clone(project: &Project, clone: &RepoPath) -> Option<Origin> {
     let folder = project.site.root.join(clone);
-    let ask = |question: &[&str]| Some(ask_git(&folder, question, "").ok()?.trim().to_owned());
-    let url = ask(&["config", "--local", "remote.origin.url"]).filter(|it| !it.is_empty());
+    let url = answer_of_git(&folder, &["config", "--local", "remote.origin.url"]);
     Some(Origin {
         target: clone.to_string(),
         source: without_secrets(url.as_deref().unwrap_or("a repository with no remote")),
-        revision: Some(ask(&["rev-parse", "--verify", "HEAD"])?),
+        revision: Some(answer_of_git(&folder, &["rev-parse", "--verify", "HEAD"])?),
         stated_by: "git".to_owned(),
     })
+}
+
+/// Git fails where a clone has no remote or no commit.
+fn answer_of_git(folder: &Path, question: &[&str]) -> Option<String> {
+    let answer = ask_git(folder, question, "").ok()?.trim().to_owned();
+    (!answer.is_empty()).then_some(answer)
 }
 
 /// Some files, with those of each submodule's commit in its place, where this clone has them.
@@ -78,7 +89,7 @@ pub fn with_submodules_opened(project: &Project, content: &Content) -> Content {
             let files = inner.files.into_iter();
             opened
                 .files
-                .extend(files.map(|(name, it)| (path.join(&name), it)));
+                .extend(files.map(|(name, file)| (path.join(&name), file)));
         }
     }
     opened
@@ -93,18 +104,19 @@ fn files_of_submodule(project: &Project, path: &RepoPath, file: &File) -> Result
 
 fn locked(unit: &Unit, file_name: &str, lock: &Value) -> Option<Origin> {
     let entry = &lock["skills"][unit.slug()];
-    let first_of = |keys: [&str; 2]| keys.into_iter().find_map(|key| entry[key].as_str());
+    let source = entry["sourceUrl"].as_str().or(entry["source"].as_str())?;
+    let revision = entry["commit"].as_str().or(entry["ref"].as_str());
     Some(Origin {
         target: unit.to_string(),
-        source: without_secrets(first_of(["sourceUrl", "source"])?),
-        revision: first_of(["commit", "ref"]).map(|it| excerpt(it, LONGEST)),
+        source: without_secrets(source),
+        revision: revision.map(|revision| excerpt(revision, LONGEST)),
         stated_by: file_name.to_owned(),
     })
 }
 
 /// An address may hold a token before its host or in its query, and every clone gets the proposal.
 fn without_secrets(source: &str) -> String {
-    let source = source.split('?').next().unwrap_or_default();
+    let (source, _query) = source.split_once('?').unwrap_or((source, ""));
     let Some((scheme, rest)) = source.split_once("://") else {
         return excerpt(source, LONGEST);
     };

@@ -103,18 +103,8 @@ impl Rule {
         self.family() == Family::Power && self.severity() == Severity::Error
     }
 
-    /// The rules that a name stands for: one by its id, or a family's errors by their reason code.
-    pub fn named(name: &str) -> Vec<Self> {
-        let name = name.trim().to_lowercase().replace('-', "_");
-        let in_family = |rule: &Self| {
-            rule.family().reason_code() == name
-                && rule.severity() == Severity::Error
-                && rule.is_acceptable()
-        };
-        Self::ALL
-            .iter()
-            .copied()
-            .filter(|rule| rule.id() == name || in_family(rule))
-            .collect()
+    /// The rule with this id.
+    pub fn named(id: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|rule| rule.id() == id)
     }
 }

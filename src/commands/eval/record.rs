@@ -48,7 +48,7 @@ fn store(project: &Project, name: &ProposalName, binding: &Binding, report: &Rep
     let mut judged = report.benchmarks.iter().flat_map(Comparison::judged);
     let is_lifted = reasons.is_empty() && judged.all(|it| it.is_some_and(|it| it.was_compared));
     let earlier = results::load(project, name, Some(binding));
-    let is_fresh = |it: &StoredResult| it.source == Source::Eval.name() && it.state != State::Stale;
+    let is_fresh = |it: &StoredResult| it.source == Source::Eval && it.state != State::Stale;
     if report.is_inconclusive() && earlier.iter().any(is_fresh) {
         terminal::tell("the earlier result is kept, since this run lacks answers");
         return Ok(());

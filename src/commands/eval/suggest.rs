@@ -71,5 +71,5 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
          checked them. Later proposals are measured by them, so read each one.",
         model.name
     );
-    submit(&project, request, false, arguments.json)
+    submit(&project, request, arguments.json)
 }

@@ -161,5 +161,5 @@ pub fn cover(project: &Project, coverage: &Coverage) -> Result<()> {
     request.after = wider;
     request.rationale =
         "Covers the skills, commands, subagents and rules of every client.".to_owned();
-    submit(project, request, false, false).map(drop)
+    submit(project, request, false).map(drop)
 }

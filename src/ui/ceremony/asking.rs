@@ -4,16 +4,18 @@ use std::collections::BTreeSet;
 
 use base::error::{Error, Mistake, Result};
 use base::text::quote;
-use ceremony::{Done, Draft, Plan, Review};
+use ceremony::{Done, Draft, Plan, Review, drop_draft};
 use checkout::Project;
 use format::{Digest, ProposalName};
 use git::Repo;
-use owner::proposals::Dossier;
+use owner::proposals::{Dossier, Store};
 use scan::Rule;
 use system::terminal;
 
-use super::{Flags, report};
+use super::flags::{Flags, option};
+use super::report;
 use crate::ui::evidence;
+use crate::ui::lifecycle::phrase_for;
 
 /// Holds the whole ceremony. `command` is the one that was run, without its [`Flags`].
 pub fn hold(project: &Project, draft: Draft, flags: &Flags, command: &str) -> Result<Done> {
@@ -58,16 +60,23 @@ fn this_run() -> String {
     Vec::from_iter(words.map(|word| quote(&word.to_string_lossy()))).join(" ")
 }
 
-/// Shows a proposal as it would be signed.
-pub fn show_proposal<'a>(
-    project: &'a Project,
+/// Drops a draft, or holds the ceremony that withdraws a proposal which waits.
+pub fn retire(
+    project: &Project,
     name: &ProposalName,
+    reason: Option<&str>,
     flags: &Flags,
-) -> Result<Review<'a>> {
-    let review = Draft::of_proposal(project, name)?.review(project)?;
-    let command = format!("skill-patch sign {}", name.id());
-    show(project, &review, flags, &command, Some(name))?;
-    Ok(review)
+) -> Result<()> {
+    if !drop_draft(project, name, reason)?
+        && let Some(draft) = Draft::retiring(project, name, reason)?
+    {
+        let handle = Store::open(project)?.handle(name);
+        let mut words = vec![format!("skill-patch retire {handle}")];
+        words.extend(reason.map(|reason| option("--reason", reason)));
+        return hold(project, draft, flags, &words.join(" ")).map(drop);
+    }
+    terminal::say(format!("{} is retired", name.id()));
+    Ok(())
 }
 
 /// Shows a review, and refuses one that no answer could let through.
@@ -82,12 +91,9 @@ pub fn show(
     let expected = flags.expect.iter().map(|digits| digits.parse());
     let expected = expected.collect::<Result<Vec<Digest>>>()?;
     if !expected.is_empty() && !expected.contains(&review.digest()) {
-        return Err(
-            Error::refused("the files are not those of the review that you read").help(format!(
-                "read them as they are now: {}",
-                flags.after(command, &[])
-            )),
-        );
+        let help = format!("read them as they are now: {}", flags.after(command, &[]));
+        let error = Error::refused("the files are not those of the review that you read");
+        return Err(error.help(help));
     }
     let mut sheets = review.sheets()?;
     if let (Some(sheet), Some(name)) = (sheets.last_mut(), proposal)
@@ -112,20 +118,15 @@ pub fn show(
 }
 
 /// The way on for someone who has been shown some reviews, and is at no terminal.
-pub fn offer(reviews: &[&Review], flags: &Flags, command: &str, phrase: &str) -> Error {
+pub fn offer(reviews: &[Review], flags: &Flags, command: &str, phrase: &str) -> Error {
     let needed = reviews.iter().flat_map(|review| review.to_accept());
     let needed = BTreeSet::from_iter(needed.map(|(rule, _)| rule));
-    let mut words = vec![flags.after(command, &Vec::from_iter(needed))];
-    words.extend(
-        reviews
-            .iter()
-            .map(|review| format!("--expect {}", review.digest())),
-    );
-    let help = format!(
-        "once you have read it: {} --confirm {}",
-        words.join(" "),
-        quote(phrase)
-    );
+    let mut command = flags.after(command, &Vec::from_iter(needed));
+    for review in reviews {
+        command += &format!(" --expect {}", review.digest());
+    }
+    let phrase = quote(phrase);
+    let help = format!("once you have read it: {command} --confirm {phrase}");
     Error::new(Mistake::Phrase, "nothing is signed yet").help(help)
 }
 
@@ -133,16 +134,15 @@ pub fn offer(reviews: &[&Review], flags: &Flags, command: &str, phrase: &str) ->
 pub fn conclude(project: &Project, review: Review, flags: &Flags, command: &str) -> Result<Done> {
     let phrase = review.id().phrase();
     if flags.has_nobody_to_ask() {
-        return Err(offer(&[&review], flags, command, &phrase));
+        return Err(offer(&[review], flags, command, &phrase));
     }
     let mut accepted = flags.accepted()?;
     if flags.confirm.is_none() || terminal::is_interactive() {
         accepted.extend(ask_to_accept(&review, &accepted));
     }
     review.require_accepted(&accepted)?;
-    let typed = flags.confirm.clone();
-    let typed = typed.or_else(|| terminal::ask(format!("To go on, type \"{phrase}\":")));
-    let confirmed = review.confirm(&typed.unwrap_or_default(), &accepted)?;
+    let typed = phrase_for(review.id(), flags.confirm.as_deref());
+    let confirmed = review.confirm(&typed, &accepted)?;
     let signed = confirmed.sign(flags.key.as_deref())?;
     let lock = project.lock()?;
     let done = signed
@@ -161,6 +161,7 @@ fn ask_to_accept(review: &Review, given: &[Rule]) -> Vec<Rule> {
     for (_, place) in missing {
         terminal::tell(format!("  {place}"));
     }
-    let typed = terminal::ask("To accept these, type their names:").unwrap_or_default();
-    typed.split([' ', ',']).flat_map(Rule::named).collect()
+    let typed = terminal::ask("To accept these, type their names:");
+    let names = typed.iter().flat_map(|typed| typed.split([' ', ',']));
+    names.filter_map(Rule::named).collect()
 }

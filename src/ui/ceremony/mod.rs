@@ -4,5 +4,5 @@ mod asking;
 mod flags;
 mod report;
 
-pub use asking::{conclude, hold, hold_as_it_stands, offer, resume, show, show_proposal};
+pub use asking::{conclude, hold, hold_as_it_stands, offer, resume, retire, show};
 pub use flags::{Flags, option};

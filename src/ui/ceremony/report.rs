@@ -1,17 +1,14 @@
 //! What a ceremony says once it is over: how things stand, and the next command.
 
 use base::error::Result;
-use base::text::{count, quote};
+use base::text::count;
 use ceremony::{Committed, Done, Outcome};
 use checkout::Project;
 use format::{EvalMode, ProposalId, Time};
-use owner::proposals::Dossier;
+use owner::proposals::{Dossier, promotable};
 use system::terminal::{self, say};
 
-use crate::ui::evidence;
-use crate::ui::lifecycle::promotable;
-
-const MOST_LISTED: usize = 20;
+use crate::ui::lifecycle::tell_what_to_commit;
 
 pub fn tell(project: &Project, done: &Done) -> Result<()> {
     let id = done.name.id();
@@ -37,22 +34,17 @@ pub fn tell(project: &Project, done: &Done) -> Result<()> {
 
 fn tell_of_too_few(done: &Done, has: usize, needs: usize) {
     let id = done.name.id();
-    say(format!(
-        "{id} has {} and needs {needs}",
-        count(has, "valid signature")
-    ));
+    let has = count(has, "valid signature");
+    say(format!("{id} has {has} and needs {needs}"));
     if done.bans {
         say("its ban counts already, so the bad text no longer loads");
     }
-    let with = if done.needs_files {
-        ", with the same files in place,"
-    } else {
-        ""
+    let signer = match done.needs_files {
+        true => "another signer, with the same files in place,",
+        false => "another signer",
     };
-    terminal::tell(format!(
-        "{}another signer{with} runs: skill-patch sign {id}",
-        first_step(done)
-    ));
+    let first = first_step(done);
+    terminal::tell(format!("{first}{signer} runs: skill-patch sign {id}"));
 }
 
 fn tell_of_shadow(project: &Project, done: &Done, ready: Time) -> Result<()> {
@@ -61,7 +53,7 @@ fn tell_of_shadow(project: &Project, done: &Done, ready: Time) -> Result<()> {
     if project.policy()?.settings.eval.mode != EvalMode::Advisory {
         let project = project.reopen()?;
         let dossier = Dossier::open(&project, &done.name)?;
-        lack = evidence::lack(&project, &dossier);
+        lack = dossier.lack(&project);
         if let Some(lack) = &lack {
             steps += &format!("run `skill-patch {} {}`; ", lack.source, dossier.handle);
         }
@@ -96,17 +88,6 @@ fn tell_of_live(done: &Done) {
     match done.committed {
         Committed::Yes => terminal::tell(format!("{id} is {state} and committed")),
         Committed::Staged => terminal::tell(format!("{id} is {state}")),
-        Committed::No => {
-            let listed = match done.paths.len() {
-                many if many > MOST_LISTED => format!("its {}", count(many, "file")),
-                _ => Vec::from_iter(done.paths.iter().map(|path| quote(path))).join(" "),
-            };
-            terminal::tell(format!(
-                "{id} is {state}. Commit these with the message above: {listed}"
-            ));
-            terminal::tell(format!(
-                "or let this do it: skill-patch promote {id} --commit"
-            ));
-        }
+        Committed::No => tell_what_to_commit(&id.to_string(), state, done.paths.iter()),
     }
 }

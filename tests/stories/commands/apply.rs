@@ -91,7 +91,7 @@ fn only_a_signers_signature_of_this_very_text_counts() {
 fn a_shadow_is_written_on_request() {
     let world = Scene::new();
     world.ok("draft demo More; sp sign SP-001");
-    assert_snapshot!(world.shows("sp apply SP-001 --force-recover"), @r"
+    assert_snapshot!(world.shows("sp apply SP-001"), @r"
     exit: 0
     --- stdout
     SP-001 is in shadow, and can be promoted now

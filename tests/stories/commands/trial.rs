@@ -36,3 +36,14 @@ fn a_trial_needs_a_shadow_and_ends_with_its_commands_exit_code() {
     help: check the path
     ");
 }
+
+#[test]
+fn a_file_on_trial_may_take_the_place_of_a_folder() {
+    let world =
+        World::with("mkdir .claude/skills/demo/notes; echo Old > .claude/skills/demo/notes/a.md");
+    world.ok("rm -r .claude/skills/demo/notes; echo New > .claude/skills/demo/notes; skill-patch propose --worktree; sp sign SP-001");
+    world
+        .ok("skill-patch try SP-001 -- cat .claude/skills/demo/notes")
+        .says("New");
+    assert_eq!(world.ok("git worktree list | wc -l").out.trim(), "1");
+}

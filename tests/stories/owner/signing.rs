@@ -188,7 +188,12 @@ fn one_signature_mends_a_reverted_pull_request() {
 fn reordered_text_can_never_be_accepted() {
     let scene = Scene::new();
     scene.write(DEMO, scene.read(DEMO) + "Keep \u{202e}it safe\n");
-    for flags in ["", "--accept bidi_control", "--accept bidi_or_zero_width"] {
+    for flags in [
+        "",
+        "--accept bidi_control",
+        "--accept invisible_character",
+        "--accept bidi_or_zero_width",
+    ] {
         scene
             .refuses(&format!("at_once 1 {flags}"), 1)
             .never("\u{202e}");

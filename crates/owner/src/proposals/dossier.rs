@@ -1,20 +1,21 @@
 //! All that is known of one proposal, and what the commands require of it.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use base::error::{Error, Kind, Mistake, Result, Violation};
-use base::text::quote;
+use base::text::count;
+use checkout::Project;
 use checkout::screen::{ScanHit, screen};
-use checkout::{Project, audit, selector};
 use format::{
     BeforeAndAfter, Origin, Policy, ProposalId, ProposalName, SHADOW_SUFFIX, Status, Time,
 };
-use scan::Rule;
-use serde_json::{Value, json};
 use system::disk;
 
-use super::{Rejection, Signer, Store, Stored};
+use super::events::Event;
+use super::rejection::Rejection;
+use super::signers::Signer;
+use super::store::Store;
+use super::stored::{Stored, accepted_by, altered, redraft};
 
 /// A proposal from one read of its file, and everything that is known of it.
 pub struct Dossier {
@@ -44,21 +45,16 @@ impl Dossier {
             .map_err(|error| explained(store, name, error))?;
         let policy = store.project.policy()?;
         let contents = store.contents(&stored);
+        let accepted = accepted_by(&stored);
         let hits = match &contents {
-            Ok(BeforeAndAfter { before, after }) => screen(
-                &stored.proposal,
-                before,
-                after,
-                &policy.settings,
-                &accepted_by(&stored),
-            ),
+            Ok(BeforeAndAfter { before, after }) => {
+                screen(&stored.proposal, before, after, &policy.settings, &accepted)
+            }
             Err(_) => Vec::new(),
         };
         let id = stored.record.as_ref().map(|record| record.id);
-        let below = id
-            .iter()
-            .flat_map(|id| store.built_on(*id))
-            .filter_map(|old| store.record(old));
+        let below = id.into_iter().flat_map(|id| store.built_on(id));
+        let below = below.filter_map(|old| store.record(old));
         Ok(Self {
             handle: store.handle(name),
             signers: match id {
@@ -81,7 +77,7 @@ impl Dossier {
     }
 
     /// When its wait ends, if that lies ahead.
-    pub fn waits_until(&self, now: Time) -> Option<Time> {
+    pub(super) fn waits_until(&self, now: Time) -> Option<Time> {
         self.ready.filter(|ready| now < *ready)
     }
 
@@ -91,8 +87,24 @@ impl Dossier {
         self.signers.iter().any(|signer| !signer.signed_the_file)
     }
 
-    pub fn fails_the_scan(&self) -> bool {
+    pub(super) fn fails_the_scan(&self) -> bool {
         !self.is_from_ceremony() && self.hits.iter().any(ScanHit::blocks)
+    }
+
+    pub(super) fn has_enough_signatures(&self) -> bool {
+        self.signers.len() >= self.policy.settings.threshold
+    }
+
+    /// `has 1 valid signature and needs 2`.
+    pub(super) fn shortfall(&self) -> String {
+        let has = count(self.signers.len(), "valid signature");
+        format!("has {has} and needs {}", self.policy.settings.threshold)
+    }
+
+    pub(super) fn too_few_signatures(&self) -> Error {
+        let id = &self.handle;
+        Error::new(Violation::Signature, format!("{id} {}", self.shortfall()))
+            .help(format!("a signer runs: skill-patch sign {id}"))
     }
 
     /// Where its files came from. Anyone can write into a draft that git or a lock file said so.
@@ -121,38 +133,31 @@ impl Dossier {
             return Ok(());
         }
         let id = &self.handle;
-        Err(
-            Error::new(Mistake::NoShadow, format!("{id} is not in shadow"))
-                .help(format!("skill-patch sign {id}")),
-        )
+        let error = Error::new(Mistake::NoShadow, format!("{id} is not in shadow"));
+        Err(error.help(format!("skill-patch sign {id}")))
     }
 
     /// Refuses a proposal that does not apply, or that fails the scan as it is today.
     pub fn require_sound(&self, project: &Project) -> Result<&BeforeAndAfter> {
         let contents = self.contents.as_ref().map_err(Error::clone)?;
-        let rejection = Rejection::of_scan(&self.id().to_string(), &self.hits);
-        let Some(Rejection { code, error, .. }) = rejection.filter(|_| self.fails_the_scan())
-        else {
-            return Ok(contents);
-        };
-        self.log(
-            project,
-            "skill_patch_rejected",
-            json!({"reason_code": code}),
-        )?;
-        Err(error.help(redraft(&self.stored)))
+        match Rejection::of_scan(&self.id().to_string(), &self.hits) {
+            Some(Rejection { code, error, .. }) if self.fails_the_scan() => {
+                self.log(project, &Event::Rejected { reason_code: code })?;
+                Err(error.help(redraft(&self.stored)))
+            }
+            _ => Ok(contents),
+        }
     }
 
     /// Writes the new text of each file that it changes inside git's folder, where no client reads it.
-    pub fn shadows(&self, project: &Project) -> Result<Vec<PathBuf>> {
+    pub fn write_shadows(&self, project: &Project) -> Result<Vec<PathBuf>> {
         let BeforeAndAfter { before, after } = self.contents.as_ref().map_err(Error::clone)?;
         self.remove_shadows(project)?;
+        let folder = self.shadow_folder(project);
         let mut written = Vec::new();
         for (path, _, new) in before.changes(after) {
             if let Some(bytes) = new.and_then(|file| file.bytes.as_deref()) {
-                let shadow = self
-                    .shadow_folder(project)
-                    .join(format!("{path}{SHADOW_SUFFIX}"));
+                let shadow = folder.join(format!("{path}{SHADOW_SUFFIX}"));
                 disk::replace(&shadow, bytes, 0o666)?;
                 written.push(shadow);
             }
@@ -174,18 +179,16 @@ impl Dossier {
         project.site.state("shadows").join(self.id().to_string())
     }
 
-    pub fn log(&self, project: &Project, action: &str, fields: Value) -> Result<()> {
-        log(project, self.id(), self.stored.slug(), action, fields)
+    pub(crate) fn log(&self, project: &Project, event: &Event) -> Result<()> {
+        event.log(project, self.id(), self.stored.slug())
     }
 
-    /// The specification's event, for both the shadow and the promotion.
-    pub(super) fn log_applied(&self, project: &Project, is_shadow: bool) -> Result<()> {
-        let fields = json!({
-            "commit_sha": self.stored.proposal.sha,
-            "signer_fingerprint": self.signers.last().map(|signer| &signer.fingerprint),
-            "shadow_mode": is_shadow,
-        });
-        self.log(project, "skill_patch_applied", fields)
+    pub(super) fn applied(&self, shadow_mode: bool) -> Event<'_> {
+        Event::Applied {
+            commit_sha: self.stored.proposal.sha,
+            signer_fingerprint: self.signers.last().map(|signer| &signer.fingerprint),
+            shadow_mode,
+        }
     }
 }
 
@@ -195,53 +198,13 @@ fn explained(store: &Store, name: &ProposalName, error: Error) -> Error {
     match store.project.reformatted(name) {
         Some(report) if is_signed => report.with_kind(Violation::Signature),
         Some(report) => report.with_kind(Mistake::Malformed),
-        None if is_signed && error.kind == Kind::Mistake(Mistake::Malformed) => store.altered(name),
+        None if is_signed && error.kind == Kind::Mistake(Mistake::Malformed) => altered(name),
         None => error,
     }
 }
 
-/// The scan rules that its signers accepted, or that a draft asks them to.
-pub fn accepted_by(stored: &Stored) -> BTreeSet<String> {
-    let asked = stored.proposal.header.accepted.iter().flatten();
-    match stored.statement() {
-        Some(statement) => statement.accepted.clone(),
-        None => asked
-            .flat_map(|name| Rule::named(name))
-            .map(|rule| rule.id().to_owned())
-            .collect(),
-    }
-}
-
-pub fn log(
-    project: &Project,
-    id: ProposalId,
-    slug: &str,
-    action: &str,
-    mut fields: Value,
-) -> Result<()> {
-    fields["proposal_id"] = json!(id.to_string());
-    fields["skill_slug"] = json!(slug);
-    audit::record(Some(&project.site), action, fields)
-}
-
 pub fn already_promoted(handle: &str) -> Error {
-    Error::new(
-        Mistake::AlreadyPromoted,
-        format!("{handle} is already promoted"),
-    )
-    .help(format!("to undo it: skill-patch propose --revert {handle}"))
-}
-
-/// The help for a proposal that cannot go on as it is.
-pub fn redraft(stored: &Stored) -> String {
-    let path = quote(&stored.proposal.name.text_path());
-    match &stored.units[..] {
-        [unit] => format!(
-            "redraft it: skill-patch propose {} --patch {path}",
-            selector(unit)
-        ),
-        _ => format!(
-            "make its edits again, with `git apply --reject {path}`, and run: skill-patch sign"
-        ),
-    }
+    let message = format!("{handle} is already promoted");
+    Error::new(Mistake::AlreadyPromoted, message)
+        .help(format!("to undo it: skill-patch propose --revert {handle}"))
 }

@@ -1,174 +1,166 @@
 //! From a change to a draft: a proposal's file that nobody has signed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use base::error::{Error, Result, Violation};
+use base::limits;
 use checkout::screen::{ScanHit, screen};
 use checkout::{Project, sign_command};
 use chrono::SubsecRound;
-use format::diff::Diff;
+use format::diff::{Diff, FilePatch};
 use format::{
-    BeforeAndAfter, Change, Content, Proposal, ProposalId, ProposalName, Statement, Time, Unit,
-    Unwritten, lfs,
+    BeforeAndAfter, Content, File, Paths, Policy, Proposal, ProposalId, ProposalName, RepoPath,
+    Statement, Unit, Unwritten, lfs,
 };
 use scan::Rule;
-use serde_json::json;
 use system::disk::Batch;
 
-use super::{Rejection, Store, in_place, log};
+use super::events::Event;
+use super::in_place;
+use super::rejection::Rejection;
+use super::store::Store;
+use crate::claims;
+use crate::fitting::fitting_diff;
 
 /// A change on its way to being a proposal.
-pub struct Request<'a> {
-    pub id: ProposalId,
+pub struct Request {
+    pub(super) id: ProposalId,
+    /// The unit that it is mainly about.
     pub unit: Unit,
+    /// More units that it may change. `before` and `after` hold their files too.
+    pub(super) others: Vec<Unit>,
     pub before: Content,
     pub after: Content,
-    pub archetype: &'a str,
     pub rationale: String,
-    pub source_lessons: Vec<String>,
-    pub accepted: Vec<Rule>,
-    /// What the same proposal does to other units.
-    pub others: Vec<UnitEdit>,
+    pub(super) source_lessons: Vec<String>,
+    pub(super) accepted: Vec<Rule>,
+    /// Files of its source that are not in `after`, since git ignores them.
+    pub(super) left_out: Paths,
     /// It goes back to text that was approved, so its size and its code are no objection.
-    pub is_revert: bool,
+    pub(super) is_revert: bool,
+    /// It was edited in place, and the files go back once the proposal keeps the edits.
+    pub(super) is_lifted: bool,
 }
 
-/// One unit before a change, and after it.
-#[derive(Clone)]
-pub struct UnitEdit {
-    pub unit: Unit,
-    pub before: Content,
-    pub after: Content,
-}
-
-/// A draft that is on the disk, and the warnings of its scan.
+/// A draft that is on the disk.
 pub struct Drafted {
     pub proposal: Proposal,
-    pub hits: Vec<ScanHit>,
+    /// What its scan found, and its claims that fail.
+    pub warnings: Vec<Error>,
 }
 
-impl Request<'_> {
+impl Request {
     /// One that changes nothing yet. Its number is free for as long as the project's lock is held.
     pub fn for_unit(project: &Project, unit: Unit) -> Result<Self> {
-        let store = Store::open(project)?;
-        let before = store.base(&unit)?;
+        Self::for_units(&Store::open(project)?, unit, Vec::new())
+    }
+
+    pub(super) fn for_units(store: &Store, unit: Unit, others: Vec<Unit>) -> Result<Self> {
+        let mut before = store.base(&unit)?;
+        for other in &others {
+            before.files.extend(store.base(other)?.files);
+        }
         Ok(Self {
             id: store.next_id()?,
             unit,
+            others,
             after: before.clone(),
             before,
-            archetype: "none",
-            rationale: String::new(),
+            rationale: "None given.".to_owned(),
             source_lessons: Vec::new(),
             accepted: Vec::new(),
-            others: Vec::new(),
+            left_out: Paths::new(),
             is_revert: false,
+            is_lifted: false,
         })
     }
 
-    /// Checks the change and writes its proposal. With `put_back`, the files that were edited in
-    /// place return to their approved state, after the proposal that keeps the edits is on the disk.
-    pub fn submit(mut self, project: &Project, put_back: bool) -> Result<Drafted> {
-        let store = Store::open(project)?;
-        let edits = self.edits();
-        let whole = BeforeAndAfter {
-            before: Content::union(edits.iter().map(|edit| &edit.before)),
-            after: Content::union(edits.iter().map(|edit| &edit.after)),
-        };
-        if whole.before == whole.after {
-            return Err(
-                Error::input(format!("this changes nothing in {}", self.unit))
-                    .help("edit the text first"),
-            );
-        }
-        for edit in &edits {
-            project.check_scope(&edit.unit, &edit.before, &edit.after)?;
-            if !self.is_revert {
-                require_text(edit)?;
-            }
-        }
-        require_workable(project, &whole.after)?;
+    pub(super) fn units(&self) -> impl Iterator<Item = &Unit> {
+        [&self.unit].into_iter().chain(&self.others)
+    }
 
-        let mut drafted = self.scanned(&store, &edits, &whole)?;
-        let allowed = self.allowed_among(&drafted.hits);
-        if !allowed.is_empty() {
-            self.accepted.extend(allowed);
-            drafted = self.scanned(&store, &edits, &whole)?;
+    /// Each unit that it changes, with that unit's files.
+    pub(super) fn edits(&self) -> impl Iterator<Item = (&Unit, BeforeAndAfter)> {
+        self.units().filter_map(|unit| {
+            // A patch may name files outside its one unit, and `check_scope` must see those.
+            let [before, after] = [&self.before, &self.after].map(|all| match self.others[..] {
+                [] => all.clone(),
+                _ => all.within(unit),
+            });
+            (before != after).then_some((unit, BeforeAndAfter { before, after }))
+        })
+    }
+
+    /// What it does that may not be meant. This may also be why it is rejected.
+    pub fn surprises(&self) -> Vec<Error> {
+        let left_out = self.left_out.iter().take(limits::PRINTED_FINDINGS);
+        let left_out = left_out.map(|path| format!("git ignores {path}, so it is left out"));
+        let changes = self.before.changes(&self.after).into_iter();
+        let line_ends = changes.filter_map(|(path, old, new)| new_line_ends(path, old?, new?));
+        left_out.map(Error::input).chain(line_ends).collect()
+    }
+
+    /// Checks the change, and writes its proposal.
+    pub fn submit(self, project: &Project) -> Result<Drafted> {
+        self.require_draftable(project)?;
+        let store = Store::open(project)?;
+        let (mut proposal, mut hits) = self.scanned(&store, &self.accepted)?;
+        if self.is_revert {
+            // A reader cannot check that it is a revert, so what that allows goes into the signed text.
+            let found = hits.iter().map(|hit| hit.finding.rule);
+            let allowed = found.filter(|rule| *rule == Rule::TooLarge || rule.is_new_power());
+            let accepted = Vec::from_iter(allowed.chain(self.accepted.clone()));
+            (proposal, hits) = self.scanned(&store, &accepted)?;
         }
-        if let Some(rejection) = Rejection::of_scan("the change", &drafted.hits) {
+        if let Some(rejection) = Rejection::of_scan("the change", &hits) {
             return Err(rejection.record(project, self.unit.slug()));
         }
+        self.write(&store, &proposal)?;
 
-        let proposal = &drafted.proposal;
-        let mut batch = Batch::new(&project.site.root);
-        batch.write(&proposal.name.text_path(), &proposal.bytes);
-        let edited = match put_back {
-            true => in_place::put_back(&whole.before, &whole.after, &mut batch),
-            false => Vec::new(),
-        };
-        batch.commit()?;
-        store.remember_id(self.id)?;
-        project.remember_written(proposal, Content::default());
-        in_place::settle(project, &edited)?;
-        let fields = json!({"unit": self.unit.to_string(), "sha256_of_diff": proposal.sha});
-        log(
-            project,
-            self.id,
-            self.unit.slug(),
-            "skill_patch_proposed",
-            fields,
-        )?;
-        Ok(drafted)
+        let hits = hits.iter().take(limits::PRINTED_FINDINGS);
+        let mut warnings = Vec::from_iter(hits.map(|hit| Error::refused(hit.describe())));
+        let claims = claims::check(project, &proposal.prose);
+        warnings.extend(claims.iter().filter_map(claims::CheckedClaim::warning));
+        Ok(Drafted { proposal, warnings })
     }
 
-    /// What it does to each unit that it changes.
-    pub fn edits(&self) -> Vec<UnitEdit> {
-        let first = UnitEdit {
-            unit: self.unit.clone(),
-            before: self.before.clone(),
-            after: self.after.clone(),
-        };
-        let all = std::iter::once(first).chain(self.others.iter().cloned());
-        all.filter(|edit| edit.before != edit.after).collect()
+    fn require_draftable(&self, project: &Project) -> Result<()> {
+        if self.before == self.after {
+            let error = Error::input(format!("this changes nothing in {}", self.unit));
+            return Err(error.help("edit the text first"));
+        }
+        for (unit, edit) in self.edits() {
+            project.check_scope(unit, &edit.before, &edit.after)?;
+            if !self.is_revert {
+                require_text(unit, &edit)?;
+            }
+        }
+        let policy = self.after.within(&Unit::Policy);
+        if policy.is_empty() {
+            return Ok(());
+        }
+        signing::require_workable(&Policy::parse(&policy)?, &[&project.policy()?])
     }
 
-    /// Neither the variable nor a revert is evidence, so what they allow goes into the signed text.
-    fn allowed_among(&self, hits: &[ScanHit]) -> Vec<Rule> {
-        let allows_code =
-            system::variable("CEO_SKILL_PATCH_ALLOW_CODE").is_some_and(|value| value == "1");
-        let rules = hits.iter().map(|hit| hit.finding.rule);
-        rules
-            .filter(|rule| match rule {
-                Rule::TooLarge => self.is_revert,
-                _ => rule.is_new_power() && (allows_code || self.is_revert),
-            })
-            .collect()
-    }
-
-    fn scanned(
-        &self,
-        store: &Store,
-        edits: &[UnitEdit],
-        whole: &BeforeAndAfter,
-    ) -> Result<Drafted> {
+    fn scanned(&self, store: &Store, accepted: &[Rule]) -> Result<(Proposal, Vec<ScanHit>)> {
+        let Self { before, after, .. } = self;
         let made = store.project.now.trunc_subsecs(0);
-        let name = ProposalName::new(self.id, self.unit.slug(), made.date_naive());
-        let accepted: BTreeSet<_> = self
-            .accepted
-            .iter()
-            .map(|rule| rule.id().to_owned())
-            .collect();
-        let units = edits.iter().map(|edit| &edit.unit);
+        let accepted = BTreeSet::from_iter(accepted.iter().map(|rule| rule.id().to_owned()));
+        let units = Vec::from_iter(self.edits().map(|(unit, _)| unit.clone()));
         let unwritten = Unwritten {
-            statement: store.plain_statement(name, made, accepted.clone(), units, &whole.after)?,
+            statement: Statement {
+                name: ProposalName::new(self.id, self.unit.slug(), made.date_naive()),
+                accepted: accepted.clone(),
+                ..store.plain_statement(made, &units, after)?
+            },
             target: &self.unit,
-            archetype: self.archetype,
+            archetype: "none",
             source_lessons: &self.source_lessons,
             rationale: &self.rationale,
             origins: &[],
             diff: &match self.is_revert {
-                true => crate::fitting::fitting_diff(&whole.before, &whole.after)?.0,
-                false => Diff::between(&whole.before, &whole.after)?,
+                true => fitting_diff(before, after)?.0,
+                false => Diff::between(before, after)?,
             },
         };
         let (proposal, _) = unwritten
@@ -176,82 +168,68 @@ impl Request<'_> {
             .map_err(|error| error.with_kind(Violation::Refused))?;
 
         let settings = store.project.policy()?.settings;
-        let mut hits = screen(&proposal, &whole.before, &whole.after, &settings, &accepted);
+        let mut hits = screen(&proposal, before, after, &settings, &accepted);
+        // A rejected proposal never gets its file, so no message may point into that.
         let own_path = proposal.name.text_path();
         for hit in hits.iter_mut().filter(|hit| hit.path == own_path.as_str()) {
             hit.path = "the proposal".to_owned();
             hit.finding.line = 0;
         }
-        Ok(Drafted { proposal, hits })
+        Ok((proposal, hits))
     }
-}
 
-impl Store<'_> {
-    /// The statement that a draft names, but for its two hashes. It follows from the draft's file
-    /// and the ledger alone, so that `apply` can work it out again.
-    pub(super) fn plain_statement<'u>(
-        &self,
-        name: ProposalName,
-        made: Time,
-        accepted: BTreeSet<String>,
-        units: impl Iterator<Item = &'u Unit>,
-        after: &Content,
-    ) -> Result<Statement> {
-        let mut changes = BTreeMap::new();
-        for unit in units.filter(|unit| **unit != Unit::Policy) {
-            let digest = after.within(unit).digest_as(unit);
-            changes.insert(
-                unit.clone(),
-                Change {
-                    digest,
-                    replaces: self.heads(unit),
-                    installed: false,
-                },
-            );
+    fn write(&self, store: &Store, proposal: &Proposal) -> Result<()> {
+        let project = store.project;
+        let mut batch = Batch::new(&project.site.root);
+        batch.write(&proposal.name.text_path(), &proposal.bytes);
+        if self.is_lifted {
+            for (unit, edit) in self.edits() {
+                let left_out = self.left_out.iter().filter(|path| unit.contains(path));
+                in_place::keep_ignored(project, &edit, left_out)?;
+            }
+            in_place::put_back(project, batch, &self.after, &self.before)?;
+        } else {
+            batch.commit()?;
         }
-        Ok(Statement {
-            under: self.project.trust()?.current().clone(),
-            ready: Some(
-                made.checked_add_signed(self.project.policy()?.wait())
-                    .unwrap_or(made),
-            ),
-            changes,
-            made,
-            accepted,
-            name,
-            ..Statement::default()
-        })
+        store.remember_id(self.id)?;
+        project.remember_written(proposal, Content::default());
+        let event = Event::Proposed {
+            unit: &self.unit,
+            sha256_of_diff: proposal.sha,
+        };
+        event.log(project, self.id, self.unit.slug())
     }
 }
 
 /// A diff holds only the hash of a file that is not text, and the file would be stored nowhere.
-fn require_text(edit: &UnitEdit) -> Result<()> {
+fn require_text(unit: &Unit, edit: &BeforeAndAfter) -> Result<()> {
     for (path, old, new) in edit.before.changes(&edit.after) {
-        let why = if new
-            .and_then(|file| file.bytes.as_deref())
-            .is_some_and(lfs::is_pointer)
-        {
+        let bytes = new.and_then(|file| file.bytes.as_deref());
+        let why = if bytes.is_some_and(lfs::is_pointer) {
             "is kept in Git LFS"
-        } else if !format::diff::FilePatch::between(path, old, new)?.shows_its_text() {
+        } else if !FilePatch::between(path, old, new)?.shows_its_text() {
             "is not text"
         } else {
             continue;
         };
-        return Err(
-            Error::refused(format!("{path} {why}, so a diff cannot carry it")).help(format!(
-                "put it in place, and the Owner runs: {}",
-                sign_command(&edit.unit)
-            )),
+        let (error, sign) = (
+            Error::refused(format!("{path} {why}, so a diff cannot carry it")),
+            sign_command(unit),
         );
+        return Err(error.help(format!("put it in place, and the Owner runs: {sign}")));
     }
     Ok(())
 }
 
-/// Refuses a policy that could not be read, or under which nobody could sign.
-fn require_workable(project: &Project, after: &Content) -> Result<()> {
-    let files = after.within(&Unit::Policy);
-    if files.is_empty() {
-        return Ok(());
-    }
-    signing::require_workable(&format::Policy::parse(&files)?, &[&project.policy()?])
+/// An editor that changes the line ends turns a small change into one of every line.
+fn new_line_ends(path: &RepoPath, old: &File, new: &File) -> Option<Error> {
+    let (old, new) = (line_ends(old)?, line_ends(new)?);
+    let message = format!("this changes the line ends of {path} from {old} to {new}");
+    let help = format!("if you did not mean that, save it with {old} and propose it again");
+    (old != new).then(|| Error::input(message).help(help))
+}
+
+fn line_ends(file: &File) -> Option<&'static str> {
+    let (first, _) = file.text()?.split_once('\n')?;
+    Some(if first.ends_with('\r') { "CRLF" } else { "LF" })
 }

@@ -1,19 +1,25 @@
-//! `--worktree`: lifting edits that were made in place, and putting the files back.
+//! Replacing files in the work tree, without losing what is staged or showing what is ignored.
 
 use base::error::{Error, Result};
 use base::text::quote;
 use checkout::Project;
-use format::{Content, RepoPath, Unit};
+use format::{BeforeAndAfter, Content, Paths, RepoPathBuf};
 use gate::Snapshot;
-use git::run_git_on_many;
-use system::disk::Batch;
+use system::disk::{self, Batch};
 
-/// The unit as it is on the disk, unless proposing that would lose something.
-pub fn lift(project: &Project, unit: &Unit, approved: &Content) -> Result<Content> {
-    project.live()?.require_whole(unit)?;
-    let after = project.live_content(unit)?;
-    require_nothing_else_staged(project, approved, &after)?;
-    Ok(after)
+use crate::staging::{Steps, Writes};
+
+/// Adds to a batch what turns the files `old` into `new`, and returns that.
+pub(crate) fn replace(batch: &mut Batch, old: &Content, new: &Content) -> Writes {
+    let mut changes = old.changes(new);
+    // A file must go before a folder of the same name can come, and the other way round.
+    changes.sort_by_key(|(_, _, file)| file.is_some());
+    let mut writes = Writes::new();
+    for (path, _, file) in changes {
+        batch.set(path, file);
+        writes.insert(path.to_owned(), file.cloned());
+    }
+    writes
 }
 
 /// Refuses to go on if the index holds a third version of an edited file.
@@ -32,55 +38,52 @@ pub fn require_nothing_else_staged(
         };
         let staged = head.file(path, entry)?;
         let is_kept = staged.text() == Some("")
-            || head.entry(path)?.is_some_and(|it| it.id == entry.id)
-            || [old, new]
-                .into_iter()
-                .flatten()
-                .any(|it| it.digest == staged.digest);
+            || head.entry(path)?.is_some_and(|own| own.id == entry.id)
+            || old
+                .iter()
+                .chain(&new)
+                .any(|file| file.digest == staged.digest);
         if !is_kept {
-            return Err(Error::input(format!(
-                "another version of {path} is staged, and would be lost"
-            ))
-            .help(format!("see how they differ: git diff -- {}", quote(path)))
-            .help(format!(
-                "to go on with the one on the disk, stage that first: git add -- {}",
-                quote(path)
-            )));
+            let message = format!("another version of {path} is staged, and would be lost");
+            let path = quote(path);
+            let go_on = "to go on with the one on the disk, stage that first";
+            return Err(Error::input(message)
+                .help(format!("see how they differ: git diff -- {path}"))
+                .help(format!("{go_on}: git add -- {path}")));
         }
     }
     Ok(())
 }
 
-/// Adds the return of edited files to their approved state to a batch. Returns their paths.
-pub fn put_back<'a>(
-    approved: &'a Content,
-    edited: &'a Content,
-    batch: &mut Batch,
-) -> Vec<&'a RepoPath> {
-    let mut changes = edited.changes(approved);
-    // A file must go before a folder of the same name can come.
-    changes.sort_by_key(|(_, _, approved)| approved.is_some());
-    for (path, _, approved) in &changes {
-        batch.set(path, *approved);
+/// A `.gitignore` among a unit's edits is put back like any other. The files that it hid must stay
+/// hidden, so they go into this clone's own list.
+pub(super) fn keep_ignored<'a>(
+    project: &Project,
+    edit: &BeforeAndAfter,
+    ignored: impl Iterator<Item = &'a RepoPathBuf>,
+) -> Result<()> {
+    let lines = ignored.map(|path| format!("\n/{}", glob::Pattern::escape(path)));
+    let lines = String::from_iter(lines);
+    let mut changes = edit.before.changes(&edit.after).into_iter();
+    if lines.is_empty() || !changes.any(|(path, ..)| path.file_name() == ".gitignore") {
+        return Ok(());
     }
-    changes.into_iter().map(|(path, ..)| path).collect()
+    disk::append_line(&project.site.common_dir().join("info/exclude"), &lines)
 }
 
-/// Brings the index into line with files that were put back. Under `core.autocrlf` git would take them for changed
-/// until it has written them itself.
-pub fn settle(project: &Project, paths: &[&RepoPath]) -> Result<()> {
-    let head = project.repo.tree_of(project.head)?;
-    let live = project.live()?;
-    let is_committed = |path: &&RepoPath| {
-        head.entry(path)
-            .is_ok_and(|it| it.is_some() && Some(it) == live.entry(path).ok())
-    };
-    let committed = paths.iter().copied().filter(is_committed);
-    let committed: String = committed.map(|path| format!("{path}\0")).collect();
-    if !paths.is_empty() && project.head.is_some() {
-        run_git_on_many(&project.site.root, &["reset", "--quiet"], paths)?;
-        let rewrite = ["checkout-index", "--force", "--index", "-z", "--stdin"];
-        project.repo.ask(&rewrite, &committed)?;
+/// Carries out a batch, and then returns edited files to their approved state, also in the index.
+pub(super) fn put_back(
+    project: &Project,
+    mut batch: Batch,
+    edited: &Content,
+    approved: &Content,
+) -> Result<()> {
+    let writes = replace(&mut batch, edited, approved);
+    batch.commit()?;
+    // Before the first commit, the index holds files that are yet to be committed, and must keep them.
+    if project.head.is_some() {
+        let steps = Steps::without_commit(project, &writes, false)?;
+        steps.take(&project.repo, project.head, &Paths::new())?;
     }
     Ok(())
 }

@@ -1,25 +1,32 @@
-//! Rejections, with the Python tool's reason codes and `SP-REJECTED-*` files.
+//! Rejections, each with its reason code and its `SP-REJECTED-*` file.
 
 use std::collections::BTreeSet;
 
-use base::error::{Error, Violation};
+use base::error::{Error, Result, Violation};
 use checkout::{Project, ScanHit, audit};
 use chrono::SecondsFormat;
 use format::{FOLDER, RepoPathBuf};
 use scan::Family;
-use serde_json::json;
+use serde::Serialize;
 use system::disk::Batch;
 
 const SHOWN: usize = 20;
 
 /// Why a change does not become a proposal.
 pub struct Rejection {
-    /// The Python tool's name for the reason.
+    /// The reason, as the audit log and the rejection's file name it.
     pub code: &'static str,
     pub error: Error,
     /// A line for each hit, with its place and its rule. An agent may read these later, so they
     /// quote none of its text.
     places: String,
+}
+
+/// The fields of its event. It has no number.
+#[derive(Serialize)]
+struct Fields<'a> {
+    skill_slug: &'a str,
+    reason_code: &'a str,
 }
 
 impl Rejection {
@@ -43,16 +50,11 @@ impl Rejection {
         let mut places = String::new();
         for hit in blocking.iter().take(SHOWN) {
             error.notes.push(hit.describe());
-            places += &format!(
-                "- {} [{}]\n",
-                hit.place().escape_default(),
-                hit.finding.rule.id()
-            );
+            let (place, rule) = (hit.place(), hit.finding.rule.id());
+            places += &format!("- {} [{rule}]\n", place.escape_default());
         }
         if blocking.len() > SHOWN {
-            error
-                .notes
-                .push(format!("and {} more", blocking.len() - SHOWN));
+            error = error.note(format!("and {} more", blocking.len() - SHOWN));
         }
         for rule in rules.iter().filter(|rule| rule.family() != Family::Power) {
             error.help.push(format!("{}: {}", rule.id(), rule.fix()));
@@ -73,26 +75,30 @@ impl Rejection {
 
     /// Writes the rejection's file and event, and hands the refusal back.
     pub fn record(self, project: &Project, slug: &str) -> Error {
-        let Self {
-            code,
-            error,
-            places,
-        } = self;
+        match self.write(project, slug) {
+            Ok(path) => self.error.note(format!("recorded in {path}")),
+            Err(failure) => self.error.note(failure.message),
+        }
+    }
+
+    fn write(&self, project: &Project, skill_slug: &str) -> Result<RepoPathBuf> {
+        let (reason_code, places) = (self.code, &self.places);
         let time = project.now.to_rfc3339_opts(SecondsFormat::Secs, true);
         let text = format!(
-            "---\nkind: skill_patch_rejected\nrejected_at: {time}\nreason_code: {code}\n---\n\n\
+            "---\nkind: skill_patch_rejected\nrejected_at: {time}\nreason_code: {reason_code}\n---\n\n\
              A proposal for {} was rejected.\n\n{places}",
-            slug.escape_default(),
+            skill_slug.escape_default(),
         );
         let path = unused_path(project);
         let mut batch = Batch::new(&project.site.root);
         batch.write(&path, text.as_bytes());
-        let fields = json!({"skill_slug": slug, "reason_code": code});
-        let log = |()| audit::record(Some(&project.site), "skill_patch_rejected", fields);
-        match batch.commit().and_then(log) {
-            Ok(()) => error.note(format!("recorded in {path}")),
-            Err(failure) => error.note(failure.message),
-        }
+        batch.commit()?;
+        let fields = Fields {
+            skill_slug,
+            reason_code,
+        };
+        audit::record(Some(&project.site), "skill_patch_rejected", fields)?;
+        Ok(path)
     }
 }
 

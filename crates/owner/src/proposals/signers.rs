@@ -7,7 +7,7 @@ use gate::{Question, Snapshot, Sound, Verifier};
 use keys::Signature;
 use serde::Serialize;
 
-use super::Store;
+use super::store::Store;
 
 /// A listed signer whose signature is sound.
 #[derive(Clone, Serialize)]
@@ -32,37 +32,27 @@ impl Store<'_> {
             signed_at: signature.on_file_since.unwrap_or(entry.statement.made),
             signed_the_file: signature.on_file_since.is_some(),
         }));
-        signers.sort_by_key(|signer| {
-            (
-                signer.fingerprint.clone(),
-                signer.signed_the_file,
-                signer.signed_at,
-            )
-        });
+        // Of one signer's signatures, that from a ceremony is kept, and else the earliest.
+        signers.sort_by_key(|own| (own.fingerprint.clone(), own.signed_the_file, own.signed_at));
         signers.dedup_by_key(|signer| signer.fingerprint.clone());
         signers.sort_by_key(|signer| signer.signed_at);
         signers
     }
 
     /// A signer's name, as a policy publishes it.
-    pub fn name_of(&self, signer: &Fingerprint, policy: StatementId) -> String {
-        let policy = self
-            .record(policy)
-            .and_then(|record| record.statement.policy.as_ref());
-        let published = policy
-            .into_iter()
-            .flat_map(|policy| self.checker.published(&policy.keyring).keys);
-        let mut own = published.filter(|key| key.primary == *signer);
-        own.next()
-            .map_or("a former signer".to_owned(), |key| key.name)
+    fn name_of(&self, signer: &Fingerprint, policy: StatementId) -> String {
+        let policy = self.policy_in(policy).into_iter();
+        let mut published = policy.flat_map(|policy| self.checker.published(&policy.keyring).keys);
+        let own = published.find(|key| key.primary == *signer);
+        own.map_or("a former signer".to_owned(), |key| key.name)
     }
 
     /// Those who made the `.asc` beside a draft.
     pub(super) fn signers_beside(&self, proposal: &Proposal) -> Result<Vec<Signer>> {
-        let signature = self.signature_beside(&proposal.name)?;
-        Ok(signature.map_or(Vec::new(), |signature| {
-            self.signers_of_file(&proposal.bytes, &signature)
-        }))
+        Ok(match self.signature_beside(&proposal.name)? {
+            Some(signature) => self.signers_of_file(&proposal.bytes, &signature),
+            None => Vec::new(),
+        })
     }
 
     pub(super) fn signature_beside(&self, name: &ProposalName) -> Result<Option<Vec<u8>>> {
@@ -70,10 +60,8 @@ impl Store<'_> {
         let Some(entry) = live.entry(&path)? else {
             return Ok(None);
         };
-        Ok(live
-            .small_file(&path, &entry, limits::SIGNATURE_BYTES)?
-            .as_deref()
-            .map(with_plain_lines))
+        let bytes = live.small_file(&path, &entry, limits::SIGNATURE_BYTES)?;
+        Ok(bytes.as_deref().map(with_plain_lines))
     }
 
     /// The present signers who made a detached signature of a file, with keys that are valid today.
@@ -88,17 +76,11 @@ impl Store<'_> {
             message: file,
             signature,
         };
-        let answers = self
-            .project
-            .verifier
-            .check(&[question])
-            .into_iter()
-            .flatten();
+        let (verifier, now) = (&self.project.verifier, self.project.now);
+        let answers = verifier.check(&[question]).into_iter().flatten();
         answers
             .filter_map(|Sound { key, made }| {
-                let key = keys
-                    .get(&key)
-                    .filter(|key| key.is_valid_at(self.project.now))?;
+                let key = keys.get(&key).filter(|key| key.is_valid_at(now))?;
                 Some(Signer {
                     fingerprint: key.signer.clone(),
                     name: self.name_of(&key.signer, id),
@@ -109,59 +91,59 @@ impl Store<'_> {
             .collect()
     }
 
-    pub(super) fn present_policy(&self) -> Option<(StatementId, &Policy)> {
+    fn present_policy(&self) -> Option<(StatementId, &Policy)> {
         let id = *self.trust?.current().first()?;
-        Some((id, self.record(id)?.statement.policy.as_ref()?))
+        Some((id, self.policy_in(id)?))
     }
 
     /// Why the `.asc` beside a proposal is no signer's signature of it, if there is one.
     pub fn objections_beside(&self, name: &ProposalName) -> Result<Vec<String>> {
+        Ok(self.examine_beside(name)?.iter().map(objection).collect())
+    }
+
+    /// Whether the `.asc` beside a proposal is of a known key, and was made over other text.
+    pub(super) fn breaks_signature_beside(&self, name: &ProposalName) -> bool {
+        matches!(self.examine_beside(name).as_deref(), Ok([Signature::Bad]))
+    }
+
+    /// Why a detached signature is no signer's.
+    pub(super) fn objections(&self, file: &[u8], signature: &[u8]) -> Vec<String> {
+        Vec::from_iter(self.examine(file, signature).iter().map(objection))
+    }
+
+    fn examine_beside(&self, name: &ProposalName) -> Result<Vec<Signature>> {
         Ok(match (self.bytes_of(name)?, self.signature_beside(name)?) {
             (Some(file), Some(signature)) if self.signers_of_file(&file, &signature).is_empty() => {
-                self.objections(&file, &signature)
+                self.examine(&file, &signature)
             }
             _ => Vec::new(),
         })
     }
 
-    pub(super) fn breaks_signature_beside(&self, name: &ProposalName) -> bool {
-        self.objections_beside(name)
-            .is_ok_and(|objections| objections == [DAMAGED])
-    }
-
-    /// Why a detached signature is no signer's.
-    pub(super) fn objections(&self, file: &[u8], signature: &[u8]) -> Vec<String> {
-        let Some((_, policy)) = self.present_policy() else {
-            return Vec::new();
-        };
-        let examined = self
-            .checker
-            .examine(&policy.keyring, file, signature)
-            .into_iter();
-        let why = |signature| match signature {
-            Signature::Sound(Sound { key, .. }) => {
-                format!("key {key} is not a listed signer's, or has expired or been revoked")
-            }
-            Signature::UnknownKey(key) => format!("key {key} is not published in {}", Policy::KEYS),
-            Signature::UnfitKey(why) => why,
-            Signature::Bad => DAMAGED.to_owned(),
-        };
-        examined.map(why).collect()
+    fn examine(&self, file: &[u8], signature: &[u8]) -> Vec<Signature> {
+        match self.present_policy() {
+            Some((_, policy)) => self.checker.examine(&policy.keyring, file, signature),
+            None => Vec::new(),
+        }
     }
 }
 
-const DAMAGED: &str = "a signature is damaged, or was made over other text";
+fn objection(signature: &Signature) -> String {
+    match signature {
+        Signature::Sound(Sound { key, .. }) => {
+            format!("key {key} is not a listed signer's, or has expired or been revoked")
+        }
+        Signature::UnknownKey(key) => format!("key {key} is not published in {}", Policy::KEYS),
+        Signature::UnfitKey(why) => why.clone(),
+        Signature::Bad => "a signature is damaged, or was made over other text".to_owned(),
+    }
+}
 
 /// An armoured signature as gpg wrote it, whatever an editor or a mail program made of its lines.
 pub(super) fn with_plain_lines(signature: &[u8]) -> Vec<u8> {
-    match text::decode(signature) {
-        Ok(armoured) => {
-            let lines = armoured
-                .trim()
-                .lines()
-                .flat_map(|line| [line.trim_end(), "\n"]);
-            lines.collect::<String>().into_bytes()
-        }
-        Err(_) => signature.to_vec(),
-    }
+    let Ok(armoured) = text::decode(signature) else {
+        return signature.to_vec();
+    };
+    let lines = armoured.trim().lines();
+    String::from_iter(lines.flat_map(|line| [line.trim_end(), "\n"])).into_bytes()
 }

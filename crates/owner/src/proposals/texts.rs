@@ -1,14 +1,17 @@
 //! A proposal's units before and after it, or why it no longer applies.
 
 use base::error::{Error, Result};
-use checkout::{Project, sign_command};
+use checkout::Project;
 use format::diff::Diff;
 use format::older::Terms;
-use format::{BeforeAndAfter, Content, FORMAT, Policy, Record, Status, Unit};
+use format::{
+    BeforeAndAfter, Change, Content, FORMAT, Policy, Record, Statement, Status, Time, Unit,
+};
 use gate::{Layout, Overlay, Snapshot, units_in};
 use ledger::Ids;
 
-use super::{Store, Stored, redraft};
+use super::store::Store;
+use super::stored::{Stored, redraft};
 
 impl Store<'_> {
     /// All of a proposal's units together.
@@ -35,17 +38,30 @@ impl Store<'_> {
             .is_some_and(|trust| *trust.current() == record.statement.under)
     }
 
-    /// What a diff of a unit applies to.
-    pub fn base(&self, unit: &Unit) -> Result<Content> {
-        self.good_text(unit)?.ok_or_else(|| {
-            let why = match self.heads(unit).len() {
-                0 | 1 => "has no approved text here",
-                _ => "is in dispute",
+    /// The statement that a draft names, but for what its file says of itself. It follows from the
+    /// draft's diff and the ledger alone, so that `apply` can work it out again.
+    pub(super) fn plain_statement(
+        &self,
+        made: Time,
+        units: &[Unit],
+        after: &Content,
+    ) -> Result<Statement> {
+        let units = units.iter().filter(|unit| **unit != Unit::Policy);
+        let changes = units.map(|unit| {
+            let change = Change {
+                digest: after.within(unit).digest_as(unit),
+                replaces: self.heads(unit),
+                installed: false,
             };
-            Error::refused(format!("{unit} {why}, so no diff can follow it")).help(format!(
-                "the Owner signs it as it stands: {}",
-                sign_command(unit)
-            ))
+            (unit.clone(), change)
+        });
+        let wait = self.project.policy()?.wait();
+        Ok(Statement {
+            under: self.project.trust()?.current().clone(),
+            ready: Some(made.checked_add_signed(wait).unwrap_or(made)),
+            changes: changes.collect(),
+            made,
+            ..Statement::default()
         })
     }
 
@@ -66,15 +82,13 @@ impl Store<'_> {
             [old] => self.text_of(*old, unit)?,
             _ => Some(Content::default()),
         };
-        let lost = || {
-            Error::input(format!("this clone lacks the text of {unit} at that time"))
-                .help("fetch the rest of the history: git fetch --unshallow")
-        };
-        let before = before.ok_or_else(lost)?;
-        let after = self
-            .result_of(record, unit, diff, &before)?
-            .ok_or_else(lost)?;
-        Ok(BeforeAndAfter { before, after })
+        if let Some(before) = before
+            && let Some(after) = self.result_of(record, unit, diff, &before)?
+        {
+            return Ok(BeforeAndAfter { before, after });
+        }
+        let error = Error::input(format!("this clone lacks the text of {unit} at that time"));
+        Err(error.help("fetch the rest of the history: git fetch --unshallow"))
     }
 
     /// For one that is signed and not live: against the waiting text that it builds on, or else
@@ -91,11 +105,8 @@ impl Store<'_> {
         let mut heads = self.heads(unit);
         let is_marked = heads.remove(&record.id);
         if !heads.is_subset(&trust.below(&[record.id].into(), unit)) {
-            return Err(self.stale(
-                stored,
-                unit,
-                "another approval has landed since it was signed",
-            ));
+            let why = "another approval has landed since it was signed";
+            return Err(self.stale(stored, unit, why));
         }
         let mut replaced = replaces.into_iter().flatten();
         let before = match replaced.find(|old| is_marked || self.is_waiting(**old)) {
@@ -117,11 +128,7 @@ impl Store<'_> {
         diff: &Diff,
         before: &Content,
     ) -> Result<Option<Content>> {
-        let digest = record
-            .statement
-            .changes
-            .get(unit)
-            .map(|change| change.digest);
+        let digest = self.digest_in(record.id, unit);
         match diff.apply(before) {
             Ok(after) if after.is_whole() && Some(after.digest_as(unit)) == digest => {
                 Ok(Some(after))
@@ -134,24 +141,16 @@ impl Store<'_> {
     fn as_drafted(&self, stored: &Stored, unit: &Unit, diff: &Diff) -> Result<BeforeAndAfter> {
         let header = &stored.proposal.header;
         if stored.status == Status::Promoted {
-            let message = format!(
-                "{} was promoted under format {}",
-                stored.proposal.id(),
-                header.format()
-            );
-            return Err(
-                Error::refused(message).help("see who approved the present text: skill-patch log")
-            );
+            let (id, format) = (stored.proposal.id(), header.format());
+            let error = Error::refused(format!("{id} was promoted under format {format}"));
+            return Err(error.help("see who approved the present text: skill-patch log"));
         }
         let before = self.base(unit)?;
+        // In the older formats, an adoption's diff gave all of the text.
         let is_adoption = header.proposal_type.as_deref() == Some("adopt");
-        let start = if is_adoption {
-            &Content::default()
-        } else {
-            &before
-        };
+        let nothing = Content::default();
         let mut after = diff
-            .apply(start)
+            .apply(if is_adoption { &nothing } else { &before })
             .map_err(|error| self.stale(stored, unit, &error.message))?;
         if !after.is_whole() {
             let found = self.project.text_of(unit, after.digest_as(unit))?;
@@ -206,26 +205,28 @@ fn was_drafted_on(
 /// The units that a change would bring under guard without touching them, such as the target of a
 /// new link. Each comes with its files as they stand.
 pub fn newly_guarded(project: &Project, change: &BeforeAndAfter) -> Result<Vec<(Unit, Content)>> {
-    let policy = change.after.within(&Unit::Policy);
-    let has_links = change
-        .after
-        .files
-        .values()
-        .any(|file| !file.mode.is_regular());
-    if policy.is_empty() && !has_links {
+    let BeforeAndAfter { before, after } = change;
+    let has_links = after.files.values().any(|file| !file.mode.is_regular());
+    if !has_links && after.within(&Unit::Policy).is_empty() {
         return Ok(Vec::new());
     }
-    let settings = match policy.is_empty() {
-        true => project.policy()?.settings,
-        false => Policy::parse(&policy)?.settings,
-    };
-    let files = Overlay::changed(project.live()?, &change.before, &change.after);
+    let files = Overlay::changed(project.live()?, before, after);
     let mut found = Vec::new();
-    for (unit, own) in units_in(&files, &Layout::of(&settings, &files)?, None)? {
+    for (unit, own) in units_in(&files, &layout_after(project, after, &files)?, None)? {
         let was_guarded = project.verdict()?.units.contains_key(&unit);
-        if !was_guarded && change.after.within(&unit).is_empty() {
+        if !was_guarded && after.within(&unit).is_empty() {
             found.push((unit, files.content(&own.entries)?));
         }
     }
     Ok(found)
+}
+
+/// What is guarded among `files`, under the policy in `after` if that has one.
+pub(super) fn layout_after(project: &Project, after: &Content, files: &Overlay) -> Result<Layout> {
+    let new = after.within(&Unit::Policy);
+    let policy = match new.is_empty() {
+        true => project.policy()?,
+        false => Policy::parse(&new)?,
+    };
+    Layout::of(&policy.settings, files)
 }

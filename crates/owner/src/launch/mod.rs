@@ -1,0 +1,9 @@
+//! What must hold, or be set up, before `run`, `draft` or `try` starts an agent.
+
+mod guarded;
+mod opening;
+mod trial;
+
+pub use guarded::{Guarded, objections};
+pub use opening::Opened;
+pub use trial::{Kept, Trial};

@@ -1,0 +1,112 @@
+//! Where the new text of a draft comes from.
+
+use std::path::PathBuf;
+
+use base::error::{Error, Result};
+use checkout::Project;
+use format::{Content, Unit};
+use gate::Violation;
+use ledger::Flaw;
+use scan::Rule;
+
+use super::drafting::Request;
+use super::rejection::Rejection;
+use super::store::Store;
+use super::{copies, in_place, lessons, policy, revert};
+
+/// What `propose` is given.
+pub enum Source {
+    /// Files, folders or globs of lessons, to append to a skill.
+    Lessons(Vec<String>),
+    /// An edited copy of a file, or of a unit's whole folder.
+    Copy(PathBuf),
+    /// A unified diff, or an earlier proposal.
+    Patch(PathBuf),
+    /// The edits that were made in place.
+    Worktree,
+    Delete,
+    /// The opposite of the promoted proposal with this name.
+    Revert(String),
+    /// Paths for the policy's `ignore` list.
+    Ignore(Vec<String>),
+}
+
+impl Source {
+    /// The unit for a slug that no skill has, if this source can make a skill out of nothing.
+    pub fn new_skill(&self, project: &Project, slug: &str) -> Result<Unit> {
+        if matches!(self, Self::Lessons(_) | Self::Delete | Self::Worktree) {
+            return Err(Rejection::no_target(project.no_such_skill(slug)).record(project, slug));
+        }
+        project.new_skill(slug)
+    }
+
+    /// The change that it makes to `target`. With none, a revert is of its proposal's units, and
+    /// the work tree gives each unit that has edits.
+    pub fn request(
+        &self,
+        project: &Project,
+        target: Option<Unit>,
+        accepted: Vec<Rule>,
+    ) -> Result<Request> {
+        let store = Store::open(project)?;
+        let blank = match (self, target) {
+            (Self::Revert(id), target) => revert::request(&store, id, target)?,
+            (_, Some(unit)) => Request::for_units(&store, unit, Vec::new())?,
+            (_, None) => for_edited_units(&store)?,
+        };
+        let blank = Request { accepted, ..blank };
+        if matches!(self, Self::Lessons(_) | Self::Delete) && blank.before.is_empty() {
+            let error = Error::refused(format!("there is nothing approved at {}", blank.unit))
+                .help("check the path: skill-patch status");
+            return Err(Rejection::no_target(error).record(project, blank.unit.slug()));
+        }
+        let request = match self {
+            Self::Revert(_) => return Ok(blank),
+            Self::Lessons(given) => lessons::folded(project, given, blank)?,
+            Self::Copy(copy) if copy.is_dir() => copies::of_folder(project, copy, blank)?,
+            Self::Copy(copy) => copies::of_file(project, copy, blank)?,
+            Self::Patch(patch) => {
+                copies::patched(patch, blank).map_err(|error| error.in_file(patch.display()))?
+            }
+            Self::Worktree => lifted(project, blank)?,
+            Self::Ignore(paths) => policy::ignoring(project, paths, blank)?,
+            Self::Delete => Request {
+                after: Content::default(),
+                ..blank
+            },
+        };
+        project.require_not_ignored(copies::ignored_in(project, &request)?)?;
+        Ok(request)
+    }
+}
+
+fn for_edited_units(store: &Store) -> Result<Request> {
+    store.project.trust()?;
+    let violations = store.project.verdict()?.violations.iter();
+    let mut edited = violations.filter_map(|violation| match violation {
+        Violation::Unit { unit, flaw, .. } if *flaw == Flaw::Unsigned => Some(unit.clone()),
+        _ => None,
+    });
+    let Some(first) = edited.next() else {
+        let error = Error::input("no guarded file differs from what is approved");
+        return Err(error.help("edit the text first"));
+    };
+    Request::for_units(store, first, edited.collect())
+}
+
+/// The units as they are on the disk, unless putting them back would lose something.
+fn lifted(project: &Project, blank: Request) -> Result<Request> {
+    let mut after = Content::default();
+    for unit in blank.units() {
+        project.live()?.require_whole(unit)?;
+        after.files.extend(project.live_content(unit)?.files);
+    }
+    in_place::require_nothing_else_staged(project, &blank.before, &after)?;
+    let request = Request {
+        after,
+        is_lifted: true,
+        ..blank
+    };
+    let ignored = copies::ignored_in(project, &request)?;
+    copies::leaving_out(project, ignored, request)
+}
