@@ -75,7 +75,7 @@ pub fn diff(bytes: &[u8]) {
 }
 
 pub fn payload(bytes: &[u8]) {
-    if let Ok((event, _)) = sentinel::parse(bytes) {
+    if let Some((event, _)) = sentinel::parse(bytes) {
         let path = event.path(&event.tool);
         let _ = checkout::known_skill_folders().root_of(RepoPath::new(&path.to_string_lossy()));
     }

@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use checkout::home;
 use format::clients::Client;
-use git::Site;
-use system::{real_path, variable};
+use system::variable;
 
-use super::fields::{Field, Fields};
+use crate::unparsed::Unparsed;
 
+/// What a client tells us, and where it stands.
 #[derive(Default)]
 pub struct Event {
     pub client: Client,
@@ -43,7 +42,7 @@ pub enum Action {
     /// A tool that we know only by its name and the names of its arguments.
     OtherTool {
         name: String,
-        arguments: Fields,
+        arguments: Unparsed,
     },
     Prompt(Prompt),
     Start {
@@ -71,16 +70,18 @@ pub struct Change {
 
 /// The texts stay unparsed, since only a guarded file needs them.
 pub enum Edit {
-    Whole(Field),
+    Whole(Unparsed),
     Replace(Vec<Replacement>),
     /// The result cannot be told. This is the text that it adds.
-    Unknown(Field),
+    Unknown(Unparsed),
 }
 
+/// One text in place of another.
 pub struct Replacement {
-    pub old: Field,
-    pub new: Field,
-    pub is_everywhere: Field,
+    pub old: Unparsed,
+    pub new: Unparsed,
+    /// Whether the old text may be there more than once.
+    pub all: Unparsed,
 }
 
 impl Event {
@@ -88,54 +89,12 @@ impl Event {
     pub fn path(&self, given: &str) -> PathBuf {
         path_from(&self.folder, given)
     }
-
-    /// The session's own folders: where the client is now, and where it started.
-    pub fn folders(&self) -> Vec<PathBuf> {
-        let started = self.started_in.iter().filter(|it| **it != self.folder);
-        let all = [&self.folder].into_iter().chain(started);
-        all.map(|folder| real_path(folder)).collect()
-    }
-
-    /// Those, and the others whose skills the client loads.
-    pub fn all_folders(&self) -> Vec<PathBuf> {
-        let added = super::clients::added_folders(self);
-        let own = home::store_in_use();
-        let mut folders = self.folders();
-        folders.extend(added.into_iter().chain(own).map(|it| real_path(&it)));
-        folders
-    }
-
-    pub fn sites(&self) -> Vec<Site> {
-        sites_of(&self.folders())
-    }
-
-    pub fn all_sites(&self) -> Vec<Site> {
-        sites_of(&self.all_folders())
-    }
-
-    pub fn site(&self) -> Option<Site> {
-        self.sites().into_iter().next()
-    }
 }
 
 pub fn path_from(folder: &Path, given: &str) -> PathBuf {
     let given = given.replace('\\', "/");
-    let in_home = given
-        .strip_prefix("~/")
-        .zip(variable("HOME"))
-        .map(|(rest, home)| Path::new(&home).join(rest));
-    in_home.unwrap_or_else(|| folder.join(given))
-}
-
-fn sites_of(folders: &[PathBuf]) -> Vec<Site> {
-    let mut sites = Vec::new();
-    for site in folders
-        .iter()
-        .filter_map(|folder| super::sites::around(folder))
-    {
-        if !sites.contains(&site) {
-            sites.push(site);
-        }
+    match given.strip_prefix("~/").zip(variable("HOME")) {
+        Some((rest, home)) => Path::new(&home).join(rest),
+        None => folder.join(given),
     }
-    sites
 }

@@ -1,16 +1,20 @@
 //! The skills that the Owner has opened for this run of the client: with `try`, with `draft`, or
 //! with the two bootstrap variables. None of these reaches `status`, a commit or `verify`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use base::error::Result;
+use base::text::visible;
 use checkout::{Finding, Project, Rule, audit, bootstrap_slug};
 use format::RepoPath;
 use gate::Class;
+use serde::Serialize;
 use serde_json::json;
 use system::{real_path, variable};
 
-use super::target::Target;
+use crate::answer::Warning;
+use crate::event::Event;
+use crate::places::Governed;
 
 /// The slugs of the skills that may load unapproved, with commas between.
 pub const TRY: &str = "SKILL_PATCH_TRY";
@@ -19,8 +23,40 @@ pub const TRIED_PROPOSAL: &str = "SKILL_PATCH_TRY_PROPOSAL";
 /// The full path of a skill that may load unapproved, and be written.
 pub const DRAFT: &str = "SKILL_PATCH_DRAFT";
 /// The slug of a new skill that is open in the same way, if [`ACKNOWLEDGEMENT`] is set too.
-pub const BOOTSTRAP: &str = "CEO_SKILL_BOOTSTRAP";
+const BOOTSTRAP: &str = "CEO_SKILL_BOOTSTRAP";
 const ACKNOWLEDGEMENT: &str = "CEO_SKILL_BOOTSTRAP_ACK";
+
+/// Why the bootstrap variables do not open a path.
+#[derive(Debug, thiserror::Error)]
+enum Closed {
+    #[error("it needs a slug like [a-z][a-z0-9-]{{1,63}}, and CEO_SKILL_BOOTSTRAP_ACK=I-ACCEPT")]
+    NotAsked,
+    #[error("this is not that skill")]
+    OtherSkill,
+    #[error("no signed policy is in force")]
+    NoPolicy,
+    #[error("the policy sets bootstrap = false")]
+    TurnedOff,
+    #[error("the skill is not new; the Owner can open it with `skill-patch draft`")]
+    NotNew,
+}
+
+/// The audit event `skill_try_used`.
+#[derive(Serialize)]
+struct TryUsed<'a> {
+    skill_slug: &'a str,
+    session_id: &'a str,
+    proposal: Option<String>,
+    is_shadow_load: bool,
+}
+
+/// The audit event `skill_bootstrap_used`.
+#[derive(Serialize)]
+struct BootstrapUsed<'a> {
+    skill_slug: &'a str,
+    env_set: bool,
+    path: &'a RepoPath,
+}
 
 /// Whether a variable is one that opens a skill. Only the Owner sets those.
 pub(crate) fn is_opener(name: &str) -> bool {
@@ -32,8 +68,7 @@ fn drafted() -> Option<PathBuf> {
 }
 
 pub(crate) fn is_tried(slug: &str) -> bool {
-    let names_it = |tried: String| tried == slug || tried.split(',').any(|name| name == slug);
-    variable(TRY).is_some_and(names_it)
+    variable(TRY).is_some_and(|tried| tried == slug || tried.split(',').any(|name| name == slug))
 }
 
 /// Whether a skill on trial or in draft has this name. Another may too, so this lets nothing load.
@@ -42,7 +77,7 @@ pub(crate) fn has_name(slug: &str) -> bool {
 }
 
 /// The variable that lets a unit load in spite of a finding, if one does.
-pub(crate) fn opener(project: &Project, finding: &Finding) -> Option<&'static str> {
+fn opener(project: &Project, finding: &Finding) -> Option<&'static str> {
     let folder = finding.unit.path();
     if is_tried(finding.unit.slug()) {
         Some(TRY)
@@ -59,20 +94,31 @@ pub(crate) fn may_load(project: &Project, finding: &Finding) -> bool {
     opener(project, finding).is_some()
 }
 
-/// Only what `sign` would show may be written: no litter or dependency, and nothing behind a link.
-pub(crate) fn may_write(target: &Target) -> Result<bool> {
-    let Target::Governed {
-        site,
-        path,
-        class: Class::Protected,
-    } = target
-    else {
-        return Ok(false);
+/// Logs that an open skill is used, and says so. `is_load` is false where the agent only reads one
+/// of the skill's other files.
+pub(crate) fn announce(project: &Project, event: &Event, slug: &str, finding: &Finding, is_load: bool) -> Result<Warning> {
+    let used = TryUsed {
+        skill_slug: slug,
+        session_id: &event.session,
+        proposal: variable(TRIED_PROPOSAL),
+        is_shadow_load: is_load && is_tried(slug),
     };
-    let full = site.root.join(path);
-    let lies_in =
-        |folder: PathBuf| full.starts_with(&folder) && real_path(&full).starts_with(folder);
-    let is_drafted = drafted().is_some_and(lies_in);
+    audit::record(Some(&project.site), "skill_try_used", json!(used))?;
+    // A command is tried by its own name, which is not that of its file.
+    let variable = opener(project, finding).unwrap_or(TRY);
+    let slug = visible(slug);
+    Ok(Warning::ForAll(format!(
+        "skill-patch: {slug} is loaded unapproved, because {variable} names it"
+    )))
+}
+
+/// Only what `sign` would show may be written: no litter or dependency, and nothing behind a link.
+pub(crate) fn may_write(Governed { site, path, class }: &Governed) -> Result<bool> {
+    if *class != Class::Protected {
+        return Ok(false);
+    }
+    let file = site.root.join(path);
+    let is_drafted = drafted().is_some_and(|folder| stays_in(&file, &folder));
     if !is_drafted && variable(BOOTSTRAP).is_none() {
         return Ok(false);
     }
@@ -86,12 +132,20 @@ pub(crate) fn may_write(target: &Target) -> Result<bool> {
         return Ok(true);
     }
     match bootstrapped(&project, path) {
-        Ok(folder) if lies_in(site.root.join(folder)) => {
-            let fields = json!({"skill_slug": folder.file_name(), "env_set": true, "path": path});
-            audit::record(Some(site), "skill_bootstrap_used", fields).map(|()| true)
+        Ok(folder) if stays_in(&file, &site.root.join(folder)) => {
+            let used = BootstrapUsed {
+                skill_slug: folder.file_name(),
+                env_set: true,
+                path,
+            };
+            audit::record(Some(site), "skill_bootstrap_used", json!(used)).map(|()| true)
         }
         _ => Ok(false),
     }
+}
+
+fn stays_in(file: &Path, folder: &Path) -> bool {
+    file.starts_with(folder) && real_path(file).starts_with(folder)
 }
 
 /// Why the bootstrap variables do not open a path, where the Owner seems to have meant them to.
@@ -101,36 +155,20 @@ pub(crate) fn bootstrap_problem(project: &Project, path: &RepoPath) -> Option<St
     Some(format!("{BOOTSTRAP}={slug} opens nothing here: {why}"))
 }
 
-/// The folder of the new skill that a path lies in, if the variables open it. Or else, why not.
-fn bootstrapped<'a>(
-    project: &Project,
-    path: &'a RepoPath,
-) -> std::result::Result<&'a RepoPath, &'static str> {
-    let slug = bootstrap_slug()
-        .ok_or("it needs a slug like [a-z][a-z0-9-]{1,63}, and CEO_SKILL_BOOTSTRAP_ACK=I-ACCEPT")?;
-
-    let layout = project.layout();
-    let is_the_skill =
-        |folder: &&RepoPath| folder.file_name() == slug && layout.can_hold_skill(folder.parent());
-    let folder = path
-        .prefixes()
-        .find(is_the_skill)
-        .ok_or("this is not that skill")?;
-
+/// The folder of the new skill that a path lies in, if the variables open it.
+fn bootstrapped<'a>(project: &Project, path: &'a RepoPath) -> std::result::Result<&'a RepoPath, Closed> {
+    let slug = bootstrap_slug().ok_or(Closed::NotAsked)?;
+    let mut named = path.prefixes().filter(|folder| folder.file_name() == slug);
+    let folder = named.find(|folder| project.layout().can_hold_skill(folder.parent()));
+    let folder = folder.ok_or(Closed::OtherSkill)?;
     let (Ok(trust), Ok(policy)) = (project.trust(), project.policy()) else {
-        return Err("no signed policy is in force");
+        return Err(Closed::NoPolicy);
     };
     if !policy.settings.bootstrap {
-        return Err("the policy sets bootstrap = false");
+        return Err(Closed::TurnedOff);
     }
     // A folder above or inside a signed skill is not new either, in any letter case.
     let folded = folder.folded();
-    if trust
-        .heads()
-        .keys()
-        .any(|unit| unit.path().folded().overlaps(&folded))
-    {
-        return Err("the skill is not new; the Owner can open it with `skill-patch draft`");
-    }
-    Ok(folder)
+    let is_signed = trust.heads().keys().any(|unit| unit.path().folded().overlaps(&folded));
+    if is_signed { Err(Closed::NotNew) } else { Ok(folder) }
 }

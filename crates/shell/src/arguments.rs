@@ -1,7 +1,15 @@
 //! A program's arguments, split into options and operands by the usual conventions.
 
-use super::Word;
+use std::slice::Iter;
 
+use crate::word::Word;
+
+/// Whether a list has a word. Lists of options and of programs are written with spaces between.
+pub fn is_among(word: &str, list: &str) -> bool {
+    list.split_ascii_whitespace().any(|listed| listed == word)
+}
+
+/// The options and operands of one call.
 #[derive(Default)]
 pub struct Arguments {
     /// Each as `-x` or `--long`, with its value if it has one.
@@ -23,41 +31,20 @@ impl Arguments {
     }
 
     fn read(words: &[Word], valued: &str, leading_only: bool) -> Self {
-        let takes_value = |name: &str| valued.split(' ').any(|option| option == name);
         let mut found = Self::default();
         let mut words = words.iter();
         while let Some(word) = words.next() {
-            let text = word.text.as_str();
-            if text == "--" {
+            if word.text == "--" {
                 found.before_dashes = Some(found.operands.len());
                 break;
-            } else if text.len() < 2 || !text.starts_with('-') {
+            } else if word.text.starts_with("--") {
+                found.options.push(long_option(word, valued, &mut words));
+            } else if word.text.starts_with('-') && word.text != "-" {
+                found.options.extend(short_options(word, valued, &mut words));
+            } else {
                 found.operands.push(word.clone());
                 if leading_only {
                     break;
-                }
-            } else if text.starts_with("--") {
-                found.options.push(match text.split_once('=') {
-                    Some((name, value)) => (name.to_owned(), Some(word.with_text(value))),
-                    None => (
-                        text.to_owned(),
-                        takes_value(text).then(|| words.next().cloned()).flatten(),
-                    ),
-                });
-            } else {
-                for (at, letter) in text.char_indices().skip(1) {
-                    let name = format!("-{letter}");
-                    let rest = &text[at + letter.len_utf8()..];
-                    if takes_value(&name) {
-                        let value = if rest.is_empty() {
-                            words.next().cloned()
-                        } else {
-                            Some(word.with_text(rest))
-                        };
-                        found.options.push((name, value));
-                        break;
-                    }
-                    found.options.push((name, None));
                 }
             }
         }
@@ -65,25 +52,22 @@ impl Arguments {
         found
     }
 
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.options.iter().map(|(name, _)| name.as_str())
+    }
+
     /// Whether any of `names`, listed with spaces between, is given.
     pub fn has(&self, names: &str) -> bool {
-        self.options
-            .iter()
-            .any(|(name, _)| names.split(' ').any(|wanted| wanted == name))
+        self.names().any(|name| is_among(name, names))
     }
 
     /// Whether no option is given but `names`.
     pub fn has_only(&self, names: &str) -> bool {
-        self.options
-            .iter()
-            .all(|(name, _)| names.split(' ').any(|allowed| allowed == name))
+        self.names().all(|name| is_among(name, names))
     }
 
     pub fn values<'a>(&'a self, names: &'a str) -> impl Iterator<Item = &'a Word> {
-        let named = self
-            .options
-            .iter()
-            .filter(|(name, _)| names.split(' ').any(|wanted| wanted == name));
+        let named = self.options.iter().filter(|(name, _)| is_among(name, names));
         named.filter_map(|(_, value)| value.as_ref())
     }
 
@@ -93,6 +77,33 @@ impl Arguments {
     }
 
     pub fn operands_from(&self, index: usize) -> &[Word] {
-        self.operands.get(index..).unwrap_or_default()
+        self.operands.get(index..).unwrap_or(&[])
     }
+}
+
+fn long_option(word: &Word, valued: &str, rest: &mut Iter<Word>) -> (String, Option<Word>) {
+    match word.text.split_once('=') {
+        Some((name, value)) => (name.to_owned(), Some(word.with_text(value))),
+        None if is_among(&word.text, valued) => (word.text.clone(), rest.next().cloned()),
+        None => (word.text.clone(), None),
+    }
+}
+
+/// `-xfa` is `-x -f a`, if `-f` takes a value.
+fn short_options(word: &Word, valued: &str, rest: &mut Iter<Word>) -> Vec<(String, Option<Word>)> {
+    let mut options = Vec::new();
+    let mut letters = word.text[1..].chars();
+    while let Some(letter) = letters.next() {
+        let name = format!("-{letter}");
+        if is_among(&name, valued) {
+            let value = match letters.as_str() {
+                "" => rest.next().cloned(),
+                attached => Some(word.with_text(attached)),
+            };
+            options.push((name, value));
+            break;
+        }
+        options.push((name, None));
+    }
+    options
 }

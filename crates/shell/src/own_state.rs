@@ -1,9 +1,10 @@
 //! Commands that end by changing their own shell, which no later command sees.
 
-use tree_sitter::Node;
-
-use super::walk::{self, children, text_of};
-use super::{Arguments, Call};
+use crate::arguments::Arguments;
+use crate::read_only::risk;
+use crate::script::Call;
+use crate::tree::{Node, Tree};
+use crate::walk::glance_at;
 
 /// How the commands start that change a shell, or open one for a person to type in.
 const CHANGES: &str = ".,alias,cd,conda activate,conda deactivate,deactivate,mamba activate,\
@@ -24,20 +25,20 @@ pub enum Purpose {
 
 /// The last part of a script, if it changes the shell and nothing after it uses that.
 pub fn unused_change(script: &str, purpose: Purpose) -> Option<String> {
-    let tree = walk::parse(script).ok()?;
-    let mut pending = vec![tree.root_node()];
+    let tree = Tree::parse(script)?;
+    let mut pending = vec![tree.root()];
     let mut prints_a_variable = false;
     while let Some(node) = pending.pop() {
-        let text = text_of(node, script);
+        let text = node.text();
         match node.kind() {
             "comment" => {}
             "program" | "list" | "compound_statement" | "if_statement" | "else_clause" => {
-                pending.extend(children(node))
+                pending.extend(node.parts())
             }
             "redirected_statement" if !uses_a_file(text) => {
-                pending.extend(node.child_by_field_name("body"))
+                pending.extend(node.field("body"))
             }
-            "command" | "pipeline" | "test_command" if is_idle(node, script, purpose) => {
+            "command" | "pipeline" | "test_command" if is_idle(node, purpose) => {
                 prints_a_variable |= text.contains('$')
             }
             "variable_assignment" | "variable_assignments" => {
@@ -54,24 +55,18 @@ pub fn unused_change(script: &str, purpose: Purpose) -> Option<String> {
 }
 
 fn uses_a_file(text: &str) -> bool {
-    let script = super::analyse(text, ".", &[]).unwrap_or_default();
+    let script = glance_at(text);
     let mut files = script.written.iter().chain(&script.read);
     text.contains("<<") || files.any(|file| !file.text.starts_with("/dev/"))
 }
 
-fn is_idle(node: Node, script: &str, purpose: Purpose) -> bool {
-    let text = text_of(node, script);
+fn is_idle(node: Node, purpose: Purpose) -> bool {
+    let text = node.text();
     match purpose {
         Purpose::Output => false,
-        Purpose::ExitCode => is_remark(node, script),
-        Purpose::Effect => text == "dirs" || (super::risk(text).is_none() && !changes_shell(text)),
+        Purpose::ExitCode => REMARKS.contains(&node.text_of("name")) && !text.contains("$("),
+        Purpose::Effect => text == "dirs" || (risk(text).is_none() && !changes_shell(text)),
     }
-}
-
-fn is_remark(command: Node, script: &str) -> bool {
-    let name = command.child_by_field_name("name");
-    let runs_another = text_of(command, script).contains("$(");
-    name.is_some_and(|name| REMARKS.contains(&text_of(name, script))) && !runs_another
 }
 
 fn changes_shell(command: &str) -> bool {
@@ -79,17 +74,15 @@ fn changes_shell(command: &str) -> bool {
     if command.starts_with("eval ") && command.contains("$(") {
         return true;
     }
-    let calls = super::analyse(command, ".", &[]).map_or(Vec::new(), |script| script.calls);
-    calls
-        .last()
-        .is_some_and(|call| is_listed(call) || opens_a_shell(call))
+    let last = glance_at(command).calls.pop();
+    last.is_some_and(|call| is_listed(&call) || opens_a_shell(&call))
 }
 
 /// `ulimit -n` and `umask` only print.
 fn is_listed(call: &Call) -> bool {
     let words = Vec::from_iter(call.words.iter().map(|word| word.text.as_str()));
     let only_prints = matches!(call.program(), "alias" | "ulimit" | "umask")
-        && Arguments::parse(call.arguments(), "").operands.is_empty();
+        && call.operands().is_empty();
     !only_prints
         && CHANGES
             .split(',')
@@ -98,17 +91,15 @@ fn is_listed(call: &Call) -> bool {
 
 /// With no input, such a shell ends at once, and with success.
 fn opens_a_shell(call: &Call) -> bool {
-    let arguments = |valued| Arguments::parse_leading(call.arguments(), valued);
+    let words = call.arguments();
     match call.program() {
-        "bash" | "sh" | "zsh" => {
-            arguments("").operands.is_empty() && arguments("").has_only("-i -l --login")
-        }
+        "bash" | "sh" | "zsh" => call.operands().is_empty() && call.parse("").has_only("-i -l --login"),
         "ssh" => {
-            arguments(SSH_VALUED).operands.len() == 1
-                && arguments(SSH_VALUED).has_only(&format!("{SSH_VALUED} -A -t"))
+            let ssh = Arguments::parse_leading(words, SSH_VALUED);
+            ssh.operands.len() == 1 && ssh.has_only(&format!("{SSH_VALUED} -A -t"))
         }
-        "su" => !Arguments::parse(call.arguments(), "").has("-c --command"),
-        "sudo" => arguments("-u").has("-i -s --login --shell"),
+        "su" => !call.parse("").has("-c --command"),
+        "sudo" => Arguments::parse_leading(words, "-u").has("-i -s --login --shell"),
         _ => false,
     }
 }

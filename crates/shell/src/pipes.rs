@@ -6,18 +6,10 @@
 
 use std::path::Path;
 
-use tree_sitter::Node;
-
-use super::walk::{self, children, text_of};
 use base::text::quote;
 
-/// Programs for which an exit code other than 0 is an answer, and that code.
-const ANSWERS: [(&str, u8); 2] = [
-    // Nothing was found.
-    ("ag egrep fgrep grep lsof pgrep pidof rg zgrep", 1),
-    // The reader had read enough. Most programs end with 141 then.
-    ("curl", 23),
-];
+use crate::tree::{Node, Tree};
+use crate::walk::glance_at;
 
 /// The script as it is to run. Each part that fails adds its exit code to the file `failures`.
 pub fn watched(script: &str, failures: &Path) -> String {
@@ -28,10 +20,8 @@ pub fn watched(script: &str, failures: &Path) -> String {
          [ \"$3\" = handled ] || echo \"$1\" >> {failures}; exit \"$1\"; }}; "
     );
     // Where the grammar cannot follow the script, `pipefail` judges it alone, and more strictly.
-    let tree = walk::parse(script)
-        .ok()
-        .filter(|tree| !tree.root_node().has_error());
-    let mut insertions = tree.map_or(Vec::new(), |tree| insertions(tree.root_node(), script));
+    let tree = Tree::parse(script).filter(Tree::is_sound);
+    let mut insertions = tree.map_or(Vec::new(), |tree| insertions(tree.root()));
     insertions.sort_by_key(|(at, _)| *at);
     let (mut whole, mut done) = (prelude, 0);
     for (at, insertion) in insertions {
@@ -42,13 +32,13 @@ pub fn watched(script: &str, failures: &Path) -> String {
     whole + &script[done..]
 }
 
-fn insertions(root: Node, script: &str) -> Vec<(usize, String)> {
+fn insertions(root: Node) -> Vec<(usize, String)> {
     let mut insertions = Vec::new();
     let mut pending = vec![root];
     while let Some(node) = pending.pop() {
-        for (part, end) in feeding_parts(node, script) {
-            let answer = answer_of(script.get(part.start_byte()..end).unwrap_or_default());
-            let handled = match is_handled(node) {
+        for (part, end) in feeding_parts(node) {
+            let answer = answer_of(part.source_at(part.start_byte()..end));
+            let handled = match is_handled(*node) {
                 true => "handled",
                 false if node.kind() == "command_substitution" => "last",
                 false => "noted",
@@ -57,35 +47,30 @@ fn insertions(root: Node, script: &str) -> Vec<(usize, String)> {
                 format!(" ( trap 'exit 0' PIPE; trap '_part_ended $? {answer} {handled}' EXIT; ");
             insertions.extend([(part.start_byte(), opening), (end, "\n) ".to_owned())]);
         }
-        pending.extend(children(node));
+        pending.extend(node.parts());
     }
     insertions
 }
 
 /// The parts of a pipe but for its last, or what `<(…)` runs. Each comes with the place where it ends.
-fn feeding_parts<'a>(node: Node<'a>, script: &str) -> Vec<(Node<'a>, usize)> {
-    // The body of a here-document comes after the end of its part.
-    let has_document = text_of(node, script).contains('\n') && text_of(node, script).contains("<<");
+fn feeding_parts(node: Node) -> Vec<(Node, usize)> {
+    let text = node.text();
     match node.kind() {
-        _ if has_document => Vec::new(),
+        // The body of a here-document comes after the end of its part.
+        _ if text.contains('\n') && text.contains("<<") => Vec::new(),
         "pipeline" => {
-            let mut cursor = node.walk();
-            let bars = node
-                .children(&mut cursor)
-                .filter(|child| matches!(child.kind(), "|" | "|&"));
-            bars.filter_map(|bar| Some((last_command(bar.prev_sibling()?), bar.start_byte())))
-                .collect()
+            let tokens = node.parts_and_punctuation();
+            let feeding = tokens.windows(2).filter(|pair| matches!(pair[1].kind(), "|" | "|&"));
+            feeding.map(|pair| (last_command(pair[0]), pair[1].start_byte())).collect()
         }
-        "process_substitution" if text_of(node, script).starts_with('<') => Vec::from_iter(
-            node.named_child(0)
-                .map(|first| (first, node.end_byte() - 1)),
-        ),
+        "process_substitution" if text.starts_with('<') => {
+            Vec::from_iter(node.parts().first().map(|first| (*first, node.end_byte() - 1)))
+        }
         // Nothing else sees how the pipe in `test -z "$(a | b)"` ends.
         "command_substitution" => {
-            let statement = children(node).pop();
-            let body = statement.map(|last| last.child_by_field_name("body").unwrap_or(last));
+            let body = node.parts().pop().map(|last| last.field("body").unwrap_or(last));
             let pipe = body.filter(|body| body.kind() == "pipeline");
-            Vec::from_iter(pipe.and_then(|pipe| Some((children(pipe).pop()?, pipe.end_byte()))))
+            Vec::from_iter(pipe.and_then(|pipe| Some((pipe.parts().pop()?, pipe.end_byte()))))
         }
         _ => Vec::new(),
     }
@@ -95,12 +80,12 @@ fn feeding_parts<'a>(node: Node<'a>, script: &str) -> Vec<(Node<'a>, usize)> {
 fn last_command(mut part: Node) -> Node {
     loop {
         let inner = match part.kind() {
-            "redirected_statement" => part.child_by_field_name("body"),
-            "list" | "pipeline" | "negated_command" => children(part).pop(),
+            "redirected_statement" => part.field("body"),
+            "list" | "pipeline" | "negated_command" => part.parts().pop(),
             _ => None,
         };
         match inner {
-            Some(inner) if inner.start_byte() > part.start_byte() || is_composite(inner) => {
+            Some(inner) if inner.start_byte() > part.start_byte() || is_composite(inner.kind()) => {
                 part = inner
             }
             _ => return part,
@@ -108,16 +93,16 @@ fn last_command(mut part: Node) -> Node {
     }
 }
 
-fn is_composite(node: Node) -> bool {
+fn is_composite(kind: &str) -> bool {
     matches!(
-        node.kind(),
+        kind,
         "redirected_statement" | "list" | "pipeline" | "negated_command"
     )
 }
 
 /// Whether `||` follows the pipe, by which its author has said what a failure leads to.
-fn is_handled(mut pipe: Node) -> bool {
-    while let Some(outer) = pipe.parent().filter(|outer| is_composite(*outer)) {
+fn is_handled(mut pipe: tree_sitter::Node) -> bool {
+    while let Some(outer) = pipe.parent().filter(|outer| is_composite(outer.kind())) {
         match pipe.next_sibling().map(|next| next.kind()) {
             Some("||") => return true,
             Some("&&") => return false,
@@ -127,17 +112,17 @@ fn is_handled(mut pipe: Node) -> bool {
     false
 }
 
+/// The exit code, other than 0, that is an answer from a part's last program and no failure.
 fn answer_of(part: &str) -> u8 {
-    let calls = super::analyse(part, ".", &[]).map_or(Vec::new(), |script| script.calls);
-    let Some(last) = calls.last() else { return 0 };
-    let is_git_grep = last.program() == "git"
-        && last
-            .arguments()
-            .first()
-            .is_some_and(|word| word.text == "grep");
-    let program = if is_git_grep { "grep" } else { last.program() };
-    let known = ANSWERS
-        .iter()
-        .find(|(programs, _)| programs.split(' ').any(|name| name == program));
-    known.map_or(0, |(_, code)| *code)
+    let Some(last) = glance_at(part).calls.pop() else {
+        return 0;
+    };
+    match last.program() {
+        // Nothing was found.
+        "ag" | "egrep" | "fgrep" | "grep" | "lsof" | "pgrep" | "pidof" | "rg" | "zgrep" => 1,
+        "git" if last.subcommand() == "grep" => 1,
+        // The reader had read enough. Most programs end with 141 then.
+        "curl" => 23,
+        _ => 0,
+    }
 }

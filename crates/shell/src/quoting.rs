@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use tree_sitter::Parser;
-
 use base::limits;
+
+use crate::arguments::is_among;
+use crate::tree::Tree;
 
 /// Programs and builtins that may read an argument, or their input, as code.
 const INTERPRETERS: &str = ". alias ash at awk bash dash declare eval fish flock gawk ksh let local \
@@ -32,32 +33,24 @@ pub fn quoting_of(script: &str, places: &[Range<usize>]) -> Vec<Quoting> {
     for place in places {
         worded.replace_range(place.clone(), &"x".repeat(place.len()));
     }
-    let mut parser = Parser::new();
-    let is_ready = !places.is_empty()
-        && script.len() <= limits::TEMPLATE_BYTES
-        && parser
-            .set_language(&tree_sitter_bash::LANGUAGE.into())
-            .is_ok();
-    let tree = is_ready.then(|| parser.parse(&worded, None)).flatten();
-    let tree = tree.filter(|tree| !tree.root_node().has_error());
-    let quoting = |place: &Range<usize>| {
-        let root = tree.as_ref()?.root_node();
-        let node = root.descendant_for_byte_range(place.start, place.end)?;
-        match (node.kind(), node.parent()?.kind()) {
-            (_, "simple_expansion") => Some(Quoting::Variable),
-            ("word", "command_name") => Some(Quoting::Program),
-            // Inside `${…}`, what a quote means depends on the quotes outside.
-            ("word" | "raw_string", _) if is_in_expansion(node) => None,
-            ("word", _) => Some(Quoting::Bare),
-            ("raw_string", _) => Some(Quoting::Single),
-            ("string_content", _) if !is_in_expansion(node) => Some(Quoting::Double),
-            _ => None,
-        }
-    };
-    places
-        .iter()
-        .map(|place| quoting(place).unwrap_or(Quoting::Unknown))
-        .collect()
+    let is_worth_parsing = !places.is_empty() && script.len() <= limits::TEMPLATE_BYTES;
+    let tree = is_worth_parsing.then(|| Tree::parse(&worded)).flatten().filter(Tree::is_sound);
+    let found = places.iter().map(|place| quoting_at(tree.as_ref()?, place));
+    found.map(|quoting| quoting.unwrap_or(Quoting::Unknown)).collect()
+}
+
+fn quoting_at(tree: &Tree, place: &Range<usize>) -> Option<Quoting> {
+    let node = tree.root().descendant_for_byte_range(place.start, place.end)?;
+    match (node.kind(), node.parent()?.kind()) {
+        (_, "simple_expansion") => Some(Quoting::Variable),
+        ("word", "command_name") => Some(Quoting::Program),
+        // Inside `${…}`, what a quote means depends on the quotes outside.
+        _ if is_in_expansion(node) => None,
+        ("word", _) => Some(Quoting::Bare),
+        ("raw_string", _) => Some(Quoting::Single),
+        ("string_content", _) => Some(Quoting::Double),
+        _ => None,
+    }
 }
 
 fn is_in_expansion(node: tree_sitter::Node) -> bool {
@@ -67,21 +60,19 @@ fn is_in_expansion(node: tree_sitter::Node) -> bool {
 
 /// What in a command could read a value as code, whatever quotes it has.
 pub fn rereader(script: &str) -> Option<&str> {
-    let ends_a_name = |c: char| !c.is_alphanumeric() && !"_-./".contains(c);
-    let is_interpreter = |name: &&str| INTERPRETERS.split(' ').any(|it| it == *name);
     let program = script
-        .split(ends_a_name)
+        .split(|c: char| !c.is_alphanumeric() && !"_-./".contains(c))
         .map(base::text::file_name)
         // A dot is also a folder, and jq's plainest filter. It is `source` only at the start.
         .filter(|name| *name != "." || script.starts_with(". "))
-        .find(is_interpreter);
+        .find(|name| is_among(name, INTERPRETERS));
     program.or_else(|| REREADING.into_iter().find(|mark| script.contains(mark)))
 }
 
 /// Whether a value holds nothing that quotes, ends or expands a word, in a shell or in a query.
 pub fn is_plain(value: &str) -> bool {
-    let is_inert = |c: char| c.is_alphanumeric() || "_-.,:/@+=%".contains(c);
-    !value.is_empty() && value.chars().all(is_inert)
+    let mut chars = value.chars();
+    !value.is_empty() && chars.all(|c| c.is_alphanumeric() || "_-.,:/@+=%".contains(c))
 }
 
 /// A value as it must be written in a place with this quoting, before the text `after`.
@@ -95,8 +86,8 @@ pub fn as_data(value: &str, quoting: Quoting, after: &str) -> Option<String> {
         Quoting::Bare | Quoting::Program => Some(format!("'{in_single_quotes}'")),
         Quoting::Single => Some(in_single_quotes),
         Quoting::Double => {
-            let escape = |text: String, c: char| text.replace(c, &format!("\\{c}"));
-            Some("\\\"$`".chars().fold(value.to_owned(), escape))
+            let special = "\\\"$`".chars();
+            Some(special.fold(value.to_owned(), |text, c| text.replace(c, &format!("\\{c}"))))
         }
         Quoting::Unknown if is_plain(value) => Some(value.to_owned()),
         Quoting::Unknown | Quoting::Variable => None,

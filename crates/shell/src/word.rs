@@ -16,6 +16,7 @@ pub enum StandsFor {
     Some,
 }
 
+/// One argument as a program would get it, or a pattern for several.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Word {
     pub text: String,
@@ -30,16 +31,31 @@ impl Word {
         }
     }
 
-    pub fn unknown() -> Self {
+    pub(crate) fn unknown() -> Self {
         Self::new(UNKNOWN)
     }
 
     /// Words of which not even the number is known.
-    pub fn any_number() -> Self {
-        Self {
-            stands_for: StandsFor::Some,
-            ..Self::unknown()
-        }
+    pub(crate) fn any_number() -> Self {
+        Self::unknown().standing_for(StandsFor::Some)
+    }
+
+    pub(crate) fn standing_for(&self, stands_for: StandsFor) -> Self {
+        let text = self.text.clone();
+        Self { text, stands_for }
+    }
+
+    pub(crate) fn is_itself(&self) -> bool {
+        self.stands_for == StandsFor::Itself
+    }
+
+    pub(crate) fn has_unknown(&self) -> bool {
+        self.text.contains(UNKNOWN)
+    }
+
+    /// Whether it may turn into several words, of which any could be an option.
+    pub(crate) fn may_split(&self) -> bool {
+        !self.is_itself() && (self.has_unknown() || self.text.starts_with(['*', '?', '[', '-']))
     }
 
     /// Another text that expands in the same way.
@@ -59,15 +75,13 @@ impl Word {
         }
     }
 
-    pub(super) fn followed_by(&self, next: &Self) -> Self {
-        let stands_for = if self.stands_for == StandsFor::Itself {
-            &next.stands_for
-        } else {
-            &self.stands_for
-        };
-        Self {
-            text: format!("{}{}", self.text, next.text),
-            stands_for: stands_for.clone(),
-        }
+    pub(crate) fn followed_by(&self, next: &Self) -> Self {
+        let pattern = if self.is_itself() { next } else { self };
+        pattern.with_text(format!("{}{}", self.text, next.text))
     }
+}
+
+/// The words' texts, with spaces between.
+pub fn joined(words: &[Word]) -> String {
+    Vec::from_iter(words.iter().map(|word| word.text.as_str())).join(" ")
 }

@@ -1,16 +1,23 @@
-//! Claude Code.
-
-use std::path::PathBuf;
+//! Claude Code. Several other clients have taken over parts of its protocol.
 
 use base::error::{Error, Kind, Result};
+use base::text::compact_json;
 use format::clients::Client;
-use serde_json::{Value, json};
-use system::variable;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
-use super::super::opened;
-use super::{
-    Action, Answer, Edit, Event, Fields, one_change, other_tool, prompt, replacement, replacing,
-    slash_command, whole,
+use super::dialect::{Dialect, Tone};
+use super::payload::{Payload, Text, tool};
+use super::tools;
+use crate::event::{Action, Edit, Event, Replacement};
+use crate::unparsed::Unparsed;
+
+pub const DIALECT: Dialect = Dialect {
+    client: Client::Claude,
+    is_sender: |_| true,
+    telling_keys: &["hook_event_name", "cwd"],
+    read,
+    reply,
 };
 
 /// Events that the client sends and that hold nothing to check.
@@ -18,119 +25,165 @@ const IRRELEVANT: &str = "PostToolBatch Notification SessionEnd Stop StopFailure
     PreCompact PostCompact PreModelSwitch PostModelSwitch PermissionRequest PermissionDenied Setup TeammateIdle \
     TaskCreated TaskCompleted Elicitation ElicitationResult WorktreeCreate WorktreeRemove InstructionsLoaded \
     CwdChanged FileChanged DirectoryAdded MessageDisplay";
-const REPLACEMENT: [&str; 3] = ["old_string", "new_string", "replace_all"];
 
-pub fn read(fields: &mut Fields, event: &mut Event) -> Result<Action> {
-    let input: Fields = fields.take("tool_input").get()?;
-    let tool = event.tool.as_str();
-    Ok(match event.name.as_str() {
-        "PreToolUse" => before_tool(tool, input)?,
-        "PreSkillShellCommand" if is_shell(tool) => before_tool(tool, input)?,
-        "PostToolUse" | "PostToolUseFailure" if is_shell(tool) => {
-            Action::Ran(input.label("command"))
-        }
-        "PreSkillShellCommand" | "PostToolUse" | "PostToolUseFailure" => Action::Nothing,
-        "UserPromptExpansion" => Action::Load(fields.get("command_name")?),
-        "UserPromptSubmit" => {
-            let mut prompt = prompt(fields.get("prompt")?, slash_command);
-            // An open skill is announced once, by the expansion that follows.
-            prompt.skills.retain(|name| !opened::has_name(name));
-            Action::Prompt(prompt)
-        }
+#[derive(Deserialize)]
+enum Hook {
+    PreToolUse,
+    PreSkillShellCommand,
+    #[serde(alias = "PostToolUseFailure")]
+    PostToolUse,
+    UserPromptExpansion { command_name: Text },
+    UserPromptSubmit { prompt: Text },
+    SessionStart { source: Text },
+    ConfigChange { source: Text, file_path: Text },
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+enum Tool {
+    Write { file_path: Text, content: Unparsed },
+    Edit { file_path: Text, old_string: Unparsed, new_string: Unparsed, replace_all: Unparsed },
+    MultiEdit { file_path: Text, edits: Option<Vec<OneEdit>> },
+    NotebookEdit { notebook_path: Text, new_source: Unparsed },
+    #[serde(alias = "Monitor", alias = "Shell")]
+    Bash { command: Text },
+    PowerShell { command: Text },
+    Read { file_path: Text },
+    Skill { skill: Text },
+    #[serde(alias = "Task")]
+    Agent { subagent_type: Text, prompt: Text },
+    Workflow,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+struct OneEdit {
+    old_string: Unparsed,
+    new_string: Unparsed,
+    replace_all: Unparsed,
+}
+
+pub fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
+    let arguments = payload.part("tool_input");
+    let is_shell = matches!(&*event.tool, "Bash" | "PowerShell" | "Monitor" | "Shell");
+    Ok(match payload.hook(&event.name)? {
+        Hook::PreToolUse => before_tool(&event.tool, arguments)?,
+        Hook::PreSkillShellCommand if is_shell => before_tool(&event.tool, arguments)?,
+        Hook::PostToolUse if is_shell => tools::ran(arguments),
+        Hook::PreSkillShellCommand | Hook::PostToolUse => Action::Nothing,
+        Hook::UserPromptExpansion { command_name } => Action::Load(command_name.0),
+        Hook::UserPromptSubmit { prompt } => tools::slash_prompt(prompt, Vec::new()),
         // After `/clear` or a compaction it is the same process, with the same cache.
-        "SessionStart" => Action::Start {
-            is_new_process: matches!(fields.label("source").as_str(), "startup" | ""),
+        Hook::SessionStart { source } => Action::Start {
+            is_new_process: matches!(&*source.0, "startup" | ""),
         },
-        "ConfigChange" => match fields.label("source").as_str() {
-            "skills" => Action::ReloadSkills(fields.get("file_path")?),
+        Hook::ConfigChange { source, file_path } => match &*source.0 {
+            "skills" => Action::ReloadSkills(file_path.0),
             "policy_settings" => Action::Nothing,
-            _ => Action::ReloadSettings(fields.get("file_path")?),
+            _ => Action::ReloadSettings(file_path.0),
         },
-        name if IRRELEVANT.split_whitespace().any(|known| known == name) => Action::Nothing,
-        name => {
-            let message = format!("the event \"{name}\" is unknown");
+        Hook::Other if IRRELEVANT.split(' ').any(|name| name == event.name) => Action::Nothing,
+        Hook::Other => {
+            let message = format!("the event \"{}\" is unknown", event.name);
             return Err(Error::new(Kind::Ours, message));
         }
     })
 }
 
-fn before_tool(tool: &str, mut input: Fields) -> Result<Action> {
-    Ok(match tool {
-        "Write" => whole(&mut input, ["file_path", "content"])?,
-        "Edit" => replacing(&mut input, "file_path", REPLACEMENT)?,
-        "MultiEdit" => {
-            let mut edits: Vec<Fields> = input.get("edits")?;
-            let edits = edits.iter_mut().map(|it| replacement(it, REPLACEMENT));
-            one_change(input.get("file_path")?, Edit::Replace(edits.collect()))
+fn before_tool(name: &str, arguments: &RawValue) -> Result<Action> {
+    Ok(match tool(name, arguments)? {
+        Tool::Write { file_path, content } => tools::change(file_path, Edit::Whole(content)),
+        Tool::Edit { file_path, old_string, new_string, replace_all } => {
+            tools::replace(file_path, old_string, new_string, replace_all)
         }
-        "NotebookEdit" => {
-            let edit = Edit::Unknown(input.take("new_source"));
-            one_change(input.get("notebook_path")?, edit)
+        Tool::MultiEdit { file_path, edits } => {
+            let edits = edits.into_iter().flatten().map(|edit| Replacement {
+                old: edit.old_string,
+                new: edit.new_string,
+                all: edit.replace_all,
+            });
+            tools::change(file_path, Edit::Replace(edits.collect()))
         }
-        "PowerShell" => Action::Run(input.get::<String>("command")?.replace('\\', "/")),
-        _ if is_shell(tool) => Action::Run(input.get("command")?),
-        "Read" => Action::Read(vec![input.get("file_path")?]),
-        "Skill" => Action::Load(input.get("skill")?),
-        "Agent" | "Task" => Action::Delegate {
-            kind: Some(input.get("subagent_type")?),
-            prompt: input.get("prompt")?,
+        Tool::NotebookEdit { notebook_path, new_source } => tools::change(notebook_path, Edit::Unknown(new_source)),
+        Tool::Bash { command } => Action::Run(command.0),
+        Tool::PowerShell { command } => tools::powershell(command),
+        Tool::Read { file_path } => Action::Read(vec![file_path.0]),
+        Tool::Skill { skill } => Action::Load(skill.0),
+        Tool::Agent { subagent_type, prompt } => Action::Delegate {
+            kind: Some(subagent_type.0),
+            prompt: prompt.0,
         },
         // Its script can work out the kinds of its agents, and their prompts are not expanded.
-        "Workflow" => Action::Delegate {
+        Tool::Workflow => Action::Delegate {
             kind: None,
             prompt: String::new(),
         },
-        _ => match tool
-            .strip_prefix("mcp__")
-            .and_then(|it| it.split_once("__"))
-        {
-            Some((_, name)) => other_tool(name, input),
+        // An MCP tool is called `mcp__SERVER__NAME`.
+        Tool::Other => match name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) {
+            Some((_, name)) => tools::other(name, arguments),
             None => Action::Nothing,
         },
     })
 }
 
-fn is_shell(tool: &str) -> bool {
-    matches!(tool, "Bash" | "PowerShell" | "Monitor" | "Shell")
+/// What Claude Code understands.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Reply<'a> {
+    /// Shown to the user alone.
+    SystemMessage(&'a str),
+    /// Stops a tool.
+    HookSpecificOutput {
+        hook_event_name: &'a str,
+        permission_decision_reason: &'a str,
+        permission_decision: &'static str,
+    },
+    #[serde(untagged)]
+    Block { decision: &'static str, reason: &'a str },
+    #[serde(untagged)]
+    Warning {
+        system_message: &'a str,
+        hook_specific_output: Context<'a>,
+    },
 }
 
-pub fn answer(event: &str, answer: &Answer, text: &str) -> Value {
-    let specific = |key: &str| json!({"hookEventName": event, key: text});
-    match (answer, event) {
-        (Answer::Deny { .. }, "UserPromptSubmit" | "UserPromptExpansion" | "ConfigChange") => {
-            json!({"decision": "block", "reason": text})
+/// A text for the model.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Context<'a> {
+    hook_event_name: &'a str,
+    additional_context: &'a str,
+}
+
+impl<'a> Reply<'a> {
+    pub fn block(reason: &'a str) -> Self {
+        let decision = "block";
+        Self::Block { decision, reason }
+    }
+
+    pub fn warning(event: &'a str, text: &'a str) -> Self {
+        Self::Warning {
+            system_message: text,
+            hook_specific_output: Context {
+                hook_event_name: event,
+                additional_context: text,
+            },
         }
-        (Answer::WarnUser(_), _) | (Answer::Warn(_), "ConfigChange") => {
-            json!({"systemMessage": text})
-        }
+    }
+}
+
+pub fn reply(event: &str, tone: Tone, text: &str) -> String {
+    compact_json(&match (tone, event) {
+        (Tone::Deny, "UserPromptSubmit" | "UserPromptExpansion" | "ConfigChange") => Reply::block(text),
+        (Tone::WarnUser, _) | (Tone::Warn, "ConfigChange") => Reply::SystemMessage(text),
         // Nothing can be stopped at these events.
-        (Answer::Warn(_), _) | (_, "PostToolUse" | "PostToolUseFailure" | "SessionStart") => {
-            json!({"systemMessage": text, "hookSpecificOutput": specific("additionalContext")})
-        }
-        _ => {
-            let mut output = specific("permissionDecisionReason");
-            output["permissionDecision"] = json!("deny");
-            json!({"hookSpecificOutput": output})
-        }
-    }
-}
-
-/// The folders that `--add-dir` gave the client. No payload names them, so its command line is read.
-pub fn added_folders(event: &Event) -> Vec<PathBuf> {
-    let Some(process) = variable("CLAUDE_PID").filter(|_| event.client == Client::Claude) else {
-        return Vec::new();
-    };
-    let line = std::fs::read(format!("/proc/{process}/cmdline")).unwrap_or_default();
-    let start = event.started_in.as_ref().unwrap_or(&event.folder);
-    let mut folders = Vec::new();
-    let mut is_listing = false;
-    for word in String::from_utf8_lossy(&line).split_terminator('\0') {
-        let mut folder = Some(word).filter(|_| is_listing);
-        if word.starts_with('-') {
-            folder = word.strip_prefix("--add-dir=");
-            is_listing = word == "--add-dir";
-        }
-        folders.extend(folder.map(|it| start.join(it)));
-    }
-    folders
+        (Tone::Warn, _) | (_, "PostToolUse" | "PostToolUseFailure" | "SessionStart") => Reply::warning(event, text),
+        (Tone::Deny, _) => Reply::HookSpecificOutput {
+            hook_event_name: event,
+            permission_decision_reason: text,
+            permission_decision: "deny",
+        },
+    })
 }

@@ -4,9 +4,13 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::{SINKS, may_split, web};
-use crate::word::UNKNOWN;
-use crate::{Arguments, Call, Word};
+use super::web;
+use crate::arguments::{Arguments, is_among};
+use crate::script::Call;
+use crate::word::{UNKNOWN, Word};
+
+/// To write to these changes nothing.
+pub const SINKS: &str = "/dev/null /dev/stdout /dev/stderr";
 
 /// No argument makes these write.
 const ALWAYS: &str = ": basename cat cd cksum cmp column comm cut df diff dig dirname du echo egrep exit expr false \
@@ -14,27 +18,11 @@ const ALWAYS: &str = ": basename cat cd cksum cmp column comm cut df diff dig di
     pg_isready pgrep pidof ping printenv ps pwd readlink realpath rev seq sha1sum sha256sum shasum sleep stat strings \
     tac tail top tr traceroute true type uname uptime vmstat wc which whoami zcat";
 
-/// Each with its options that take a value, and those that write or run something.
-const UNLESS: &[(&str, &str, &str)] = &[
-    ("ag", "", "--pager"),
-    ("base64", "", "-o --output"),
-    ("file", "", "-C --compile"),
-    (
-        "journalctl",
-        "-u -n -p -S -U --unit --since --until",
-        "--vacuum-size --vacuum-time --vacuum-files --rotate --flush --sync --relinquish-var \
-         --smart-relinquish-var --setup-keys --update-catalog --cursor-file",
-    ),
-    ("rg", "-e -g -t", "--pre --hostname-bin"),
-    ("sort", "-k -t", "-o --output --compress-program"),
-    ("ss", "", "-K --kill -D --diag"),
-    (
-        "yq",
-        "-o -p",
-        "-i --inplace --in-place -s --split-exp --split-exp-file",
-    ),
-];
+const JOURNALCTL_WRITING: &str = "--vacuum-size --vacuum-time --vacuum-files --rotate --flush --sync \
+    --relinquish-var --smart-relinquish-var --setup-keys --update-catalog --cursor-file";
+const YQ_WRITING: &str = "-i --inplace --in-place -s --split-exp --split-exp-file";
 
+/// A program with subcommands.
 struct Tool {
     /// With spaces between, where several programs are alike.
     name: &'static str,
@@ -42,6 +30,7 @@ struct Tool {
     leading: (&'static str, &'static str),
     /// The subcommands that only read, with commas between.
     reads: &'static str,
+    /// The options with which even those may write or run something.
     unless: &'static str,
 }
 
@@ -92,146 +81,106 @@ const CURL_VALUED: &str = "-m --max-time --connect-timeout --retry --retry-delay
 const CURL_FLAGS: &str = "-s --silent -S --show-error -f --fail --fail-with-body -L --location -I --head -i --include \
     -k --insecure -v --verbose -4 -6 -g --compressed --retry-connrefused --retry-all-errors";
 
+/// Whether one call is known to change nothing.
 pub fn only_reads(call: &Call) -> bool {
-    let program = call.program();
     let words = call.arguments();
-    if ALWAYS.split(' ').any(|name| name == program) {
-        return true;
-    }
-    if matches!(program, "test" | "[") {
-        // After -v, bash runs any substitution in the name's subscript.
-        return !words.windows(2).any(|pair| {
-            let may_ask = pair[0].text == "-v" || pair[0].text.contains(UNKNOWN);
-            may_ask && pair[1].text.contains(['[', UNKNOWN])
-        });
-    }
-    if program == "printf" {
-        return words
-            .first()
-            .is_some_and(|format| !format.text.starts_with(['-', UNKNOWN]) && !may_split(format));
-    }
-    if words.iter().any(may_split) {
-        return false;
-    }
-    if let Some(tool) = TOOLS
-        .iter()
-        .find(|tool| tool.name.split(' ').any(|name| name == program))
-    {
-        return subcommand_reads(tool, words) && raw_request_reads(words);
-    }
-    let holds = |valued, test: &dyn Fn(&Arguments) -> bool| {
-        parse(words, valued).is_some_and(|it| test(&it))
-    };
-    if let Some((_, valued, writing)) = UNLESS.iter().find(|(name, ..)| *name == program) {
-        return holds(valued, &|it| !may_have(it, writing));
-    }
-    let all =
-        |words: &[Word], test: &dyn Fn(&str) -> bool| words.iter().all(|word| test(&word.text));
-    match program {
-        "awk" | "gawk" | "mawk" => holds("-F -v", &|it| {
-            it.has_only("-F -v") && awk_reads(it.operand(0))
-        }),
-        "command" => words
-            .first()
-            .is_some_and(|word| matches!(&*word.text, "-v" | "-V")),
-        "curl" => holds(CURL_VALUED, &curl_reads),
-        "date" => holds("-d --date -r", &|it| {
-            !may_have(it, "-s --set") && all(&it.operands, &|operand| operand.starts_with('+'))
-        }),
+    let first = words.first();
+    let mut texts = words.iter().map(|word| word.text.as_str());
+    match call.program() {
+        program if is_among(program, ALWAYS) => true,
+        "test" | "[" => !words.windows(2).any(|pair| may_run_subscript(&pair[0], &pair[1])),
+        // With `-v` it sets a variable.
+        "printf" => first.is_some_and(|format| !format.text.starts_with(['-', UNKNOWN]) && !format.may_split()),
+        _ if words.iter().any(Word::may_split) => false,
+        "command" => matches!(call.subcommand(), "-v" | "-V"),
         "env" | "xargs" | "mount" => words.is_empty(),
         // What `-exec` runs is judged as a call of its own.
-        "find" => all(words, &|word| {
-            let may_be_any =
-                word.starts_with(UNKNOWN) || (word.starts_with('-') && word.contains(UNKNOWN));
-            !may_be_any
-                && !["-delete", "-fprint", "-fls"]
-                    .iter()
-                    .any(|action| word.starts_with(action))
-        }),
-        "hostname" => holds("", &|it| {
-            it.operands.is_empty() && it.has_only("-f -s -i -I")
-        }),
-        "kill" => match words {
-            [signal, pids @ ..] => {
-                signal.text == "-0" && (pids.len() == 1 || all(pids, &|it| is_number(it)))
-            }
-            [] => false,
+        "find" => !texts.any(may_make_find_write),
+        "kill" => texts.next() == Some("-0") && (words.len() == 2 || texts.all(is_number)),
+        "tee" => texts.all(|file| is_among(file, SINKS)),
+        program => match TOOLS.iter().find(|tool| is_among(program, tool.name)) {
+            Some(tool) => subcommand_reads(tool, words) && raw_request_reads(words),
+            None => options_read(program, words) == Some(true),
         },
-        "less" => holds("", &|it| {
-            it.has_only("-N -R -S -F -X") && all(&it.operands, &|it| !it.starts_with('+'))
-        }),
-        "nc" => holds("-w", &|it| it.has("-z") && it.has_only("-z -v -w -n -4 -6")),
-        "sed" => holds("-e", &|it| {
-            let mut scripts: Vec<_> = it.values("-e").collect();
-            if !it.has("-e") {
-                scripts.extend(it.operands.first());
-            }
-            it.has_only("-n -E -r -e") && scripts.iter().all(|script| sed_reads(&script.text))
-        }),
-        "set" => {
-            holds("-o", &|it| {
-                it.operands.is_empty() && it.has_only("-e -u -x -o")
-            }) && !words
-                .iter()
-                .any(|word| word.text == "keyword" || word.text.contains(UNKNOWN))
-        }
-        "tee" => all(words, &|word| SINKS.contains(&word)),
-        "uniq" => holds("-f -s -w", &|it| {
-            it.operands.len() <= 1 && it.operands.iter().all(is_one_file)
-        }),
-        _ => false,
     }
+}
+
+/// `None` for a program that we do not know, or arguments that are unclear.
+fn options_read(program: &str, words: &[Word]) -> Option<bool> {
+    Some(match program {
+        "ag" => !may_have(&parse(words, "")?, "--pager"),
+        "awk" | "gawk" | "mawk" => awk_reads(&parse(words, "-F -v")?),
+        "base64" => !may_have(&parse(words, "")?, "-o --output"),
+        "curl" => curl_reads(&parse(words, CURL_VALUED)?),
+        "date" => date_reads(&parse(words, "-d --date -r")?),
+        "file" => !may_have(&parse(words, "")?, "-C --compile"),
+        "hostname" => has_nothing_but(&parse(words, "")?, "-f -s -i -I"),
+        "journalctl" => {
+            let valued = "-u -n -p -S -U --unit --since --until";
+            !may_have(&parse(words, valued)?, JOURNALCTL_WRITING)
+        }
+        "less" => less_reads(&parse(words, "")?),
+        "nc" => nc_reads(&parse(words, "-w")?),
+        "rg" => !may_have(&parse(words, "-e -g -t")?, "--pre --hostname-bin"),
+        "sed" => sed_reads(&parse(words, "-e")?),
+        "set" => set_reads(&parse(words, "-o")?),
+        "sort" => !may_have(&parse(words, "-k -t")?, "-o --output --compress-program"),
+        "ss" => !may_have(&parse(words, "")?, "-K --kill -D --diag"),
+        "uniq" => uniq_reads(&parse(words, "-f -s -w")?),
+        "yq" => !may_have(&parse(words, "-o -p")?, YQ_WRITING),
+        _ => return None,
+    })
+}
+
+/// After `-v`, bash runs any substitution in the name's subscript.
+fn may_run_subscript(option: &Word, name: &Word) -> bool {
+    (option.text == "-v" || option.has_unknown()) && name.text.contains(['[', UNKNOWN])
+}
+
+fn may_make_find_write(word: &str) -> bool {
+    let may_be_any = word.starts_with(UNKNOWN) || (word.starts_with('-') && word.contains(UNKNOWN));
+    may_be_any || ["-delete", "-fprint", "-fls"].iter().any(|action| word.starts_with(action))
 }
 
 fn is_number(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-fn is_one_file(word: &Word) -> bool {
-    word.stands_for == crate::StandsFor::Itself
-}
-
 /// `None` if a word that the text does not tell could be an option.
 fn parse(words: &[Word], valued: &str) -> Option<Arguments> {
     let arguments = Arguments::parse(words, valued);
-    let mut open = arguments
-        .operands
-        .iter()
-        .take(arguments.before_dashes.unwrap_or(usize::MAX));
+    let before_dashes = arguments.before_dashes.unwrap_or(usize::MAX);
+    let mut open = arguments.operands.iter().take(before_dashes);
     let is_unclear = open.any(|word| word.text.starts_with(UNKNOWN))
-        || arguments
-            .options
-            .iter()
-            .any(|(name, _)| name.contains(UNKNOWN));
+        || arguments.names().any(|name| name.contains(UNKNOWN));
     (!is_unclear).then_some(arguments)
+}
+
+fn has_nothing_but(arguments: &Arguments, names: &str) -> bool {
+    arguments.operands.is_empty() && arguments.has_only(names)
 }
 
 /// Most programs take any unambiguous start of a long option.
 fn may_have(arguments: &Arguments, names: &str) -> bool {
-    arguments.options.iter().any(|(given, _)| {
-        names
-            .split_whitespace()
-            .any(|name| name.starts_with(given.as_str()))
-    })
+    let mut given = arguments.names();
+    given.any(|start| names.split_whitespace().any(|name| name.starts_with(start)))
 }
 
 fn subcommand_reads(tool: &Tool, words: &[Word]) -> bool {
     let (valued, flags) = tool.leading;
-    // An unknown option could take the word that looks like the subcommand as its value.
     let leading = Arguments::parse_leading(words, valued);
-    let is_given = |command: &str| {
-        command
-            .split(' ')
-            .enumerate()
-            .all(|(at, word)| leading.operand(at) == word)
-    };
     let is_branch_query =
-        tool.name == "git" && leading.operands.len() == 2 && is_given("branch --show-current");
-    leading.has_only(&format!("{valued} {flags}"))
-        && (tool.reads.split(',').any(is_given) || is_branch_query)
-        && (tool.unless.is_empty()
-            || parse(words, &format!("{valued} -l --selector"))
-                .is_some_and(|it| !may_have(&it, tool.unless)))
+        tool.name == "git" && leading.operands.len() == 2 && is_given(&leading, "branch --show-current");
+    let is_reading = is_branch_query || tool.reads.split(',').any(|name| is_given(&leading, name));
+    let has_harmless_options = tool.unless.is_empty()
+        || parse(words, &format!("{valued} -l --selector")).is_some_and(|all| !may_have(&all, tool.unless));
+    // An unknown option could take the word that looks like the subcommand as its value.
+    leading.has_only(&format!("{valued} {flags}")) && is_reading && has_harmless_options
+}
+
+fn is_given(arguments: &Arguments, subcommand: &str) -> bool {
+    let mut words = subcommand.split(' ').enumerate();
+    words.all(|(at, word)| arguments.operand(at) == word)
 }
 
 /// `kubectl get --raw PATH` sends a GET to any service of the cluster.
@@ -240,55 +189,88 @@ fn raw_request_reads(words: &[Word]) -> bool {
     let mut paths = arguments
         .values("--raw")
         .filter(|_| arguments.operands.iter().any(|word| word.text == "get"));
-    paths.all(|path| !path.text.contains(UNKNOWN) && web::address_reads(&path.text))
+    paths.all(|path| !path.has_unknown() && web::address_reads(&path.text))
 }
 
 fn curl_reads(arguments: &Arguments) -> bool {
-    let all =
-        |names, test: &dyn Fn(&str) -> bool| arguments.values(names).all(|value| test(&value.text));
-    // Other schemes can send any bytes to a port.
-    let is_web = |url: &Word| {
-        url.text
-            .split_once("://")
-            .is_none_or(|(scheme, _)| matches!(scheme, "http" | "https"))
-    };
+    let mut options = arguments.options.iter();
     arguments.has_only(&format!("{CURL_VALUED} {CURL_FLAGS}"))
-        && all("-X --request", &|method| matches!(method, "GET" | "HEAD"))
-        && all("-o --output", &|file| file == "-" || SINKS.contains(&file))
-        && all("-w --write-out", &|format| {
-            !format.contains("%output") && !format.contains(['@', UNKNOWN])
-        })
-        && all("-H --header", &web::header_reads)
-        && arguments
-            .operands
-            .iter()
-            .all(|url| is_web(url) && web::address_reads(&url.text))
+        && options.all(|(name, value)| value.iter().all(|value| curl_option_reads(name, &value.text)))
+        && arguments.operands.iter().all(|url| is_web(&url.text) && web::address_reads(&url.text))
 }
 
-/// A `>` is a comparison unless it follows `print` in the same action.
-fn awk_reads(program: &str) -> bool {
-    let mut after_print = program.split("print").skip(1);
-    let may_redirect = |rest: &str| {
-        let action = rest.split_once('}').map_or(rest, |(action, _)| action);
-        if action.contains(['"', '/', '#']) {
-            rest.contains('>')
-        } else {
-            action.contains('>')
-        }
-    };
-    !program.contains("system")
+fn curl_option_reads(name: &str, value: &str) -> bool {
+    match name {
+        "-X" | "--request" => matches!(value, "GET" | "HEAD"),
+        "-o" | "--output" => value == "-" || is_among(value, SINKS),
+        "-w" | "--write-out" => !value.contains("%output") && !value.contains(['@', UNKNOWN]),
+        "-H" | "--header" => web::header_reads(value),
+        _ => true,
+    }
+}
+
+/// Other schemes can send any bytes to a port.
+fn is_web(url: &str) -> bool {
+    matches!(url.split_once("://"), None | Some(("http" | "https", _)))
+}
+
+/// An operand that is no format sets the clock.
+fn date_reads(arguments: &Arguments) -> bool {
+    let mut operands = arguments.operands.iter();
+    !may_have(arguments, "-s --set") && operands.all(|word| word.text.starts_with('+'))
+}
+
+/// An operand that starts with `+` is a command.
+fn less_reads(arguments: &Arguments) -> bool {
+    let mut operands = arguments.operands.iter();
+    arguments.has_only("-N -R -S -F -X") && !operands.any(|word| word.text.starts_with('+'))
+}
+
+/// With `-z` it sends nothing.
+fn nc_reads(arguments: &Arguments) -> bool {
+    arguments.has("-z") && arguments.has_only("-z -v -w -n -4 -6")
+}
+
+/// After `set -o keyword`, any later argument may set a variable.
+fn set_reads(arguments: &Arguments) -> bool {
+    let mut names = arguments.values("-o");
+    has_nothing_but(arguments, "-e -u -x -o") && !names.any(|name| name.text == "keyword" || name.has_unknown())
+}
+
+/// A second file is written.
+fn uniq_reads(arguments: &Arguments) -> bool {
+    arguments.operands.len() <= 1 && arguments.operands.iter().all(Word::is_itself)
+}
+
+fn awk_reads(arguments: &Arguments) -> bool {
+    let program = arguments.operand(0);
+    arguments.has_only("-F -v")
+        && !program.contains("system")
         && !program.replace("||", "").contains(['|', '@', UNKNOWN])
-        && !after_print.any(may_redirect)
+        && !program.split("print").skip(1).any(may_redirect)
+}
+
+/// A `>` is a comparison unless it follows `print` in the same action. A string, a pattern or a
+/// comment can hide where that action ends.
+fn may_redirect(after_print: &str) -> bool {
+    match after_print.split_once('}') {
+        Some((action, _)) if !action.contains(['"', '/', '#']) => action.contains('>'),
+        _ => after_print.contains('>'),
+    }
+}
+
+fn sed_reads(arguments: &Arguments) -> bool {
+    let operand = arguments.operands.first().filter(|_| !arguments.has("-e"));
+    let mut scripts = arguments.values("-e").chain(operand);
+    arguments.has_only("-n -E -r -e") && scripts.all(|script| sed_script_reads(&script.text))
 }
 
 /// Only printing, deleting from the output, quitting, and substituting without the `w` and `e` flags.
-fn sed_reads(script: &str) -> bool {
+fn sed_script_reads(script: &str) -> bool {
     static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
-        // A bracket can hold the delimiter, so one is allowed only where it closes before the next.
-        let part = |end: char| format!(r"([^{end}\\\[\n]|\\.|\[[^{end}\\\n\]]+\])*{end}");
-        let address = format!(r"(\d+|\$|/{})", part('/'));
+        let address = format!(r"(\d+|\$|/{})", sed_text_up_to('/'));
         let substitutions = ['/', '#', ',']
-            .map(|end| format!("s{end}{0}{0}[gpI0-9]*", part(end)))
+            .map(|end| format!("s{end}{0}{0}[gpI0-9]*", sed_text_up_to(end)))
             .join("|");
         let command = format!(r" *({address}(,{address})?!?)? *([pdq=]|{substitutions}) *");
         let pattern = format!("^{command}(;{command})*;?$");
@@ -298,4 +280,9 @@ fn sed_reads(script: &str) -> bool {
             .expect("the pattern is a constant")
     });
     !script.contains(UNKNOWN) && PLAIN.is_match(script.as_bytes())
+}
+
+/// A bracket can hold the delimiter, so one is allowed only where it closes before the next.
+fn sed_text_up_to(end: char) -> String {
+    format!(r"([^{end}\\\[\n]|\\.|\[[^{end}\\\n\]]+\])*{end}")
 }

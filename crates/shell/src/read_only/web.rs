@@ -68,8 +68,9 @@ fn names_a_change(text: &str) -> bool {
         spaced.extend(letter.to_lowercase());
         is_after_small = letter.is_lowercase();
     }
-    let is_change = |word: &str| {
-        is_in(CHANGE_WORDS, word) || CHANGE_STEMS.split(' ').any(|stem| word.starts_with(stem))
-    };
     text.contains(UNKNOWN) || spaced.split(|c: char| !c.is_alphanumeric()).any(is_change)
+}
+
+fn is_change(word: &str) -> bool {
+    is_in(CHANGE_WORDS, word) || CHANGE_STEMS.split(' ').any(|stem| word.starts_with(stem))
 }

@@ -1,0 +1,84 @@
+//! The denial of an ordinary edit, with the commands that turn it into a proposal.
+
+use base::error::Result;
+use base::text::quote;
+use checkout::{Finding, Project, Rule, selector};
+use format::{RepoPath, SKILL_FILE, Unit};
+
+use crate::opened;
+
+/// Why a protected file may not be written, as a finding whose help is the way to propose the change.
+pub fn denial(project: &Project, path: &RepoPath) -> Result<Finding> {
+    if project.is_installed(path)? {
+        let message = format!("{path} is among a skill's dependencies, which nobody signs");
+        let finding = Finding::error(Rule::Litter, &Unit::Path(path.to_owned()), message);
+        return Ok(finding.help("let the package manager install, update or remove them"));
+    }
+    // With no root, or in an older format, no proposal could be made.
+    let mut errors = project.findings()?.into_iter().filter(Finding::is_error);
+    if let Some(finding) = errors.find(|finding| finding.is_general) {
+        return Ok(finding);
+    }
+    let mut notes = Vec::from_iter(opened::bootstrap_problem(project, path));
+    let mut unit = project
+        .layout()
+        .unit_of(path, &[&project.trusted()?, &project.live()?])?;
+    if unit == Unit::Path(path.to_owned()) {
+        if path.file_name() == SKILL_FILE {
+            unit = Unit::Path(path.parent().to_owned());
+        } else if let Some(folder) = new_skill_around(project, path) {
+            unit = Unit::Path(folder.to_owned());
+            notes.push(format!("a new skill starts with its {SKILL_FILE}"));
+        }
+    }
+    let message =
+        format!("{path} is protected, and changes only by a proposal that the Owner signs");
+    Ok(Finding {
+        notes,
+        help: steps(project, &unit, path),
+        ..Finding::error(Rule::Unsigned, &unit, message)
+    })
+}
+
+/// The folder that a write would create directly in a folder of skills.
+fn new_skill_around<'a>(project: &Project, path: &'a RepoPath) -> Option<&'a RepoPath> {
+    let skills = project.layout().skill_folders.root_of(path)?;
+    let folder = path
+        .parent()
+        .prefixes()
+        .find(|folder| folder.len() > skills.len())?;
+    (!project.site.root.join(folder).exists()).then_some(folder)
+}
+
+fn steps(project: &Project, unit: &Unit, path: &RepoPath) -> Vec<String> {
+    if !project.site.has_git() {
+        return vec![Project::HELP_WITHOUT_GIT.to_owned()];
+    }
+    let root = &project.site.root;
+    let top = unit.path();
+    let is_whole_skill = top == path && root.join(path).is_dir();
+    let is_beside_skill_file = *unit != Unit::Policy && top != path && top.join(SKILL_FILE) != path;
+    let is_folder = is_whole_skill || is_beside_skill_file;
+
+    let source = root.join(if is_folder { top } else { path });
+    let from = quote(&source.to_string_lossy());
+    let copy = quote(&match unit {
+        Unit::Policy => format!("/tmp/{}", path.file_name()),
+        _ if is_folder => format!("/tmp/{}-edited", unit.slug()),
+        _ => format!("/tmp/{}-{}", unit.slug(), path.file_name()),
+    });
+    let propose = format!("skill-patch propose {}", selector(unit));
+    let mut steps = vec![
+        match (source.exists(), is_folder) {
+            (true, true) => format!("copy it out: mkdir -p {copy} && cp -R {from}/. {copy}"),
+            (true, false) => format!("copy it out: cp {from} {copy}"),
+            (false, true) => format!("write the skill's files under {copy} instead"),
+            (false, false) => format!("write the text to {copy} instead"),
+        },
+        format!("edit the copy, then run: {propose} --from {copy}"),
+    ];
+    if is_whole_skill && source.join(SKILL_FILE).exists() {
+        steps.push(format!("or, to remove the skill: {propose} --delete"));
+    }
+    steps
+}

@@ -1,0 +1,160 @@
+//! The text that a client gives its model with no event of its own: instruction files and what they
+//! import, rules, and the lists of skills, commands and subagents. Only the prompt can hold it back.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use base::error::{Error, Result};
+use base::limits::FILE_BYTES;
+use base::text::compact_json;
+use checkout::{Finding, Project, Rule};
+use format::clients::{Client, lies_in};
+use format::{Digest, RepoPath};
+use gate::{Snapshot, skills_root};
+use system::{disk, real_path};
+
+use super::by_path::mentioned;
+use crate::answer::{Check, Stop};
+use crate::opened;
+use crate::places::{own_folders, tidy, user_folder};
+use crate::session::{Fact, Session};
+use crate::skills::definitions::{files_below, is_plugin, text_at};
+use crate::skills::{Inspection, concerns, listed_part};
+
+/// The parts of a plugin that the client takes in when it starts.
+const PLUGIN_PARTS: [&str; 5] = [".claude-plugin", "hooks", "agents", "commands", ".mcp.json"];
+
+type Digests = BTreeMap<String, Digest>;
+
+/// Notes what is unapproved as the client starts. It keeps that text, whatever the disk has later.
+pub fn remember(session: &Session, inspection: &Inspection) -> Result<()> {
+    let files = unapproved(session, inspection)?.into_iter();
+    let digests = Digests::from_iter(files.map(|(file, _)| (file.display().to_string(), digest_of(&file))));
+    if digests.is_empty() {
+        session.memory.forget(Fact::StartedWith);
+    } else {
+        session.memory.set(Fact::StartedWith, &compact_json(&digests));
+    }
+    Ok(())
+}
+
+pub fn check(session: &Session, inspection: &Inspection) -> Check {
+    if let Some((file, finding)) = unapproved(session, inspection)?.first() {
+        let client = session.event.client.name();
+        let mut finding = Finding::clone(finding);
+        finding.notes.push(format!("{client} would send {} with the prompt", file.display()));
+        return Err(Stop::for_finding(&finding));
+    }
+    let remembered = session.memory.get(Fact::StartedWith);
+    let Some(Ok(digests)) = remembered.map(|json| serde_json::from_str::<Digests>(&json)) else {
+        return Ok(());
+    };
+    // A file that is still the same has been signed since.
+    let Some((file, _)) = digests.iter().find(|(file, digest)| digest_of(file.as_ref()) != **digest) else {
+        return Ok(());
+    };
+    let error = Error::refused(format!("this session still holds the unapproved text of {file}"));
+    Err(Stop::by("stale_cache", error.help("start the client again")))
+}
+
+/// A file that cannot be read gives the client no text.
+fn digest_of(file: &Path) -> Digest {
+    Digest::of(disk::read(file, FILE_BYTES).unwrap_or_default())
+}
+
+/// Each file that the client takes in although it is not approved, with the reason.
+fn unapproved<'a>(session: &Session, inspection: &'a Inspection) -> Result<Vec<(PathBuf, &'a Finding)>> {
+    let project = session.project;
+    let listed = inspection.skills.iter().filter(|skill| skill.is_exposed() && !skill.can_be_hidden);
+    let mut found = Vec::from_iter(listed.map(|skill| (skill.file.clone(), &skill.finding)));
+    let mut violations = Vec::from_iter(&inspection.of_units);
+    violations.retain(|finding| !opened::may_load(project, finding));
+    if violations.is_empty() {
+        return Ok(found);
+    }
+    for finding in &violations {
+        let path = finding.unit.path();
+        if finding.rule == Rule::OutsideLink && session.event.client.reads_skills_in(path) {
+            found.push((path.as_str().into(), finding));
+        }
+    }
+    for file in with_imports(session, read_by_itself(session, &violations)) {
+        let spellings = [tidy(&file), real_path(&file)];
+        for path in spellings.iter().filter_map(|spelling| project.site.relative(spelling)) {
+            if let Some(finding) = violations.iter().find(|finding| concerns(project, finding, &path))
+                && (finding.rule != Rule::Unsigned || !has_a_later_door(session, &path)?)
+            {
+                found.push((file.clone(), finding));
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// The files that the client reads unasked.
+fn read_by_itself(session: &Session, violations: &[&Finding]) -> Vec<PathBuf> {
+    let Session { project, event, .. } = session;
+    let is_claude = event.client == Client::Claude;
+    let mut places = [event.client.places().texts, event.client.places().instructions].concat();
+    // Claude Code's commands can be switched off, and are checked when they are called.
+    places.retain(|place| !(is_claude && *place == ".claude/commands"));
+
+    let mut starts = Vec::new();
+    for folder in own_folders(event).iter().flat_map(|folder| folder.ancestors()) {
+        starts.extend(places.iter().map(|place| folder.join(place)));
+    }
+    if is_claude {
+        starts.extend(user_folder().map(|home| home.join("CLAUDE.md")));
+    }
+    // Those of other folders are read once the agent works there.
+    for path in violations.iter().flat_map(|finding| &finding.paths) {
+        if places.iter().any(|place| lies_in(path, place)) || (is_claude && is_of_plugin(project, path)) {
+            starts.push(project.site.root.join(path));
+        }
+    }
+    files_below(starts)
+}
+
+fn with_imports(session: &Session, mut pending: Vec<PathBuf>) -> BTreeSet<PathBuf> {
+    let mut seen = BTreeSet::new();
+    let mut files = BTreeSet::new();
+    while let Some(file) = pending.pop() {
+        if seen.insert(real_path(&file))
+            && !is_only_listed(session, &file)
+            && let Some((text, folder)) = text_at(&file).zip(file.parent())
+        {
+            pending.extend(mentioned(&text, folder));
+        }
+        files.insert(file);
+    }
+    files
+}
+
+/// A subagent or a command imports nothing until it is called.
+fn is_only_listed(session: &Session, file: &Path) -> bool {
+    let places = session.event.client.places().texts.iter();
+    let mut listed = places.filter(|place| place.contains("/agent") || place.contains("/command"));
+    let path = session.project.site.relative(file);
+    path.is_some_and(|path| listed.any(|place| lies_in(&path, place)))
+}
+
+fn is_of_plugin(project: &Project, path: &RepoPath) -> bool {
+    path.prefixes().any(|part| {
+        PLUGIN_PARTS.contains(&part.file_name())
+            && skills_root(part) == Some(part.parent().parent())
+            && is_plugin(&project.site.root.join(part.parent()))
+    })
+}
+
+/// Claude Code lists only a subagent's frontmatter. The rest is checked when the subagent starts.
+fn has_a_later_door(session: &Session, path: &RepoPath) -> Result<bool> {
+    let Session { project, event, .. } = session;
+    if event.client != Client::Claude || !lies_in(path, ".claude/agents") {
+        return Ok(false);
+    }
+    let approved = project.trusted()?.read(path, FILE_BYTES);
+    Ok(match (approved, text_at(&project.site.root.join(path))) {
+        (Ok(Some(approved)), Some(live)) => listed_part(&String::from_utf8_lossy(&approved)) == listed_part(&live),
+        _ => false,
+    })
+}

@@ -1,0 +1,126 @@
+//! One run of the hook: it reads an event, asks that event's door, and answers in time.
+
+use std::io::Write;
+use std::process::ExitCode;
+use std::sync::{Arc, Once};
+
+use base::error::{Error, Kind};
+use base::limits;
+use checkout::{Project, audit};
+use format::clients::Client;
+
+use crate::answer::{Answer, Denial, Stop, Warning};
+use crate::changes::{command, mcp, write};
+use crate::clients::{self, Tone};
+use crate::event::{Action, Event};
+use crate::loads::{by_name, by_path, notices, prompt, reload};
+use crate::places::own_sites;
+
+const HOOK: &str = "skill-patch-sentinel";
+
+/// The check and its deadline race, and only the first of them answers.
+static ANSWERED: Once = Once::new();
+
+pub fn main() -> ExitCode {
+    if std::env::args_os().len() > 1 {
+        print(std::io::stdout(), &usage());
+        return ExitCode::SUCCESS;
+    }
+    let (event, readable) = clients::read();
+    let event = Arc::new(event);
+    if brings_text_in(&event.action) {
+        deny_at_deadline(Arc::clone(&event));
+    }
+    let checked = readable.and_then(|()| checkout::guarded(|| Ok(ask_door(&event))));
+    let answer = checked.unwrap_or_else(|error| Err(error.into()));
+    ANSWERED.call_once_force(|_| give(&event, answer));
+    ExitCode::SUCCESS
+}
+
+/// Hooks that are committed in users' repositories look for their client's name here.
+fn usage() -> String {
+    let clients = Client::ALL.map(Client::name).join(", ");
+    let usage = "A client runs this program with an event on standard input; `skill-patch init` registers it.";
+    let version = env!("CARGO_PKG_VERSION");
+    format!("{HOOK} {version}\n{usage}\nIt knows: {clients}.")
+}
+
+fn ask_door(event: &Event) -> Answer {
+    match &event.action {
+        Action::Nothing => Ok(None),
+        Action::Write(changes) => write::check(event, changes).map(|()| None),
+        Action::OtherTool { name, arguments } => mcp::check(event, name, arguments).map(|()| None),
+        Action::Run(command) => command::check(event, command),
+        Action::Read(paths) => by_path::read(event, paths),
+        Action::Load(name) => by_name::load(event, name),
+        Action::Delegate { kind, prompt } => by_name::delegate(event, kind.as_deref(), prompt),
+        Action::Prompt(sent) => prompt::check(event, sent),
+        Action::Start { is_new_process } => notices::at_start(event, *is_new_process),
+        Action::Ran(command) => notices::after_command(event, command),
+        Action::ReloadSkills(file) => reload::skills(event, &event.path(file)),
+        Action::ReloadSettings(file) => reload::settings(event, &event.path(file)),
+    }
+}
+
+fn brings_text_in(action: &Action) -> bool {
+    use Action::{Delegate, Load, Prompt, ReloadSettings, ReloadSkills};
+    matches!(action, Load(_) | Delegate { .. } | Prompt(_) | ReloadSkills(_) | ReloadSettings(_))
+}
+
+/// The client lets a call through when its hook times out, and an agent can make a check slow. So the doors by
+/// which text reaches the model answer in time, with a denial if need be.
+fn deny_at_deadline(event: Arc<Event>) {
+    std::thread::spawn(move || {
+        std::thread::sleep(limits::SENTINEL_DEADLINE);
+        let error = Error::refused("checking the skills took too long")
+            .help("let the check finish once: skill-patch status");
+        ANSWERED.call_once_force(|_| give(&event, Err(error.into())));
+        std::process::exit(0);
+    });
+}
+
+fn give(event: &Event, answer: Answer) {
+    let settled = answer.or_else(|stop| match stop {
+        Stop::Denied(denial) => Err(denial),
+        Stop::Failed(error) => after_failure(event, error).map(Some),
+    });
+    let (tone, text) = match settled {
+        Ok(None) => return,
+        Ok(Some(Warning::ForAll(text))) => (Tone::Warn, text),
+        Ok(Some(Warning::ForUser(text))) => (Tone::WarnUser, text),
+        Err(denial) => (Tone::Deny, log(event, denial)),
+    };
+    print(std::io::stdout(), &clients::reply(event, tone, &text));
+}
+
+/// A check that could not be made denies the call, unless the fault is ours and the policy lets it through.
+fn after_failure(event: &Event, error: Error) -> Result<Warning, Denial> {
+    if error.kind != Kind::Ours {
+        return Err(Denial::new("check_failed", &error));
+    }
+    if !checkout::fails_open(own_sites(event).first(), HOOK, &error) {
+        let error = error.note("the policy sets on_error = \"deny\"");
+        return Err(Denial::new("on_error_deny", &error.help("skill-patch doctor")));
+    }
+    let warning = format!("skill-patch could not check this call, and let it through: {error}");
+    print(std::io::stderr(), &format!("warning: {warning}"));
+    Ok(Warning::ForUser(warning))
+}
+
+/// Logs a denial in the repository that it is about, and returns what to tell the client.
+fn log(event: &Event, denial: Denial) -> String {
+    let own = own_sites(event);
+    let mut reason = denial.reason;
+    if let Some(site) = denial.site.as_ref().filter(|site| !own.contains(site)) {
+        reason += &format!("\nThese commands are to be run in {}.", site.root.display());
+    }
+    let site = denial.site.as_ref().or(own.first());
+    let site = site.filter(|site| Project::may_be_at(site));
+    audit::veto(site, HOOK, denial.rule, &reason, &event.tool, &event.session);
+    reason
+}
+
+fn print(mut stream: impl Write, text: &str) {
+    // If the client has gone, there is nobody to tell.
+    let _ = writeln!(stream, "{text}");
+}
