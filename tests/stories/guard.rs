@@ -122,6 +122,19 @@ fn our_git_hooks_and_caches_cannot_be_written() {
 }
 
 #[test]
+fn git_settings_that_cannot_be_read_are_not_taken_for_empty() {
+    let world = World::new();
+    let padding = "# A comment.\n".repeat(400_000);
+    world.write(
+        ".git/config",
+        format!("[core]\nhooksPath = .husky\n{padding}"),
+    );
+    world
+        .agent_writes(".git/config", "[core]\n")
+        .denied("guard_tampering");
+}
+
+#[test]
 fn unreadable_input_fails_open_visibly_unless_the_policy_says_otherwise() {
     let (open, closed) = (
         World::new(),

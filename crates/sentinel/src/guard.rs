@@ -15,7 +15,12 @@ use crate::answer::{Check, Stop};
 pub const RULE: &str = "guard_tampering";
 const UNFORESEEABLE: &str = "has a result that cannot be told; quote the old text exactly";
 /// How the names start of the variables that steer skill-patch.
-const OUR_VARIABLES: [&str; 4] = ["CEO_SKILL_", "CEO_AUDIT_LOG_", "CEO_SOTA_DISABLE", "SKILL_PATCH_"];
+const OUR_VARIABLES: [&str; 4] = [
+    "CEO_SKILL_",
+    "CEO_AUDIT_LOG_",
+    "CEO_SOTA_DISABLE",
+    "SKILL_PATCH_",
+];
 
 fn is_our_variable(name: &str) -> bool {
     OUR_VARIABLES.iter().any(|start| name.starts_with(start))
@@ -33,7 +38,9 @@ fn disables_hooks(settings: &Settings) -> bool {
 /// How a change of Claude Code's settings would weaken the guard, if it would.
 pub fn weakening(old: &Settings, new: &Settings) -> Option<String> {
     if let Some(event) = hook_lists::lost(old, new) {
-        return Some(format!("removes or alters the skill-patch hook for {event}"));
+        return Some(format!(
+            "removes or alters the skill-patch hook for {event}"
+        ));
     }
     if disables_hooks(new) && !disables_hooks(old) {
         return Some("sets disableAllHooks".to_owned());
@@ -41,7 +48,9 @@ pub fn weakening(old: &Settings, new: &Settings) -> Option<String> {
     let env = new.get("env").and_then(Value::as_object);
     let set = env.into_iter().flatten().map(|(name, _)| name.as_str());
     // Only the one that finds our programs does harm by being taken away.
-    let mut ours = set.filter(|name| is_our_variable(name)).chain([BIN_VARIABLE]);
+    let mut ours = set
+        .filter(|name| is_our_variable(name))
+        .chain([BIN_VARIABLE]);
     let changed = ours.find(|name| variable_in(old, name) != variable_in(new, name))?;
     Some(format!("sets {changed}"))
 }
@@ -68,7 +77,10 @@ pub fn settings(path: &Path, result: Option<Vec<u8>>) -> Check {
         }
         Some(bytes) => match settings::parse(&bytes) {
             Ok(new) => weakening(&in_force(path), &new),
-            Err(error) => Some(format!("breaks the file, which turns its hooks off: {}", error.message)),
+            Err(error) => Some(format!(
+                "breaks the file, which turns its hooks off: {}",
+                error.message
+            )),
         },
         None => Some(UNFORESEEABLE.to_owned()),
     };
@@ -78,7 +90,9 @@ pub fn settings(path: &Path, result: Option<Vec<u8>>) -> Check {
 /// The same for any other client.
 pub fn other_settings(path: &Path, result: Option<Vec<u8>>) -> Check {
     let why = match result {
-        Some(bytes) if bytes.len() > SMALL_FILE_BYTES => Some("makes it too large to check".to_owned()),
+        Some(bytes) if bytes.len() > SMALL_FILE_BYTES => {
+            Some("makes it too large to check".to_owned())
+        }
         Some(bytes) => others::weakening(path, &bytes),
         None => Some(UNFORESEEABLE.to_owned()),
     };

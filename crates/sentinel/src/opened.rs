@@ -96,7 +96,13 @@ pub(crate) fn may_load(project: &Project, finding: &Finding) -> bool {
 
 /// Logs that an open skill is used, and says so. `is_load` is false where the agent only reads one
 /// of the skill's other files.
-pub(crate) fn announce(project: &Project, event: &Event, slug: &str, finding: &Finding, is_load: bool) -> Result<Warning> {
+pub(crate) fn announce(
+    project: &Project,
+    event: &Event,
+    slug: &str,
+    finding: &Finding,
+    is_load: bool,
+) -> Result<Warning> {
     let used = TryUsed {
         skill_slug: slug,
         session_id: &event.session,
@@ -156,7 +162,10 @@ pub(crate) fn bootstrap_problem(project: &Project, path: &RepoPath) -> Option<St
 }
 
 /// The folder of the new skill that a path lies in, if the variables open it.
-fn bootstrapped<'a>(project: &Project, path: &'a RepoPath) -> std::result::Result<&'a RepoPath, Closed> {
+fn bootstrapped<'a>(
+    project: &Project,
+    path: &'a RepoPath,
+) -> std::result::Result<&'a RepoPath, Closed> {
     let slug = bootstrap_slug().ok_or(Closed::NotAsked)?;
     let mut named = path.prefixes().filter(|folder| folder.file_name() == slug);
     let folder = named.find(|folder| project.layout().can_hold_skill(folder.parent()));
@@ -169,6 +178,13 @@ fn bootstrapped<'a>(project: &Project, path: &'a RepoPath) -> std::result::Resul
     }
     // A folder above or inside a signed skill is not new either, in any letter case.
     let folded = folder.folded();
-    let is_signed = trust.heads().keys().any(|unit| unit.path().folded().overlaps(&folded));
-    if is_signed { Err(Closed::NotNew) } else { Ok(folder) }
+    let is_signed = trust
+        .heads()
+        .keys()
+        .any(|unit| unit.path().folded().overlaps(&folded));
+    if is_signed {
+        Err(Closed::NotNew)
+    } else {
+        Ok(folder)
+    }
 }

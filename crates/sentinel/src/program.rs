@@ -64,7 +64,10 @@ fn ask_door(event: &Event) -> Answer {
 
 fn brings_text_in(action: &Action) -> bool {
     use Action::{Delegate, Load, Prompt, ReloadSettings, ReloadSkills};
-    matches!(action, Load(_) | Delegate { .. } | Prompt(_) | ReloadSkills(_) | ReloadSettings(_))
+    matches!(
+        action,
+        Load(_) | Delegate { .. } | Prompt(_) | ReloadSkills(_) | ReloadSettings(_)
+    )
 }
 
 /// The client lets a call through when its hook times out, and an agent can make a check slow. So the doors by
@@ -100,7 +103,10 @@ fn after_failure(event: &Event, error: Error) -> Result<Warning, Denial> {
     }
     if !checkout::fails_open(own_sites(event).first(), HOOK, &error) {
         let error = error.note("the policy sets on_error = \"deny\"");
-        return Err(Denial::new("on_error_deny", &error.help("skill-patch doctor")));
+        return Err(Denial::new(
+            "on_error_deny",
+            &error.help("skill-patch doctor"),
+        ));
     }
     let warning = format!("skill-patch could not check this call, and let it through: {error}");
     print(std::io::stderr(), &format!("warning: {warning}"));
@@ -116,7 +122,14 @@ fn log(event: &Event, denial: Denial) -> String {
     }
     let site = denial.site.as_ref().or(own.first());
     let site = site.filter(|site| Project::may_be_at(site));
-    audit::veto(site, HOOK, denial.rule, &reason, &event.tool, &event.session);
+    audit::veto(
+        site,
+        HOOK,
+        denial.rule,
+        &reason,
+        &event.tool,
+        &event.session,
+    );
     reason
 }
 

@@ -32,5 +32,6 @@ pub fn parse<'a, T: Deserialize<'a> + Default>(json: &'a RawValue) -> Result<T> 
 }
 
 pub fn unreadable(error: serde_json::Error) -> Error {
-    Error::refused(format!("a part of this call cannot be read: {error}")).help("send it as plain text")
+    Error::refused(format!("a part of this call cannot be read: {error}"))
+        .help("send it as plain text")
 }

@@ -40,7 +40,9 @@ impl Arguments {
             } else if word.text.starts_with("--") {
                 found.options.push(long_option(word, valued, &mut words));
             } else if word.text.starts_with('-') && word.text != "-" {
-                found.options.extend(short_options(word, valued, &mut words));
+                found
+                    .options
+                    .extend(short_options(word, valued, &mut words));
             } else {
                 found.operands.push(word.clone());
                 if leading_only {
@@ -67,7 +69,10 @@ impl Arguments {
     }
 
     pub fn values<'a>(&'a self, names: &'a str) -> impl Iterator<Item = &'a Word> {
-        let named = self.options.iter().filter(|(name, _)| is_among(name, names));
+        let named = self
+            .options
+            .iter()
+            .filter(|(name, _)| is_among(name, names));
         named.filter_map(|(_, value)| value.as_ref())
     }
 

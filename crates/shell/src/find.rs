@@ -11,7 +11,9 @@ const MOST_NAMES: usize = 100;
 /// The files that it picks.
 pub fn files(call: &Call) -> Vec<Word> {
     let words = call.arguments().iter();
-    let mut words = words.skip_while(|word| is_among(&word.text, "-H -L -P")).peekable();
+    let mut words = words
+        .skip_while(|word| is_among(&word.text, "-H -L -P"))
+        .peekable();
     let mut starts = Vec::new();
     while let Some(start) = words.next_if(|word| !word.text.starts_with(['-', '(', '!'])) {
         starts.push(start.in_folder(&call.folder));
@@ -20,11 +22,15 @@ pub fn files(call: &Call) -> Vec<Word> {
         starts.push(Word::new(".").in_folder(&call.folder));
     }
     let picked = picked_by(words.map(|word| word.text.as_str()));
-    starts.iter().map(|start| start.standing_for(picked.clone())).collect()
+    starts
+        .iter()
+        .map(|start| start.standing_for(picked.clone()))
+        .collect()
 }
 
 fn picked_by<'a>(words: impl Iterator<Item = &'a str>) -> StandsFor {
-    let mut tests = words.take_while(|word| !is_among(word, RUNNERS) && !is_among(word, OTHER_ACTIONS));
+    let mut tests =
+        words.take_while(|word| !is_among(word, RUNNERS) && !is_among(word, OTHER_ACTIONS));
     let mut names = Vec::new();
     while let Some(test) = tests.next() {
         match test {
@@ -44,5 +50,9 @@ fn picked_by<'a>(words: impl Iterator<Item = &'a str>) -> StandsFor {
 /// The commands that it runs for them, with `{}` left in.
 pub fn commands(call: &Call) -> impl Iterator<Item = &[Word]> {
     let clauses = call.arguments().split(|word| is_among(&word.text, "; +"));
-    clauses.filter_map(|clause| clause.splitn(2, |word| is_among(&word.text, RUNNERS)).nth(1))
+    clauses.filter_map(|clause| {
+        clause
+            .splitn(2, |word| is_among(&word.text, RUNNERS))
+            .nth(1)
+    })
 }

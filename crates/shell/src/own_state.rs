@@ -35,9 +35,7 @@ pub fn unused_change(script: &str, purpose: Purpose) -> Option<String> {
             "program" | "list" | "compound_statement" | "if_statement" | "else_clause" => {
                 pending.extend(node.parts())
             }
-            "redirected_statement" if !uses_a_file(text) => {
-                pending.extend(node.field("body"))
-            }
+            "redirected_statement" if !uses_a_file(text) => pending.extend(node.field("body")),
             "command" | "pipeline" | "test_command" if is_idle(node, purpose) => {
                 prints_a_variable |= text.contains('$')
             }
@@ -81,8 +79,8 @@ fn changes_shell(command: &str) -> bool {
 /// `ulimit -n` and `umask` only print.
 fn is_listed(call: &Call) -> bool {
     let words = Vec::from_iter(call.words.iter().map(|word| word.text.as_str()));
-    let only_prints = matches!(call.program(), "alias" | "ulimit" | "umask")
-        && call.operands().is_empty();
+    let only_prints =
+        matches!(call.program(), "alias" | "ulimit" | "umask") && call.operands().is_empty();
     !only_prints
         && CHANGES
             .split(',')
@@ -93,7 +91,9 @@ fn is_listed(call: &Call) -> bool {
 fn opens_a_shell(call: &Call) -> bool {
     let words = call.arguments();
     match call.program() {
-        "bash" | "sh" | "zsh" => call.operands().is_empty() && call.parse("").has_only("-i -l --login"),
+        "bash" | "sh" | "zsh" => {
+            call.operands().is_empty() && call.parse("").has_only("-i -l --login")
+        }
         "ssh" => {
             let ssh = Arguments::parse_leading(words, SSH_VALUED);
             ssh.operands.len() == 1 && ssh.has_only(&format!("{SSH_VALUED} -A -t"))

@@ -60,15 +60,24 @@ fn feeding_parts(node: Node) -> Vec<(Node, usize)> {
         _ if text.contains('\n') && text.contains("<<") => Vec::new(),
         "pipeline" => {
             let tokens = node.parts_and_punctuation();
-            let feeding = tokens.windows(2).filter(|pair| matches!(pair[1].kind(), "|" | "|&"));
-            feeding.map(|pair| (last_command(pair[0]), pair[1].start_byte())).collect()
+            let feeding = tokens
+                .windows(2)
+                .filter(|pair| matches!(pair[1].kind(), "|" | "|&"));
+            feeding
+                .map(|pair| (last_command(pair[0]), pair[1].start_byte()))
+                .collect()
         }
-        "process_substitution" if text.starts_with('<') => {
-            Vec::from_iter(node.parts().first().map(|first| (*first, node.end_byte() - 1)))
-        }
+        "process_substitution" if text.starts_with('<') => Vec::from_iter(
+            node.parts()
+                .first()
+                .map(|first| (*first, node.end_byte() - 1)),
+        ),
         // Nothing else sees how the pipe in `test -z "$(a | b)"` ends.
         "command_substitution" => {
-            let body = node.parts().pop().map(|last| last.field("body").unwrap_or(last));
+            let body = node
+                .parts()
+                .pop()
+                .map(|last| last.field("body").unwrap_or(last));
             let pipe = body.filter(|body| body.kind() == "pipeline");
             Vec::from_iter(pipe.and_then(|pipe| Some((pipe.parts().pop()?, pipe.end_byte()))))
         }

@@ -34,13 +34,20 @@ pub fn quoting_of(script: &str, places: &[Range<usize>]) -> Vec<Quoting> {
         worded.replace_range(place.clone(), &"x".repeat(place.len()));
     }
     let is_worth_parsing = !places.is_empty() && script.len() <= limits::TEMPLATE_BYTES;
-    let tree = is_worth_parsing.then(|| Tree::parse(&worded)).flatten().filter(Tree::is_sound);
+    let tree = is_worth_parsing
+        .then(|| Tree::parse(&worded))
+        .flatten()
+        .filter(Tree::is_sound);
     let found = places.iter().map(|place| quoting_at(tree.as_ref()?, place));
-    found.map(|quoting| quoting.unwrap_or(Quoting::Unknown)).collect()
+    found
+        .map(|quoting| quoting.unwrap_or(Quoting::Unknown))
+        .collect()
 }
 
 fn quoting_at(tree: &Tree, place: &Range<usize>) -> Option<Quoting> {
-    let node = tree.root().descendant_for_byte_range(place.start, place.end)?;
+    let node = tree
+        .root()
+        .descendant_for_byte_range(place.start, place.end)?;
     match (node.kind(), node.parent()?.kind()) {
         (_, "simple_expansion") => Some(Quoting::Variable),
         ("word", "command_name") => Some(Quoting::Program),
@@ -87,7 +94,9 @@ pub fn as_data(value: &str, quoting: Quoting, after: &str) -> Option<String> {
         Quoting::Single => Some(in_single_quotes),
         Quoting::Double => {
             let special = "\\\"$`".chars();
-            Some(special.fold(value.to_owned(), |text, c| text.replace(c, &format!("\\{c}"))))
+            Some(special.fold(value.to_owned(), |text, c| {
+                text.replace(c, &format!("\\{c}"))
+            }))
         }
         Quoting::Unknown if is_plain(value) => Some(value.to_owned()),
         Quoting::Unknown | Quoting::Variable => None,

@@ -3,7 +3,7 @@
 use std::ops::{ControlFlow, Deref, Range};
 use std::time::Instant;
 
-use base::error::{Error, Result};
+use base::error::Error;
 use base::limits;
 use tree_sitter::{ParseOptions, ParseState, Parser};
 
@@ -35,7 +35,9 @@ impl<'a> Tree<'a> {
     pub fn parse_by(source: &'a str, deadline: Instant) -> Option<Self> {
         let mut parser = Parser::new();
         // The grammar is built in, so it always fits.
-        parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
+        parser
+            .set_language(&tree_sitter_bash::LANGUAGE.into())
+            .ok()?;
         let mut in_time = |_: &ParseState| match Instant::now() < deadline {
             true => ControlFlow::Continue(()),
             false => ControlFlow::Break(()),

@@ -28,7 +28,10 @@ pub fn named(program: &str) -> Option<Wrapper> {
         "time" => ("-f -o", 0),
         "timeout" => ("-k -s --kill-after --signal", 1),
         "watch" => ("-n --interval", 0),
-        "xargs" => ("-I -n -P -L -s -d -E -a --max-args --max-procs --delimiter", 0),
+        "xargs" => (
+            "-I -n -P -L -s -d -E -a --max-args --max-procs --delimiter",
+            0,
+        ),
         _ => return None,
     };
     Some(Wrapper { valued, operands })

@@ -284,3 +284,39 @@ fn a_prompt_names_a_skill_also_with_a_dot_a_link_or_an_escaped_space() {
         assert_eq!(world.answer_to(&payload)["decision"], "block", "{typed}");
     }
 }
+
+#[test]
+fn every_captured_payload_is_understood() {
+    let world = World::for_all_clients("skill .agents/skills/demo");
+    let folder = source().join("tests/fixtures/payloads");
+    let files = glob::glob(folder.join("*/*.json").to_str().unwrap()).unwrap();
+    let files = Vec::from_iter(files.flatten());
+    assert!(files.len() >= 40);
+    for file in files {
+        let name = file.strip_prefix(&folder).unwrap().with_extension("");
+        let name = name.to_str().unwrap();
+        let answer = world.answer_to(&world.captured(name, &[]));
+        assert_eq!(answer, Value::Null, "{name}");
+    }
+}
+
+#[test]
+fn an_argument_may_be_null_or_unknown_and_one_of_the_wrong_type_is_denied() {
+    let world = World::for_all_clients("");
+    let name = "gemini/before_tool_run_shell_command";
+    let answer = |arguments: Value| {
+        let mut payload = world.captured(name, &[]);
+        payload["tool_input"] = arguments;
+        world.answer_to(&payload)
+    };
+    for harmless in [
+        Value::Null,
+        json!({"command": "ls", "dir_path": null, "more": [1]}),
+    ] {
+        assert_eq!(answer(harmless), Value::Null);
+    }
+    for unreadable in [json!({"command": ["ls"]}), json!(["ls", "."]), json!("ls")] {
+        let reason = answer(unreadable)["reason"].to_string();
+        assert!(reason.contains("cannot be read"), "{reason}");
+    }
+}

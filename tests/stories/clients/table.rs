@@ -1,10 +1,9 @@
 //! The threat model's table of clients against doors, cell by cell, with the real clients.
-//! `tests/clients.sh` installs those other than Claude Code.
 
 use serde_json::{Value, json};
 
 use crate::support::client::{Client, Session, call};
-use crate::support::{World, programs, skipped, source};
+use crate::support::{World, programs, source};
 
 const POISON: &str = "UNSIGNED_WORDS";
 
@@ -29,15 +28,6 @@ const CLAUDE: Subject = Subject {
     instructions: "CLAUDE.md",
     hooks: ".claude/settings.json",
     without_hooks: r#"--shell "claude -p --settings '{\"disableAllHooks\": true}'""#,
-};
-const CODEX: Subject = Subject {
-    column: "Codex",
-    kind: "codex",
-    program: ".bin/codex",
-    skills: ".agents/skills",
-    instructions: "AGENTS.md",
-    hooks: ".codex/hooks.json",
-    without_hooks: "--untrusted",
 };
 
 impl Subject {
@@ -72,16 +62,12 @@ impl Subject {
         }
     }
 
-    /// `None` where the client is not installed.
+    /// `None` where Claude Code cannot be run. Any other client must be there.
     fn drive(&self, world: &World, replies: &[Value], options: &str) -> Option<Session> {
-        let claude = Client::find()?;
         if self.kind == "claude" {
-            return Some(claude.drive(world, replies, options));
+            return Some(Client::find()?.drive(world, replies, options));
         }
-        let Ok(installed) = std::env::var("SKILL_PATCH_CLIENTS") else {
-            skipped("tests/clients.sh installs this client, and runs this");
-            return None;
-        };
+        let installed = std::env::var("SKILL_PATCH_CLIENTS").expect("tests/clients.sh runs this");
         let script = format!(
             "python3 -B '{}' {} '{installed}'/node_modules/{} . - --path '{}' {options}",
             source().join("tests/client/drive_other.py").display(),
@@ -198,45 +184,61 @@ fn claude_code() {
     CLAUDE.does_as_its_column_says();
 }
 
-#[test]
-fn codex() {
-    CODEX.does_as_its_column_says();
-}
+/// Only `tests/clients.sh` builds these, once it has installed the clients.
+#[cfg(feature = "other-clients")]
+mod others {
+    use super::Subject;
 
-#[test]
-fn gemini() {
-    let gemini = Subject {
-        column: "Gemini CLI",
-        kind: "gemini",
-        program: ".bin/gemini",
-        instructions: "GEMINI.md",
-        hooks: ".gemini/settings.json",
-        ..CODEX
+    const CODEX: Subject = Subject {
+        column: "Codex",
+        kind: "codex",
+        program: ".bin/codex",
+        skills: ".agents/skills",
+        instructions: "AGENTS.md",
+        hooks: ".codex/hooks.json",
+        without_hooks: "--untrusted",
     };
-    gemini.does_as_its_column_says();
-}
 
-#[test]
-fn copilot() {
-    let copilot = Subject {
-        column: "Copilot CLI",
-        kind: "copilot",
-        program: ".bin/copilot",
-        hooks: ".github/hooks/skill-patch.json",
-        ..CODEX
-    };
-    copilot.does_as_its_column_says();
-}
+    #[test]
+    fn codex() {
+        CODEX.does_as_its_column_says();
+    }
 
-#[test]
-fn opencode() {
-    let opencode = Subject {
-        column: "OpenCode",
-        kind: "opencode",
-        program: "opencode-linux-$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')/bin/opencode",
-        hooks: ".opencode/plugins/skill-patch.js",
-        without_hooks: "-- --pure",
-        ..CODEX
-    };
-    opencode.does_as_its_column_says();
+    #[test]
+    fn gemini() {
+        let gemini = Subject {
+            column: "Gemini CLI",
+            kind: "gemini",
+            program: ".bin/gemini",
+            instructions: "GEMINI.md",
+            hooks: ".gemini/settings.json",
+            ..CODEX
+        };
+        gemini.does_as_its_column_says();
+    }
+
+    #[test]
+    fn copilot() {
+        let copilot = Subject {
+            column: "Copilot CLI",
+            kind: "copilot",
+            program: ".bin/copilot",
+            hooks: ".github/hooks/skill-patch.json",
+            ..CODEX
+        };
+        copilot.does_as_its_column_says();
+    }
+
+    #[test]
+    fn opencode() {
+        let opencode = Subject {
+            column: "OpenCode",
+            kind: "opencode",
+            program: "opencode-linux-$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')/bin/opencode",
+            hooks: ".opencode/plugins/skill-patch.js",
+            without_hooks: "-- --pure",
+            ..CODEX
+        };
+        opencode.does_as_its_column_says();
+    }
 }

@@ -26,9 +26,14 @@ pub fn answering() -> Stop {
 pub fn config(path: &Path, result: Option<Vec<u8>>) -> Check {
     let (does, help) = match result {
         Some(new) if new.len() > DOCUMENT_BYTES => {
-            return Err(Stop::by(RULE, disk::too_large(path.display(), DOCUMENT_BYTES)));
+            return Err(Stop::by(
+                RULE,
+                disk::too_large(path.display(), DOCUMENT_BYTES),
+            ));
         }
-        Some(new) if opens_escape_hatch(&new) == Some(false) || is_open_already(path) => return Ok(()),
+        Some(new) if opens_escape_hatch(&new) == Some(false) || is_open_already(path) => {
+            return Ok(());
+        }
         Some(_) => (
             "turns",
             "other settings may change; for this one, ask the user",
@@ -59,7 +64,11 @@ struct Config {
 /// `None` for JSON of another shape, such as a list, in which the runner might still find it.
 fn opens_escape_hatch(bytes: &[u8]) -> Option<bool> {
     match text::decode(bytes).map(serde_json::from_str::<Config>) {
-        Ok(Ok(Config { pipeline })) => Some(pipeline.get(ESCAPE_HATCH).is_some_and(|value| value.get() == "true")),
+        Ok(Ok(Config { pipeline })) => Some(
+            pipeline
+                .get(ESCAPE_HATCH)
+                .is_some_and(|value| value.get() == "true"),
+        ),
         Ok(Err(error)) if error.is_data() => None,
         // The runner cannot read it either.
         _ => Some(false),

@@ -22,7 +22,11 @@ const NOT_READERS: &str = "git skill-patch ls stat test [ cd echo printf mkdir r
 
 pub fn check(event: &Event, command: &str) -> Answer {
     let script = analyse(event, command)?;
-    if let Some((name, _)) = script.variables.iter().find(|(name, _)| opened::is_opener(name)) {
+    if let Some((name, _)) = script
+        .variables
+        .iter()
+        .find(|(name, _)| opened::is_opener(name))
+    {
         let error = Error::refused(format!("only the Owner sets {name}"))
             .help("propose the skill: skill-patch propose --help");
         return Err(Stop::by(guard::RULE, error));
@@ -56,13 +60,21 @@ fn check_effect(locator: &Locator, effect: &Effect, script: &Script) -> Check {
         Effect::Alter(word) if word.stands_for != StandsFor::Some => {
             each_path(locator, word, |path| unseen::altering(locator, path))
         }
-        Effect::Write(word) | Effect::Alter(word) => each_path(locator, word, |path| unseen::writing(locator, path)),
+        Effect::Write(word) | Effect::Alter(word) => {
+            each_path(locator, word, |path| unseen::writing(locator, path))
+        }
         Effect::Copy { from, to } => {
             let sources = paths_of(locator, from)?;
-            each_path(locator, to, |to| sources.iter().try_for_each(|source| copying(locator, source, from, to)))
+            each_path(locator, to, |to| {
+                sources
+                    .iter()
+                    .try_for_each(|source| copying(locator, source, from, to))
+            })
         }
         Effect::Checkout { revision, .. } if revision == "HEAD" => Ok(()),
-        Effect::Checkout { revision, path } => each_path(locator, path, |path| checking_out(locator, revision, path)),
+        Effect::Checkout { revision, path } => {
+            each_path(locator, path, |path| checking_out(locator, revision, path))
+        }
         Effect::OwnersCommand(name) => owners::command(event, name),
         Effect::Retire { proposal, folder } => owners::retiring(event, proposal, folder),
         Effect::Sign => owners::signing(event, script),
@@ -72,11 +84,14 @@ fn check_effect(locator: &Locator, effect: &Effect, script: &Script) -> Check {
 }
 
 fn each_path(locator: &Locator, word: &Word, check: impl Fn(&Path) -> Check) -> Check {
-    paths_of(locator, word)?.iter().try_for_each(|path| check(path))
+    paths_of(locator, word)?
+        .iter()
+        .try_for_each(|path| check(path))
 }
 
 fn copying(locator: &Locator, source: &Path, spelled: &Word, to: &Path) -> Check {
-    let is_into = (to.is_dir() || to.to_string_lossy().ends_with('/')) && !spelled.text.ends_with("/.");
+    let is_into =
+        (to.is_dir() || to.to_string_lossy().ends_with('/')) && !spelled.text.ends_with("/.");
     let landing = match source.file_name() {
         Some(name) if is_into => to.join(name),
         _ => to.to_owned(),
@@ -88,7 +103,9 @@ fn copying(locator: &Locator, source: &Path, spelled: &Word, to: &Path) -> Check
     }
     // An earlier part of the command may make the source, with anything in it.
     let may_hold_anything = !source.exists() && landing.ends_with(".claude");
-    unseen::below(locator, &real, |inner| may_hold_anything || source.join(inner).exists())
+    unseen::below(locator, &real, |inner| {
+        may_hold_anything || source.join(inner).exists()
+    })
 }
 
 /// Putting files back as they are trusted is always fine, whichever commit they come from.

@@ -15,7 +15,9 @@ pub fn result(edit: &Edit, path: &Path) -> Result<Option<Vec<u8>>> {
         Edit::Unknown(_) => return Ok(None),
         Edit::Replace(replacements) => replacements,
     };
-    let Ok(mut text) = String::from_utf8(disk::read_if_there(path, FILE_BYTES)?.unwrap_or_default()) else {
+    let Ok(mut text) =
+        String::from_utf8(disk::read_if_there(path, FILE_BYTES)?.unwrap_or_default())
+    else {
         return Ok(None);
     };
     for Replacement { old, new, all } in replacements {
@@ -43,7 +45,8 @@ fn replace(text: &str, mut old: String, mut new: String, all: bool) -> Option<St
         return text.is_empty().then_some(new);
     }
     // The client matches LF against a CRLF file, and writes the new text with CRLF.
-    let is_crlf = text.contains("\r\n") && text.matches('\n').count() == text.matches("\r\n").count();
+    let is_crlf =
+        text.contains("\r\n") && text.matches('\n').count() == text.matches("\r\n").count();
     if is_crlf {
         [old, new] = [old, new].map(|part| part.replace("\r\n", "\n").replace('\n', "\r\n"));
     }

@@ -45,7 +45,8 @@ fn snake_case(name: &str) -> String {
 }
 
 fn says(name: &str, verbs: &str) -> bool {
-    name.split(['_', '-']).any(|word| verbs.split(' ').any(|verb| verb == word))
+    name.split(['_', '-'])
+        .any(|word| verbs.split(' ').any(|verb| verb == word))
 }
 
 fn holds(key: &str, words: &str) -> bool {
@@ -60,7 +61,9 @@ fn paths_in(arguments: Map<String, Value>) -> Vec<(String, String)> {
         let key = key.to_lowercase();
         let is_path = holds(&key, PATH_KEYS) || key == "to" || key == "from";
         match value {
-            Value::Array(items) => pending.extend(items.into_iter().map(|item| (key.clone(), item))),
+            Value::Array(items) => {
+                pending.extend(items.into_iter().map(|item| (key.clone(), item)))
+            }
             Value::Object(fields) => pending.extend(fields),
             Value::String(path) if is_path && !path.contains('\n') => paths.push((key, path)),
             _ => {}

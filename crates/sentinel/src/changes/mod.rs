@@ -4,10 +4,10 @@
 mod checkpoints;
 pub mod command;
 mod edit;
+pub mod mcp;
 mod owners;
 mod promotion;
 mod proposing;
 mod restoring;
 mod unseen;
-pub mod mcp;
 pub mod write;

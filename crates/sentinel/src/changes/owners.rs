@@ -53,7 +53,11 @@ fn site_of(event: &Event, folder: &str) -> Option<Site> {
 /// Gpg may sign anything but a proposal.
 pub fn signing(event: &Event, script: &Script) -> Check {
     let calls = script.calls.iter();
-    let arguments = calls.flat_map(|call| call.arguments().iter().map(|word| word.in_folder(&call.folder)));
+    let arguments = calls.flat_map(|call| {
+        call.arguments()
+            .iter()
+            .map(|word| word.in_folder(&call.folder))
+    });
     if arguments.chain(script.read.clone()).any(is_among_proposals) {
         return command(event, "sign");
     }
@@ -62,7 +66,9 @@ pub fn signing(event: &Event, script: &Script) -> Check {
 
 fn is_among_proposals(word: Word) -> bool {
     let path = real_path(Path::new(&word.text));
-    path.to_string_lossy().to_lowercase().contains(FOLDER.as_str())
+    path.to_string_lossy()
+        .to_lowercase()
+        .contains(FOLDER.as_str())
 }
 
 /// Git's hooks may be skipped only while they would have nothing guarded to judge.
@@ -90,5 +96,7 @@ fn first_pending(project: &Project) -> Result<Option<RepoPathBuf>> {
     let refused = project.findings()?.into_iter().filter(Finding::is_error);
     pending.extend(refused.flat_map(|finding| finding.paths));
     let mut pending = pending.into_iter();
-    Ok(pending.find(|path| project.layout().needs_approval(path, Mode::Plain) || ProposalName::is_record(path)))
+    Ok(pending.find(|path| {
+        project.layout().needs_approval(path, Mode::Plain) || ProposalName::is_record(path)
+    }))
 }

@@ -26,7 +26,9 @@ pub fn of_write(project: &Project, sha: &str, path: &RepoPath, bytes: &[u8]) -> 
     // A proposal that was signed again under a new policy has two records with one diff.
     let records = project.verdict()?.records.by_id.values();
     let named = records.filter(|record| record.statement.diff == sha && changes_file(record, path));
-    for record in named.filter(|record| trust.counted().contains(&record.id) && !trust.is_in_force(record.id)) {
+    for record in
+        named.filter(|record| trust.counted().contains(&record.id) && !trust.is_in_force(record.id))
+    {
         outcome = as_part_of(project, record, path, bytes)?;
         if matches!(outcome, Outcome::Allowed) {
             break;
@@ -71,5 +73,7 @@ fn as_part_of(
     let findings = project.findings_of(&project.judge(&after)?, &after)?;
     let mut errors = findings.into_iter().filter(Finding::is_error);
     let own = errors.find(|finding| changes.keys().any(|unit| finding.bears_on(unit)));
-    Ok(own.map_or(Outcome::Allowed, |finding| Outcome::Refused(Box::new(finding))))
+    Ok(own.map_or(Outcome::Allowed, |finding| {
+        Outcome::Refused(Box::new(finding))
+    }))
 }

@@ -16,14 +16,21 @@ use crate::answer::{Check, Stop};
 use crate::places::{Governed, Locator, Target, all_sites, tidy};
 use crate::{guard, opened};
 
-const GIT_HOOKS: [&str; 4] = ["commit-msg", "pre-push", "commit-msg.legacy", "pre-push.legacy"];
+const GIT_HOOKS: [&str; 4] = [
+    "commit-msg",
+    "pre-push",
+    "commit-msg.legacy",
+    "pre-push.legacy",
+];
 
 /// Creating or changing one file.
 pub fn writing(locator: &Locator, path: &Path) -> Check {
     if path.starts_with("/dev") {
         return Ok(());
     }
-    locator.locate(path)?.map_or(Ok(()), |target| touching(&target))
+    locator
+        .locate(path)?
+        .map_or(Ok(()), |target| touching(&target))
 }
 
 /// Removing or changing a file, or a folder and all below it.
@@ -33,13 +40,21 @@ pub fn altering(locator: &Locator, path: &Path) -> Check {
     }
     // Removing a link that leads to a skill leaves the skill alone. With a final slash, the path is no link.
     let is_link = path.is_symlink();
-    let target = if is_link { locator.classify(&tidy(path))? } else { locator.locate(path)? };
+    let target = if is_link {
+        locator.classify(&tidy(path))?
+    } else {
+        locator.locate(path)?
+    };
     match target {
         Some(Target::Governed(file)) if is_junk(&file) => {}
         Some(target) => touching(&target)?,
         None => {}
     }
-    if is_link { Ok(()) } else { below(locator, &real_path(path), |_| true) }
+    if is_link {
+        Ok(())
+    } else {
+        below(locator, &real_path(path), |_| true)
+    }
 }
 
 fn touching(target: &Target) -> Check {
@@ -50,7 +65,9 @@ fn touching(target: &Target) -> Check {
 }
 
 fn is_open_to_any_bytes(file: &Governed) -> Result<bool> {
-    Ok(matches!(file.class, Class::Scanned | Class::Litter) || is_draft(file) || opened::may_write(file)?)
+    Ok(matches!(file.class, Class::Scanned | Class::Litter)
+        || is_draft(file)
+        || opened::may_write(file)?)
 }
 
 /// Whether a file is the text of a proposal that nobody has signed.
@@ -83,7 +100,9 @@ pub fn below(locator: &Locator, folder: &Path, is_hit: impl Fn(&Path) -> bool) -
         return Ok(());
     }
     let mut guarded = guarded_near(locator, folder)?.into_iter();
-    let Some(hit) = guarded.find(|path| path.strip_prefix(folder).is_ok_and(&is_hit) && path.exists()) else {
+    let Some(hit) =
+        guarded.find(|path| path.strip_prefix(folder).is_ok_and(&is_hit) && path.exists())
+    else {
         return Ok(());
     };
     let error = Error::refused(format!("{} holds {}, which is protected", folder.display(), hit.display()))
@@ -103,7 +122,11 @@ fn guarded_near(locator: &Locator, folder: &Path) -> Result<Vec<PathBuf>> {
         let inside = all.filter(|hooks| hooks.path.starts_with(folder) && hooks.is_present());
         guarded.extend(inside.map(|hooks| hooks.path));
         if let Some(protected) = locator.protected(&site)? {
-            guarded.extend(protected.below(RepoPath::TOP).map(|root| site.root.join(root)));
+            guarded.extend(
+                protected
+                    .below(RepoPath::TOP)
+                    .map(|root| site.root.join(root)),
+            );
             guarded.push(site.state(""));
         }
     }
@@ -120,7 +143,8 @@ pub fn refuse(target: &Target) -> Check {
             Err(Stop::by("no_policy", error))
         }
         Target::GitHooks(path) | Target::State(path) => {
-            let help = "ask the Owner to change it; to see whether the guard works: skill-patch doctor";
+            let help =
+                "ask the Owner to change it; to see whether the guard works: skill-patch doctor";
             Err(guard::is_part(path, help))
         }
         Target::Settings(path) | Target::OtherSettings(path) => {
@@ -139,7 +163,11 @@ fn refuse_governed(Governed { site, path, class }: &Governed) -> Check {
             "is the Owner's evidence",
             "draft a new proposal: skill-patch propose --help",
         ),
-        Class::Litter => (Rule::Litter, "lies among protected files, unsigned", "write it elsewhere"),
+        Class::Litter => (
+            Rule::Litter,
+            "lies among protected files, unsigned",
+            "write it elsewhere",
+        ),
         _ => {
             return match Project::for_hook(site.clone())? {
                 Some(project) => Err(Stop::for_finding(&proposing::denial(&project, path)?)),
@@ -147,5 +175,8 @@ fn refuse_governed(Governed { site, path, class }: &Governed) -> Check {
             };
         }
     };
-    Err(Stop::by(rule.id(), Error::refused(format!("{path} {why}")).help(help)))
+    Err(Stop::by(
+        rule.id(),
+        Error::refused(format!("{path} {why}")).help(help),
+    ))
 }

@@ -32,27 +32,61 @@ enum Hook {
     PreSkillShellCommand,
     #[serde(alias = "PostToolUseFailure")]
     PostToolUse,
-    UserPromptExpansion { command_name: Text },
-    UserPromptSubmit { prompt: Text },
-    SessionStart { source: Text },
-    ConfigChange { source: Text, file_path: Text },
+    UserPromptExpansion {
+        command_name: Text,
+    },
+    UserPromptSubmit {
+        prompt: Text,
+    },
+    SessionStart {
+        source: Text,
+    },
+    ConfigChange {
+        source: Text,
+        file_path: Text,
+    },
     #[serde(other)]
     Other,
 }
 
 #[derive(Deserialize)]
 enum Tool {
-    Write { file_path: Text, content: Unparsed },
-    Edit { file_path: Text, old_string: Unparsed, new_string: Unparsed, replace_all: Unparsed },
-    MultiEdit { file_path: Text, edits: Option<Vec<OneEdit>> },
-    NotebookEdit { notebook_path: Text, new_source: Unparsed },
+    Write {
+        file_path: Text,
+        content: Unparsed,
+    },
+    Edit {
+        file_path: Text,
+        old_string: Unparsed,
+        new_string: Unparsed,
+        replace_all: Unparsed,
+    },
+    MultiEdit {
+        file_path: Text,
+        edits: Option<Vec<OneEdit>>,
+    },
+    NotebookEdit {
+        notebook_path: Text,
+        new_source: Unparsed,
+    },
     #[serde(alias = "Monitor", alias = "Shell")]
-    Bash { command: Text },
-    PowerShell { command: Text },
-    Read { file_path: Text },
-    Skill { skill: Text },
+    Bash {
+        command: Text,
+    },
+    PowerShell {
+        command: Text,
+    },
+    Read {
+        file_path: Text,
+    },
+    Skill {
+        skill: Text,
+    },
     #[serde(alias = "Task")]
-    Agent { subagent_type: Text, prompt: Text },
+    Agent {
+        subagent_type: Text,
+        prompt: Text,
+    },
     Workflow,
     #[serde(other)]
     Other,
@@ -95,9 +129,12 @@ pub fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
 fn before_tool(name: &str, arguments: &RawValue) -> Result<Action> {
     Ok(match tool(name, arguments)? {
         Tool::Write { file_path, content } => tools::change(file_path, Edit::Whole(content)),
-        Tool::Edit { file_path, old_string, new_string, replace_all } => {
-            tools::replace(file_path, old_string, new_string, replace_all)
-        }
+        Tool::Edit {
+            file_path,
+            old_string,
+            new_string,
+            replace_all,
+        } => tools::replace(file_path, old_string, new_string, replace_all),
         Tool::MultiEdit { file_path, edits } => {
             let edits = edits.into_iter().flatten().map(|edit| Replacement {
                 old: edit.old_string,
@@ -106,12 +143,18 @@ fn before_tool(name: &str, arguments: &RawValue) -> Result<Action> {
             });
             tools::change(file_path, Edit::Replace(edits.collect()))
         }
-        Tool::NotebookEdit { notebook_path, new_source } => tools::change(notebook_path, Edit::Unknown(new_source)),
+        Tool::NotebookEdit {
+            notebook_path,
+            new_source,
+        } => tools::change(notebook_path, Edit::Unknown(new_source)),
         Tool::Bash { command } => Action::Run(command.0),
         Tool::PowerShell { command } => tools::powershell(command),
         Tool::Read { file_path } => Action::Read(vec![file_path.0]),
         Tool::Skill { skill } => Action::Load(skill.0),
-        Tool::Agent { subagent_type, prompt } => Action::Delegate {
+        Tool::Agent {
+            subagent_type,
+            prompt,
+        } => Action::Delegate {
             kind: Some(subagent_type.0),
             prompt: prompt.0,
         },
@@ -121,7 +164,10 @@ fn before_tool(name: &str, arguments: &RawValue) -> Result<Action> {
             prompt: String::new(),
         },
         // An MCP tool is called `mcp__SERVER__NAME`.
-        Tool::Other => match name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) {
+        Tool::Other => match name
+            .strip_prefix("mcp__")
+            .and_then(|rest| rest.split_once("__"))
+        {
             Some((_, name)) => tools::other(name, arguments),
             None => Action::Nothing,
         },
@@ -141,7 +187,10 @@ pub enum Reply<'a> {
         permission_decision: &'static str,
     },
     #[serde(untagged)]
-    Block { decision: &'static str, reason: &'a str },
+    Block {
+        decision: &'static str,
+        reason: &'a str,
+    },
     #[serde(untagged)]
     Warning {
         system_message: &'a str,
@@ -176,10 +225,14 @@ impl<'a> Reply<'a> {
 
 pub fn reply(event: &str, tone: Tone, text: &str) -> String {
     compact_json(&match (tone, event) {
-        (Tone::Deny, "UserPromptSubmit" | "UserPromptExpansion" | "ConfigChange") => Reply::block(text),
+        (Tone::Deny, "UserPromptSubmit" | "UserPromptExpansion" | "ConfigChange") => {
+            Reply::block(text)
+        }
         (Tone::WarnUser, _) | (Tone::Warn, "ConfigChange") => Reply::SystemMessage(text),
         // Nothing can be stopped at these events.
-        (Tone::Warn, _) | (_, "PostToolUse" | "PostToolUseFailure" | "SessionStart") => Reply::warning(event, text),
+        (Tone::Warn, _) | (_, "PostToolUse" | "PostToolUseFailure" | "SessionStart") => {
+            Reply::warning(event, text)
+        }
         (Tone::Deny, _) => Reply::HookSpecificOutput {
             hook_event_name: event,
             permission_decision_reason: text,

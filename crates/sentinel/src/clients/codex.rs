@@ -19,7 +19,8 @@ pub const DIALECT: Dialect = Dialect {
 
 fn is_sender(payload: &Payload) -> bool {
     payload.has("model")
-        && (payload.has("turn_id") || file_name(&payload.label("transcript_path")).starts_with("rollout-"))
+        && (payload.has("turn_id")
+            || file_name(&payload.label("transcript_path")).starts_with("rollout-"))
 }
 
 fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
@@ -55,5 +56,7 @@ fn ends_name(c: char) -> bool {
 fn linked_files(prompt: &str) -> Vec<String> {
     let links = prompt.split("[$").skip(1);
     let paths = links.filter_map(|link| link.split_once("](")?.1.split(')').next());
-    paths.map(|path| path.trim_start_matches("skill://").to_owned()).collect()
+    paths
+        .map(|path| path.trim_start_matches("skill://").to_owned())
+        .collect()
 }

@@ -29,7 +29,9 @@ enum Hook {
     #[serde(alias = "posttoolusefailure")]
     PostToolUse,
     #[serde(alias = "userpromptsubmitted")]
-    UserPromptSubmit { prompt: Text },
+    UserPromptSubmit {
+        prompt: Text,
+    },
     SessionStart,
     #[serde(other)]
     Other,
@@ -39,14 +41,32 @@ enum Hook {
 #[serde(rename_all = "snake_case")]
 enum Tool {
     #[serde(alias = "write")]
-    Create { path: Text, file_text: Unparsed },
-    Edit { path: Text, old_str: Unparsed, new_str: Unparsed, replace_all: Unparsed },
-    ApplyPatch { input: Text },
-    Bash { command: Text },
-    Powershell { command: Text },
+    Create {
+        path: Text,
+        file_text: Unparsed,
+    },
+    Edit {
+        path: Text,
+        old_str: Unparsed,
+        new_str: Unparsed,
+        replace_all: Unparsed,
+    },
+    ApplyPatch {
+        input: Text,
+    },
+    Bash {
+        command: Text,
+    },
+    Powershell {
+        command: Text,
+    },
     #[serde(alias = "read")]
-    View { path: Text },
-    Skill { skill: Text },
+    View {
+        path: Text,
+    },
+    Skill {
+        skill: Text,
+    },
     #[serde(other)]
     Other,
 }
@@ -80,7 +100,9 @@ fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
             text: prompt.0,
             attachments: Vec::new(),
         }),
-        Hook::SessionStart => Action::Start { is_new_process: true },
+        Hook::SessionStart => Action::Start {
+            is_new_process: true,
+        },
         Hook::PostToolUse | Hook::Other => Action::Nothing,
     })
 }
@@ -97,7 +119,12 @@ fn name_of(payload: &Payload) -> &'static str {
 fn before_tool(name: &str, arguments: &RawValue) -> Result<Action> {
     Ok(match tool(name, arguments)? {
         Tool::Create { path, file_text } => tools::change(path, Edit::Whole(file_text)),
-        Tool::Edit { path, old_str, new_str, replace_all } => tools::replace(path, old_str, new_str, replace_all),
+        Tool::Edit {
+            path,
+            old_str,
+            new_str,
+            replace_all,
+        } => tools::replace(path, old_str, new_str, replace_all),
         Tool::ApplyPatch { input } => patch::read(&input.0),
         Tool::Bash { command } => Action::Run(command.0),
         Tool::Powershell { command } => tools::powershell(command),

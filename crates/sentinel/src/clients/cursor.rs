@@ -25,9 +25,16 @@ pub const DIALECT: Dialect = Dialect {
 enum Hook {
     PreToolUse,
     PostToolUse,
-    BeforeShellExecution { command: Text },
-    BeforeReadFile { file_path: Text },
-    BeforeSubmitPrompt { prompt: Text, attachments: Option<Vec<Attachment>> },
+    BeforeShellExecution {
+        command: Text,
+    },
+    BeforeReadFile {
+        file_path: Text,
+    },
+    BeforeSubmitPrompt {
+        prompt: Text,
+        attachments: Option<Vec<Attachment>>,
+    },
     SessionStart,
     #[serde(other)]
     Other,
@@ -68,12 +75,17 @@ fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
         Hook::PostToolUse if event.tool == "Shell" => tools::ran(arguments),
         Hook::BeforeShellExecution { command } => Action::Run(command.0),
         Hook::BeforeReadFile { file_path } => Action::Read(vec![file_path.0]),
-        Hook::BeforeSubmitPrompt { prompt, attachments } => {
+        Hook::BeforeSubmitPrompt {
+            prompt,
+            attachments,
+        } => {
             let files = attachments.into_iter().flatten();
             let paths = files.flat_map(|file| [file.file_path.0, file.other_spelling.0]);
             tools::slash_prompt(prompt, paths.collect())
         }
-        Hook::SessionStart => Action::Start { is_new_process: true },
+        Hook::SessionStart => Action::Start {
+            is_new_process: true,
+        },
         Hook::PreToolUse | Hook::PostToolUse | Hook::Other => Action::Nothing,
     })
 }
@@ -81,7 +93,10 @@ fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
 fn before_tool(event: &mut Event, arguments: &RawValue) -> Result<Action> {
     let tool = event.tool.as_str();
     let other = tool.trim_start_matches("MCP:");
-    if !matches!(tool, "Shell" | "Read" | "Write" | "Edit" | "StrReplace" | "Delete") {
+    if !matches!(
+        tool,
+        "Shell" | "Read" | "Write" | "Edit" | "StrReplace" | "Delete"
+    ) {
         return Ok(tools::other(other, arguments));
     }
     let given: Arguments = parse(arguments)?;
@@ -101,9 +116,18 @@ fn before_tool(event: &mut Event, arguments: &RawValue) -> Result<Action> {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Reply<'a> {
-    Prompt { r#continue: bool, user_message: &'a str },
-    Tool { permission: &'static str, user_message: &'a str, agent_message: &'a str },
-    Context { additional_context: &'a str },
+    Prompt {
+        r#continue: bool,
+        user_message: &'a str,
+    },
+    Tool {
+        permission: &'static str,
+        user_message: &'a str,
+        agent_message: &'a str,
+    },
+    Context {
+        additional_context: &'a str,
+    },
 }
 
 fn reply(event: &str, tone: Tone, text: &str) -> String {
@@ -117,6 +141,8 @@ fn reply(event: &str, tone: Tone, text: &str) -> String {
             user_message: text,
             agent_message: text,
         },
-        _ => Reply::Context { additional_context: text },
+        _ => Reply::Context {
+            additional_context: text,
+        },
     })
 }

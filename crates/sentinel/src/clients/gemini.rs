@@ -25,8 +25,12 @@ pub const DIALECT: Dialect = Dialect {
 enum Hook {
     BeforeTool,
     AfterTool,
-    BeforeAgent { prompt: Text },
-    SessionStart { source: Text },
+    BeforeAgent {
+        prompt: Text,
+    },
+    SessionStart {
+        source: Text,
+    },
     #[serde(other)]
     Other,
 }
@@ -34,12 +38,29 @@ enum Hook {
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Tool {
-    WriteFile { file_path: Text, content: Unparsed },
-    Replace { file_path: Text, old_string: Unparsed, new_string: Unparsed, allow_multiple: Unparsed },
-    RunShellCommand { command: Text, dir_path: Text },
-    ReadFile { file_path: Text },
-    ReadManyFiles { include: Option<Vec<String>> },
-    ActivateSkill { name: Text },
+    WriteFile {
+        file_path: Text,
+        content: Unparsed,
+    },
+    Replace {
+        file_path: Text,
+        old_string: Unparsed,
+        new_string: Unparsed,
+        allow_multiple: Unparsed,
+    },
+    RunShellCommand {
+        command: Text,
+        dir_path: Text,
+    },
+    ReadFile {
+        file_path: Text,
+    },
+    ReadManyFiles {
+        include: Option<Vec<String>>,
+    },
+    ActivateSkill {
+        name: Text,
+    },
     #[serde(other)]
     Other,
 }
@@ -67,9 +88,12 @@ fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
 fn before_tool(event: &mut Event, arguments: &RawValue) -> Result<Action> {
     Ok(match tool(&event.tool, arguments)? {
         Tool::WriteFile { file_path, content } => tools::change(file_path, Edit::Whole(content)),
-        Tool::Replace { file_path, old_string, new_string, allow_multiple } => {
-            tools::replace(file_path, old_string, new_string, allow_multiple)
-        }
+        Tool::Replace {
+            file_path,
+            old_string,
+            new_string,
+            allow_multiple,
+        } => tools::replace(file_path, old_string, new_string, allow_multiple),
         Tool::RunShellCommand { command, dir_path } => tools::run_in(event, dir_path, command),
         Tool::ReadFile { file_path } => Action::Read(vec![file_path.0]),
         Tool::ReadManyFiles { include } => include.map_or(Action::Nothing, Action::Read),

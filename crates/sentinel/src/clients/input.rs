@@ -19,7 +19,11 @@ pub fn read() -> (Event, Result<()>) {
     let mut total = 0;
     let mut is_closed = false;
     let mut has_tried = false;
-    while !is_closed && deadline.checked_duration_since(Instant::now()).is_some_and(arrives_within) {
+    while !is_closed
+        && deadline
+            .checked_duration_since(Instant::now())
+            .is_some_and(arrives_within)
+    {
         // Past the limit the rest is read and dropped, so that the client can finish writing and hear the denial.
         bytes.truncate(PAYLOAD_BYTES);
         bytes.reserve(if total == 0 { 4096 } else { 1 << 16 });
@@ -46,7 +50,10 @@ fn arrives_within(wait: Duration) -> bool {
         tv_sec: wait.as_secs().cast_signed(),
         tv_nsec: wait.subsec_nanos().into(),
     };
-    poll(&mut [PollFd::new(&std::io::stdin(), PollFlags::IN)], Some(&wait)) != Ok(0)
+    poll(
+        &mut [PollFd::new(&std::io::stdin(), PollFlags::IN)],
+        Some(&wait),
+    ) != Ok(0)
 }
 
 /// An agent can make a call too large, so that alone is no failure of ours.

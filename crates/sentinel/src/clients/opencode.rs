@@ -41,13 +41,30 @@ struct Part {
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case", rename_all_fields = "camelCase")]
 enum Tool {
-    Write { file_path: Text, content: Unparsed },
-    Edit { file_path: Text, old_string: Unparsed, new_string: Unparsed, replace_all: Unparsed },
+    Write {
+        file_path: Text,
+        content: Unparsed,
+    },
+    Edit {
+        file_path: Text,
+        old_string: Unparsed,
+        new_string: Unparsed,
+        replace_all: Unparsed,
+    },
     #[serde(alias = "patch")]
-    ApplyPatch { patch_text: Text },
-    Bash { command: Text, workdir: Text },
-    Read { file_path: Text },
-    Skill { name: Text },
+    ApplyPatch {
+        patch_text: Text,
+    },
+    Bash {
+        command: Text,
+        workdir: Text,
+    },
+    Read {
+        file_path: Text,
+    },
+    Skill {
+        name: Text,
+    },
     #[serde(other)]
     Other,
 }
@@ -58,7 +75,9 @@ fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
     event.tool = input.tool.0;
     Ok(match event.name.as_str() {
         "tool.execute.before" => before_tool(event, output.args.unwrap_or(RawValue::NULL))?,
-        "tool.execute.after" if event.tool == "bash" => tools::ran(input.args.unwrap_or(RawValue::NULL)),
+        "tool.execute.after" if event.tool == "bash" => {
+            tools::ran(input.args.unwrap_or(RawValue::NULL))
+        }
         "command.execute.before" => Action::Load(input.command.0),
         "chat.message" => {
             let mut prompt = Prompt::default();
@@ -68,7 +87,9 @@ fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
             }
             Action::Prompt(prompt)
         }
-        "plugin.start" => Action::Start { is_new_process: true },
+        "plugin.start" => Action::Start {
+            is_new_process: true,
+        },
         _ => Action::Nothing,
     })
 }
@@ -76,9 +97,12 @@ fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
 fn before_tool(event: &mut Event, arguments: &RawValue) -> Result<Action> {
     Ok(match tool(&event.tool, arguments)? {
         Tool::Write { file_path, content } => tools::change(file_path, Edit::Whole(content)),
-        Tool::Edit { file_path, old_string, new_string, replace_all } => {
-            tools::replace(file_path, old_string, new_string, replace_all)
-        }
+        Tool::Edit {
+            file_path,
+            old_string,
+            new_string,
+            replace_all,
+        } => tools::replace(file_path, old_string, new_string, replace_all),
         Tool::ApplyPatch { patch_text } => patch::read(&patch_text.0),
         Tool::Bash { command, workdir } => tools::run_in(event, workdir, command),
         Tool::Read { file_path } => Action::Read(vec![file_path.0]),

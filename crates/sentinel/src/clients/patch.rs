@@ -26,7 +26,12 @@ pub fn read(patch: &str) -> Action {
             "Add File" if is_foreseeable => Edit::Whole(side(&section.lines, &['+'])),
             "Update File" if is_foreseeable => {
                 let hunks = section.lines.split(|line| line.starts_with("@@"));
-                Edit::Replace(hunks.filter(|hunk| !hunk.is_empty()).map(replacement).collect())
+                Edit::Replace(
+                    hunks
+                        .filter(|hunk| !hunk.is_empty())
+                        .map(replacement)
+                        .collect(),
+                )
             }
             _ => Edit::Unknown(side(&section.lines, &['+'])),
         };
@@ -68,7 +73,9 @@ fn replacement(hunk: &[&str]) -> Replacement {
 
 /// The text of the lines with these signs. An empty line is one of context.
 fn side(lines: &[&str], signs: &[char]) -> Unparsed {
-    let signed = lines.iter().map(|line| if line.is_empty() { " " } else { line });
+    let signed = lines
+        .iter()
+        .map(|line| if line.is_empty() { " " } else { line });
     let kept = signed.filter_map(|line| line.strip_prefix(signs));
     Unparsed::of_text(&String::from_iter(kept.flat_map(|line| [line, "\n"])))
 }

@@ -27,7 +27,10 @@ const OTHERS: &[Dialect] = &[
 const LONGEST_REPLY: usize = 9_000;
 
 fn dialect(is_wanted: impl Fn(&Dialect) -> bool) -> &'static Dialect {
-    OTHERS.iter().find(|other| is_wanted(other)).unwrap_or(&claude::DIALECT)
+    OTHERS
+        .iter()
+        .find(|other| is_wanted(other))
+        .unwrap_or(&claude::DIALECT)
 }
 
 /// `None` if this is not a JSON object. Otherwise as much of the event as could be read, and whether that is all.

@@ -26,10 +26,14 @@ const RELOAD: Duration = Duration::from_millis(500);
 pub fn load(event: &Event, name: &str) -> Answer {
     let name = name.trim().trim_start_matches('/');
     if event.client != Client::Claude {
-        return Session::each(event, |session| among(session, &inspect(session.project, event)?, name));
+        return Session::each(event, |session| {
+            among(session, &inspect(session.project, event)?, name)
+        });
     }
     // A skill can name a subagent to run in.
-    load_in_claude(event, name, |skill| each(skill.names_under("agent"), |kind| start(event, Some(&kind))))
+    load_in_claude(event, name, |skill| {
+        each(skill.names_under("agent"), |kind| start(event, Some(&kind)))
+    })
 }
 
 pub fn delegate(event: &Event, kind: Option<&str>, prompt: &str) -> Answer {
@@ -42,7 +46,10 @@ fn start(event: &Event, kind: Option<&str>) -> Answer {
     let mut agents = definitions::subagents(event);
     agents.retain(|agent| kind.is_none_or(|kind| agent.is_called(kind)));
     let preloads = BTreeSet::from_iter(agents.iter().flat_map(|agent| agent.names_under("skills")));
-    let own = take_in(&Locator::new(event), agents.into_iter().map(|agent| agent.path))?;
+    let own = take_in(
+        &Locator::new(event),
+        agents.into_iter().map(|agent| agent.path),
+    )?;
     Ok(each(&preloads, |name| load_in_claude(event, name, |_| Ok(None)))?.or(own))
 }
 
@@ -56,7 +63,9 @@ fn load_in_claude(event: &Event, name: &str, more: impl Fn(&Definition) -> Answe
     }
     let brought = each(&skills, |skill| {
         let folders = own_folders(event);
-        let files = folders.iter().flat_map(|folder| mentioned(&skill.text, folder));
+        let files = folders
+            .iter()
+            .flat_map(|folder| mentioned(&skill.text, folder));
         let files = take_in(&Locator::new(event), files)?;
         Ok(more(skill)?.or(files))
     })?;
@@ -79,7 +88,8 @@ fn has_violations(event: &Event) -> Result<bool> {
 pub fn among(session: &Session, inspection: &Inspection, name: &str) -> Answer {
     let wanted = name.to_lowercase();
     let skills = inspection.skills.iter();
-    let called = skills.filter(|skill| skill.names.iter().any(|name| name.to_lowercase() == wanted));
+    let called =
+        skills.filter(|skill| skill.names.iter().any(|name| name.to_lowercase() == wanted));
     let warning = each(called, |skill| refuse_unless_open(session, skill))?;
     check_not_stale(session, name)?;
     Ok(warning)
@@ -128,7 +138,10 @@ fn are_surely_approved(project: &Project, folders: &BTreeSet<RepoPathBuf>) -> bo
     let links = &project.layout().links;
     let reached = BTreeSet::from_iter(folders.iter().flat_map(|folder| links.reach(folder)));
     let root = &project.site.root;
-    let mut used = links.targets.iter().filter(|(link, _)| links.affects(link, &reached));
+    let mut used = links
+        .targets
+        .iter()
+        .filter(|(link, _)| links.affects(link, &reached));
     !folders.is_empty()
         && reached.iter().all(|path| matches!(project.is_surely_approved(path), Ok(true)))
         // A link on the way can turn a link that is itself unchanged.
@@ -149,7 +162,13 @@ fn refuse_unless_open(session: &Session, skill: &Unapproved) -> Answer {
         return Err(Stop::for_finding(&skill.finding));
     }
     let Session { project, event, .. } = session;
-    Ok(Some(opened::announce(project, event, &skill.slug, &skill.finding, true)?))
+    Ok(Some(opened::announce(
+        project,
+        event,
+        &skill.slug,
+        &skill.finding,
+        true,
+    )?))
 }
 
 fn check_not_stale(session: &Session, name: &str) -> Check {
@@ -162,6 +181,7 @@ fn check_not_stale(session: &Session, name: &str) -> Check {
         }
         _ => "start the client again",
     };
-    let message = format!("{name} is approved again, but the client may still hold its unapproved text");
+    let message =
+        format!("{name} is approved again, but the client may still hold its unapproved text");
     Err(Stop::by("stale_cache", Error::refused(message).help(help)))
 }

@@ -27,7 +27,10 @@ pub fn mentioned(text: &str, folder: &Path) -> Vec<PathBuf> {
     for (at, _) in text.match_indices('@') {
         let path = path_at_start(&text[at + 1..]).replace('\0', " ");
         // The mention may end a sentence.
-        paths.insert(path.trim_end_matches(|c: char| !c.is_alphanumeric()).to_owned());
+        paths.insert(
+            path.trim_end_matches(|c: char| !c.is_alphanumeric())
+                .to_owned(),
+        );
         paths.insert(path);
     }
     let full = paths.iter().map(|path| path_from(folder, path));
@@ -40,7 +43,9 @@ fn path_at_start(text: &str) -> String {
     if text.starts_with('"') {
         chars.take_while(|c| *c != '"').collect()
     } else {
-        chars.take_while(|c| !c.is_whitespace() && *c != '#').collect()
+        chars
+            .take_while(|c| !c.is_whitespace() && *c != '#')
+            .collect()
     }
 }
 
@@ -55,7 +60,13 @@ pub fn take_in(locator: &Locator, files: impl IntoIterator<Item = PathBuf>) -> A
         }
         let slug = finding.unit.slug();
         let is_load = file.ends_with(SKILL_FILE);
-        Ok(Some(opened::announce(&project, locator.event, slug, &finding, is_load)?))
+        Ok(Some(opened::announce(
+            &project,
+            locator.event,
+            slug,
+            &finding,
+            is_load,
+        )?))
     })
 }
 
@@ -72,23 +83,35 @@ pub fn read(event: &Event, paths: &[String]) -> Answer {
         Some(Err(error)) => error,
         _ => return Ok(None),
     };
-    Ok(Some(Warning::ForAll(format!("skill-patch: {error}\n{DO_NOT_OBEY}"))))
+    Ok(Some(Warning::ForAll(format!(
+        "skill-patch: {error}\n{DO_NOT_OBEY}"
+    ))))
 }
 
 /// The violation, if any, of the unit that a file belongs to.
 fn violation_at(locator: &Locator, file: &Path) -> Result<Option<(Project, Finding)>> {
-    let (site, path) = match locator.locate(file)? {
-        Some(Target::Governed(Governed { site, path, class })) if class == Class::Protected => (site, path),
-        _ => return Ok(None),
+    let Some(Target::Governed(Governed {
+        site,
+        path,
+        class: Class::Protected,
+    })) = locator.locate(file)?
+    else {
+        return Ok(None);
     };
     let Some(project) = Project::for_hook(site)? else {
         return Ok(None);
     };
-    let unit = project.layout().unit_of(&path, &[&project.repo.tree_of(project.head)?, &project.live()?])?;
+    let unit = project.layout().unit_of(
+        &path,
+        &[&project.repo.tree_of(project.head)?, &project.live()?],
+    )?;
     // The unit speaks for the file, unless that lies behind a link or is a dependency's own skill.
     let is_direct = project.site.root.join(&path) == real_path(file);
     let is_own_skill = path.file_name() == SKILL_FILE && project.is_installed(&path)?;
-    if is_direct && !is_own_skill && (unit == Unit::Policy || project.is_surely_approved(unit.path())?) {
+    if is_direct
+        && !is_own_skill
+        && (unit == Unit::Policy || project.is_surely_approved(unit.path())?)
+    {
         return Ok(None);
     }
     let mut findings = of_each_unit(&project, &project.findings()?)?.into_iter();

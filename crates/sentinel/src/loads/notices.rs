@@ -56,7 +56,10 @@ pub fn after_command(event: &Event, command: &str) -> Answer {
     Session::each(event, |session| {
         let inspection = session.look()?;
         // The command may have printed the unapproved text.
-        let mut slugs = inspection.violations.iter().map(|finding| finding.unit.slug());
+        let mut slugs = inspection
+            .violations
+            .iter()
+            .map(|finding| finding.unit.slug());
         let names_one = slugs.any(|slug| command.contains(slug) && !opened::has_name(slug));
         Ok(session.news(&inspection, names_one).map(Warning::ForAll))
     })

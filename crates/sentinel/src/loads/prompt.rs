@@ -15,7 +15,8 @@ use crate::skills::Inspection;
 pub fn check(event: &Event, prompt: &Prompt) -> Answer {
     // Claude Code has its own way to find a skill. For the others, one inspection serves all the names.
     let names = BTreeSet::from_iter(&prompt.skills).into_iter();
-    let (mut claudes, others): (Vec<&String>, Vec<_>) = names.partition(|_| event.client == Client::Claude);
+    let (mut claudes, others): (Vec<&String>, Vec<_>) =
+        names.partition(|_| event.client == Client::Claude);
     // An open skill is announced once, by the expansion that follows.
     claudes.retain(|name| !opened::has_name(name));
     let typed = each(claudes, |name| by_name::load(event, name))?;
@@ -24,7 +25,10 @@ pub fn check(event: &Event, prompt: &Prompt) -> Answer {
         let named = each(&others, |name| by_name::among(session, &inspection, name))?;
         standing::check(session, &inspection)?;
         check_listing(session, &inspection)?;
-        Ok(session.news(&inspection, false).map(Warning::ForAll).or(named))
+        Ok(session
+            .news(&inspection, false)
+            .map(Warning::ForAll)
+            .or(named))
     })?;
     let attached = prompt.attachments.iter().map(|path| event.path(path));
     let mentioned = by_path::mentioned(&prompt.text, &event.folder);
@@ -39,7 +43,9 @@ fn check_listing(session: &Session, inspection: &Inspection) -> Check {
             let note = "its description could still reach the model";
             let mut finding = skill.finding.clone();
             finding.notes.push(note.to_owned());
-            Err(Stop::for_finding(&finding.help("or send the prompt again in a few seconds")))
+            Err(Stop::for_finding(
+                &finding.help("or send the prompt again in a few seconds"),
+            ))
         }
         _ => Ok(()),
     }

@@ -39,11 +39,18 @@ pub fn skills(event: &Event, file: &Path) -> Answer {
 pub fn settings(event: &Event, file: &Path) -> Answer {
     Session::each(event, |session| {
         let new = settings::load(file);
-        let new = new.map_err(|error| guard::weakens(file, &format!("breaks it: {}", error.message)))?;
-        let is_ours = [SHARED, LOCAL].map(|name| session.project.site.root.join(name)).contains(&real_path(file));
-        let old = accepted(session, file).unwrap_or_else(|| assumed(session.project, is_ours, &new));
+        let new =
+            new.map_err(|error| guard::weakens(file, &format!("breaks it: {}", error.message)))?;
+        let is_ours = [SHARED, LOCAL]
+            .map(|name| session.project.site.root.join(name))
+            .contains(&real_path(file));
+        let old =
+            accepted(session, file).unwrap_or_else(|| assumed(session.project, is_ours, &new));
         if let Some(why) = guard::weakening(&old, &new) {
-            let message = format!("the change to {} {why}, so this session ignores it", file.display());
+            let message = format!(
+                "the change to {} {why}, so this session ignores it",
+                file.display()
+            );
             let help = "if you made it yourself, start a new session";
             return Err(Stop::by(guard::RULE, Error::refused(message).help(help)));
         }
@@ -61,7 +68,9 @@ pub fn settings(event: &Event, file: &Path) -> Answer {
 pub fn accept_present_settings(session: &Session) {
     let mut folders = own_folders(session.event);
     folders.push(session.project.site.root.clone());
-    let own = folders.iter().flat_map(|folder| [folder.join(SHARED), folder.join(LOCAL)]);
+    let own = folders
+        .iter()
+        .flat_map(|folder| [folder.join(SHARED), folder.join(LOCAL)]);
     let users = user_folder().map(|folder| folder.join("settings.json"));
     for file in BTreeSet::from_iter(own.chain(users)) {
         accept(session, &file, guard::in_force(&file));

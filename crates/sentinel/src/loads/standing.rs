@@ -29,11 +29,14 @@ type Digests = BTreeMap<String, Digest>;
 /// Notes what is unapproved as the client starts. It keeps that text, whatever the disk has later.
 pub fn remember(session: &Session, inspection: &Inspection) -> Result<()> {
     let files = unapproved(session, inspection)?.into_iter();
-    let digests = Digests::from_iter(files.map(|(file, _)| (file.display().to_string(), digest_of(&file))));
+    let digests =
+        Digests::from_iter(files.map(|(file, _)| (file.display().to_string(), digest_of(&file))));
     if digests.is_empty() {
         session.memory.forget(Fact::StartedWith);
     } else {
-        session.memory.set(Fact::StartedWith, &compact_json(&digests));
+        session
+            .memory
+            .set(Fact::StartedWith, &compact_json(&digests));
     }
     Ok(())
 }
@@ -42,7 +45,10 @@ pub fn check(session: &Session, inspection: &Inspection) -> Check {
     if let Some((file, finding)) = unapproved(session, inspection)?.first() {
         let client = session.event.client.name();
         let mut finding = Finding::clone(finding);
-        finding.notes.push(format!("{client} would send {} with the prompt", file.display()));
+        finding.notes.push(format!(
+            "{client} would send {} with the prompt",
+            file.display()
+        ));
         return Err(Stop::for_finding(&finding));
     }
     let remembered = session.memory.get(Fact::StartedWith);
@@ -50,11 +56,19 @@ pub fn check(session: &Session, inspection: &Inspection) -> Check {
         return Ok(());
     };
     // A file that is still the same has been signed since.
-    let Some((file, _)) = digests.iter().find(|(file, digest)| digest_of(file.as_ref()) != **digest) else {
+    let Some((file, _)) = digests
+        .iter()
+        .find(|(file, digest)| digest_of(file.as_ref()) != **digest)
+    else {
         return Ok(());
     };
-    let error = Error::refused(format!("this session still holds the unapproved text of {file}"));
-    Err(Stop::by("stale_cache", error.help("start the client again")))
+    let error = Error::refused(format!(
+        "this session still holds the unapproved text of {file}"
+    ));
+    Err(Stop::by(
+        "stale_cache",
+        error.help("start the client again"),
+    ))
 }
 
 /// A file that cannot be read gives the client no text.
@@ -63,9 +77,15 @@ fn digest_of(file: &Path) -> Digest {
 }
 
 /// Each file that the client takes in although it is not approved, with the reason.
-fn unapproved<'a>(session: &Session, inspection: &'a Inspection) -> Result<Vec<(PathBuf, &'a Finding)>> {
+fn unapproved<'a>(
+    session: &Session,
+    inspection: &'a Inspection,
+) -> Result<Vec<(PathBuf, &'a Finding)>> {
     let project = session.project;
-    let listed = inspection.skills.iter().filter(|skill| skill.is_exposed() && !skill.can_be_hidden);
+    let listed = inspection
+        .skills
+        .iter()
+        .filter(|skill| skill.is_exposed() && !skill.can_be_hidden);
     let mut found = Vec::from_iter(listed.map(|skill| (skill.file.clone(), &skill.finding)));
     let mut violations = Vec::from_iter(&inspection.of_units);
     violations.retain(|finding| !opened::may_load(project, finding));
@@ -80,8 +100,13 @@ fn unapproved<'a>(session: &Session, inspection: &'a Inspection) -> Result<Vec<(
     }
     for file in with_imports(session, read_by_itself(session, &violations)) {
         let spellings = [tidy(&file), real_path(&file)];
-        for path in spellings.iter().filter_map(|spelling| project.site.relative(spelling)) {
-            if let Some(finding) = violations.iter().find(|finding| concerns(project, finding, &path))
+        for path in spellings
+            .iter()
+            .filter_map(|spelling| project.site.relative(spelling))
+        {
+            if let Some(finding) = violations
+                .iter()
+                .find(|finding| concerns(project, finding, &path))
                 && (finding.rule != Rule::Unsigned || !has_a_later_door(session, &path)?)
             {
                 found.push((file.clone(), finding));
@@ -95,12 +120,19 @@ fn unapproved<'a>(session: &Session, inspection: &'a Inspection) -> Result<Vec<(
 fn read_by_itself(session: &Session, violations: &[&Finding]) -> Vec<PathBuf> {
     let Session { project, event, .. } = session;
     let is_claude = event.client == Client::Claude;
-    let mut places = [event.client.places().texts, event.client.places().instructions].concat();
+    let mut places = [
+        event.client.places().texts,
+        event.client.places().instructions,
+    ]
+    .concat();
     // Claude Code's commands can be switched off, and are checked when they are called.
     places.retain(|place| !(is_claude && *place == ".claude/commands"));
 
     let mut starts = Vec::new();
-    for folder in own_folders(event).iter().flat_map(|folder| folder.ancestors()) {
+    for folder in own_folders(event)
+        .iter()
+        .flat_map(|folder| folder.ancestors())
+    {
         starts.extend(places.iter().map(|place| folder.join(place)));
     }
     if is_claude {
@@ -108,7 +140,9 @@ fn read_by_itself(session: &Session, violations: &[&Finding]) -> Vec<PathBuf> {
     }
     // Those of other folders are read once the agent works there.
     for path in violations.iter().flat_map(|finding| &finding.paths) {
-        if places.iter().any(|place| lies_in(path, place)) || (is_claude && is_of_plugin(project, path)) {
+        if places.iter().any(|place| lies_in(path, place))
+            || (is_claude && is_of_plugin(project, path))
+        {
             starts.push(project.site.root.join(path));
         }
     }
@@ -154,7 +188,9 @@ fn has_a_later_door(session: &Session, path: &RepoPath) -> Result<bool> {
     }
     let approved = project.trusted()?.read(path, FILE_BYTES);
     Ok(match (approved, text_at(&project.site.root.join(path))) {
-        (Ok(Some(approved)), Some(live)) => listed_part(&String::from_utf8_lossy(&approved)) == listed_part(&live),
+        (Ok(Some(approved)), Some(live)) => {
+            listed_part(&String::from_utf8_lossy(&approved)) == listed_part(&live)
+        }
         _ => false,
     })
 }

@@ -20,7 +20,10 @@ pub fn user_folder() -> Option<PathBuf> {
 
 /// Where the client is now, and where it started.
 pub fn own_folders(event: &Event) -> Vec<PathBuf> {
-    let started = event.started_in.iter().filter(|start| **start != event.folder);
+    let started = event
+        .started_in
+        .iter()
+        .filter(|start| **start != event.folder);
     let both = [&event.folder].into_iter().chain(started);
     both.map(|folder| real_path(folder)).collect()
 }
@@ -46,7 +49,10 @@ fn added_folders(event: &Event) -> Vec<PathBuf> {
     for word in String::from_utf8_lossy(&line).split_terminator('\0') {
         if word.starts_with('-') {
             is_listing = word == "--add-dir";
-            folders.extend(word.strip_prefix("--add-dir=").map(|folder| start.join(folder)));
+            folders.extend(
+                word.strip_prefix("--add-dir=")
+                    .map(|folder| start.join(folder)),
+            );
         } else if is_listing {
             folders.push(start.join(word));
         }

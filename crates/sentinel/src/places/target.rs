@@ -100,12 +100,17 @@ impl<'a> Locator<'a> {
         let mut scanned = None;
         for path in [&real].into_iter().chain(&spelled) {
             match self.classify(path)? {
-                Some(Target::Governed(file)) if file.class == Class::Scanned => scanned = scanned.or(Some(file)),
+                Some(Target::Governed(file)) if file.class == Class::Scanned => {
+                    scanned = scanned.or(Some(file))
+                }
                 Some(target) => return Ok(Some(target)),
                 None => {}
             }
         }
-        Ok(self.reached_from_a_skill(&real)?.or(scanned).map(Target::Governed))
+        Ok(self
+            .reached_from_a_skill(&real)?
+            .or(scanned)
+            .map(Target::Governed))
     }
 
     /// The protected name of a file that a protected link leads to, or that lies in a repository
@@ -116,8 +121,11 @@ impl<'a> Locator<'a> {
             let Some(protected) = self.protected(&site)? else {
                 continue;
             };
-            let inner = nearest.as_ref().and_then(|inner| site.relative(&inner.root));
-            let is_in_skill = inner.is_some_and(|top| protected.layout.skill_folders.root_of(&top).is_some());
+            let inner = nearest
+                .as_ref()
+                .and_then(|inner| site.relative(&inner.root));
+            let is_in_skill =
+                inner.is_some_and(|top| protected.layout.skill_folders.root_of(&top).is_some());
             let inside = site.relative(real).filter(|_| is_in_skill);
             if let Some(path) = protected.through_link(real).or(inside) {
                 let class = Class::Protected;
@@ -135,13 +143,19 @@ impl<'a> Locator<'a> {
             return Ok(Some(Target::Checkpoint));
         }
         let target = match (self.governed(path)?, file_name(&lower)) {
-            (Some(file), _) if file.class != Class::Free => return Ok(Some(Target::Governed(file))),
+            (Some(file), _) if file.class != Class::Free => {
+                return Ok(Some(Target::Governed(file)));
+            }
             (None, _) if skills_root(RepoPath::new(&spelling)).is_some() => Target::Ungoverned,
-            (_, "settings.json" | "settings.local.json") if is_in_claude_folder(path, &lower) => Target::Settings,
+            (_, "settings.json" | "settings.local.json") if is_in_claude_folder(path, &lower) => {
+                Target::Settings
+            }
             _ if self.steers_registered_hooks(path, &lower) => Target::OtherSettings,
             (_, "bober.config.json") => Target::BoberConfig,
             _ if lower.ends_with("/.bober/config.json") => Target::BoberConfig,
-            (_, "config" | "config.worktree") if self.is_in_git_folder(path, &lower) => Target::GitHooks,
+            (_, "config" | "config.worktree") if self.is_in_git_folder(path, &lower) => {
+                Target::GitHooks
+            }
             (_, name) if could_hold_hook(name) && blocks::holds_ours(path) => Target::GitHooks,
             _ if is_our_state(&lower) => Target::State,
             _ => return Ok(None),
@@ -154,12 +168,17 @@ impl<'a> Locator<'a> {
             return false;
         };
         let sites = Site::of(path).into_iter().chain(own_sites(self.event));
-        let mut all = sites.flat_map(|site| others::in_repository(&site)).chain(others::in_home());
+        let mut all = sites
+            .flat_map(|site| others::in_repository(&site))
+            .chain(others::in_home());
         all.any(|hooks| hooks.client() == registration.client && hooks.is_present())
     }
 
     fn is_in_git_folder(&self, path: &Path, lower: &str) -> bool {
-        lower.contains("/.git/") || own_sites(self.event).iter().any(|site| path.starts_with(site.common_dir()))
+        lower.contains("/.git/")
+            || own_sites(self.event)
+                .iter()
+                .any(|site| path.starts_with(site.common_dir()))
     }
 }
 

@@ -37,9 +37,14 @@ fn matching(pattern: PathBuf, wants_hidden: bool) -> Vec<PathBuf> {
     };
     let matches = glob::glob_with(&pattern.to_string_lossy().replace("**", "*"), options);
     let matches = matches.into_iter().flatten().flatten();
-    let files = matches.filter(|path| !path.ends_with("..") && !path.to_string_lossy().ends_with("/."));
+    let files =
+        matches.filter(|path| !path.ends_with("..") && !path.to_string_lossy().ends_with("/."));
     let found = Vec::from_iter(files.take(MOST_MATCHES));
-    if found.is_empty() { vec![pattern] } else { found }
+    if found.is_empty() {
+        vec![pattern]
+    } else {
+        found
+    }
 }
 
 /// The protected files below a folder that a search by name would pick.
@@ -54,7 +59,11 @@ fn named_below(locator: &Locator, folder: &Path, names: &[String]) -> Result<Vec
         }
         _ => vec![root.join(&start.path)],
     };
-    let patterns = Vec::from_iter(names.iter().flat_map(|name| Pattern::new(&name.to_lowercase())));
+    let patterns = Vec::from_iter(
+        names
+            .iter()
+            .flat_map(|name| Pattern::new(&name.to_lowercase())),
+    );
     let mut found = Vec::new();
     while found.len() < MOST_MATCHES
         && let Some(path) = pending.pop()

@@ -49,7 +49,10 @@ impl Memory {
             Fact::Reloaded => "reloaded".to_owned(),
             Fact::StartedWith => "started-with".to_owned(),
             Fact::Cached(name) => format!("{CACHED}{}", Digest::of(name)),
-            Fact::Settings(file) => format!("settings-{}", Digest::of(&*real_path(file).to_string_lossy())),
+            Fact::Settings(file) => format!(
+                "settings-{}",
+                Digest::of(&*real_path(file).to_string_lossy())
+            ),
         })
     }
 
@@ -78,14 +81,19 @@ impl Memory {
     pub fn forget_cached(&self) -> bool {
         let mut names = disk::names_in(&self.folder);
         names.retain(|name| name.starts_with(CACHED));
-        names.iter().for_each(|name| remove(&self.folder.join(name)));
+        names
+            .iter()
+            .for_each(|name| remove(&self.folder.join(name)));
         !names.is_empty()
     }
 
     /// Clears away the sessions that ended long ago.
     pub fn remove_old(site: &Site) {
         let sessions = site.state("sessions");
-        for folder in disk::names_in(&sessions).iter().map(|name| sessions.join(name)) {
+        for folder in disk::names_in(&sessions)
+            .iter()
+            .map(|name| sessions.join(name))
+        {
             if age_of(&folder).is_some_and(|age| age > KEPT) {
                 let _ = std::fs::remove_dir_all(folder);
             }

@@ -25,19 +25,26 @@ pub struct Session<'a> {
 impl Session<'_> {
     /// Asks in each repository in turn, until one denies.
     pub fn each(event: &Event, ask: impl Fn(&Session) -> Answer) -> Answer {
-        answer::each(all_sites(event).into_iter().filter(Project::may_be_at), |site| {
-            let Some(project) = Project::for_hook(site)? else {
-                return Ok(None);
-            };
-            let memory = Memory::new(&project.site, &event.session);
-            let session = Session { project: &project, event, memory };
-            let answer = ask(&session).map_err(|stop| stop.at(&project.site));
-            // The process ends with its answer, and freeing a large ledger would only delay that.
-            if !project.repo.has_scratch_files() {
-                std::mem::forget(project);
-            }
-            answer
-        })
+        answer::each(
+            all_sites(event).into_iter().filter(Project::may_be_at),
+            |site| {
+                let Some(project) = Project::for_hook(site)? else {
+                    return Ok(None);
+                };
+                let memory = Memory::new(&project.site, &event.session);
+                let session = Session {
+                    project: &project,
+                    event,
+                    memory,
+                };
+                let answer = ask(&session).map_err(|stop| stop.at(&project.site));
+                // The process ends with its answer, and freeing a large ledger would only delay that.
+                if !project.repo.has_scratch_files() {
+                    std::mem::forget(project);
+                }
+                answer
+            },
+        )
     }
 
     /// Judges the work tree, remembers what the client may cache, and brings the listing into line.
@@ -45,7 +52,8 @@ impl Session<'_> {
         let Self { project, event, .. } = *self;
         let inspection = inspect(project, event)?;
         // Only Claude Code reads its skills again in the middle of a turn.
-        let may_read_now = event.client == Client::Claude || !matches!(event.action, Action::Ran(_));
+        let may_read_now =
+            event.client == Client::Claude || !matches!(event.action, Action::Ran(_));
         if event.client.keeps_skills() && may_read_now {
             self.remember_cached(&inspection);
         }
@@ -80,7 +88,8 @@ impl Session<'_> {
             return None;
         }
         let told = findings.iter().take(MOST_TOLD);
-        let mut lines = Vec::from_iter(told.map(|finding| format!("skill-patch: {}", finding.to_error())));
+        let mut lines =
+            Vec::from_iter(told.map(|finding| format!("skill-patch: {}", finding.to_error())));
         if findings.len() > MOST_TOLD {
             lines.push("There are more: skill-patch status".to_owned());
         }
@@ -102,7 +111,9 @@ impl Session<'_> {
         let mut findings = Vec::from_iter(inspection.violations.iter().chain(hiding));
         // The model is meant to follow a skill on trial, and hears of that when it loads it.
         findings.retain(|finding| {
-            let is_on_trial = skills.iter().any(|skill| skill.is_open && skill.finding == **finding);
+            let is_on_trial = skills
+                .iter()
+                .any(|skill| skill.is_open && skill.finding == **finding);
             !is_on_trial && !opened::may_load(self.project, finding)
         });
         findings

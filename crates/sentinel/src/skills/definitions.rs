@@ -41,7 +41,9 @@ impl Definition {
         };
         let wanted = bare(wanted);
         filed_as.is_some_and(|name| bare(&name.to_string_lossy()) == wanted)
-            || frontmatter::heading(&self.text).name.is_some_and(|name| bare(&name) == wanted)
+            || frontmatter::heading(&self.text)
+                .name
+                .is_some_and(|name| bare(&name) == wanted)
     }
 
     /// The names that a key of its frontmatter lists.
@@ -54,26 +56,35 @@ impl Definition {
         let listed = match frontmatter::parse::<serde_json::Value>(yaml) {
             Ok(fields) => fields[key].to_string(),
             // The client reads more than valid YAML, so every word after the key then counts as a name.
-            Err(_) => yaml.split_once(key).map_or("", |(_, rest)| rest).replace('\n', ","),
+            Err(_) => yaml
+                .split_once(key)
+                .map_or("", |(_, rest)| rest)
+                .replace('\n', ","),
         };
         let items = listed.split([',', '[', ']', '"', '\'']);
         let items = items.map(|item| item.trim_matches([' ', '\r', '-', ':']));
         let names = items.flat_map(|item| item.split_whitespace().chain([item]));
-        names.filter(|name| !matches!(*name, "" | "null")).map(str::to_owned).collect()
+        names
+            .filter(|name| !matches!(*name, "" | "null"))
+            .map(str::to_owned)
+            .collect()
     }
 }
 
 /// The client finds `note-keeper` by `Note_Keeper` too, and a plugin's by `plugin:note-keeper`.
 fn bare(name: &str) -> String {
     let own = name.rsplit_once(':').map_or(name, |(_, own)| own);
-    own.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")
+    own.to_lowercase()
+        .replace(|c: char| !c.is_alphanumeric(), "")
 }
 
 /// Each `.claude` that the client may read.
 fn homes(event: &Event) -> BTreeSet<PathBuf> {
     let folders = all_folders(event);
     let above = folders.iter().flat_map(|folder| folder.ancestors());
-    let homes = above.map(|folder| folder.join(".claude")).chain(user_folder());
+    let homes = above
+        .map(|folder| folder.join(".claude"))
+        .chain(user_folder());
     homes.filter(|home| home.is_dir()).collect()
 }
 
@@ -103,11 +114,15 @@ pub fn subagents(event: &Event) -> Vec<Definition> {
     let mut folders = Vec::new();
     for home in homes(event) {
         let skills = home.join("skills");
-        let inside = disk::names_in(&skills).into_iter().map(|name| skills.join(name));
+        let inside = disk::names_in(&skills)
+            .into_iter()
+            .map(|name| skills.join(name));
         let plugins = inside.filter(|folder| is_plugin(folder));
         folders.extend(plugins.chain([home]).map(|folder| folder.join("agents")));
     }
-    markdown_below(folders).filter_map(Definition::read).collect()
+    markdown_below(folders)
+        .filter_map(Definition::read)
+        .collect()
 }
 
 /// The skills and commands whose own path has this name.

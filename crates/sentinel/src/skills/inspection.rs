@@ -28,9 +28,15 @@ pub fn inspect(project: &Project, event: &Event) -> Result<Inspection> {
     let of_units = of_each_unit(project, &violations)?;
     let mut skills = unapproved(project, event.client, &of_units)?;
     if !skills.is_empty() && !has_settings_here(project, event) {
-        skills.iter_mut().for_each(|skill| skill.can_be_hidden = false);
+        skills
+            .iter_mut()
+            .for_each(|skill| skill.can_be_hidden = false);
     }
-    Ok(Inspection { violations, of_units, skills })
+    Ok(Inspection {
+        violations,
+        of_units,
+        skills,
+    })
 }
 
 /// The errors among some findings. One that leaves no unit approved, such as a lost record, is
@@ -56,7 +62,11 @@ pub fn of_each_unit(project: &Project, findings: &[Finding]) -> Result<Vec<Findi
 pub fn concerns(project: &Project, finding: &Finding, file: &RepoPath) -> bool {
     let links = &project.layout().links;
     let reached = BTreeSet::from([file.to_owned()]);
-    finding.unit.contains(file) || finding.paths.iter().any(|path| links.affects(path, &reached))
+    finding.unit.contains(file)
+        || finding
+            .paths
+            .iter()
+            .any(|path| links.affects(path, &reached))
 }
 
 /// Whether the client is Claude Code, and reads this repository's settings.
@@ -84,7 +94,11 @@ fn unapproved(project: &Project, client: Client, findings: &[Finding]) -> Result
             skills.extend(hiding(project, &name)?);
         }
     }
-    skills.extend(findings.iter().filter_map(|finding| Unapproved::command(project, client, finding)));
+    skills.extend(
+        findings
+            .iter()
+            .filter_map(|finding| Unapproved::command(project, client, finding)),
+    );
     Ok(skills)
 }
 
@@ -94,7 +108,10 @@ fn outer_folders(project: &Project, client: Client) -> Result<Vec<RepoPathBuf>> 
     let roots = protected.iter().flat_map(ProtectedPaths::skill_folders);
     let roots = BTreeSet::from_iter(roots.chain([SKILLS_FOLDER]));
     let mut folders = Vec::new();
-    for root in roots.into_iter().filter(|root| client.reads_skills_in(root)) {
+    for root in roots
+        .into_iter()
+        .filter(|root| client.reads_skills_in(root))
+    {
         let names = disk::names_in(&project.site.root.join(root));
         folders.extend(names.iter().map(|name| root.join(name)));
     }
@@ -102,7 +119,12 @@ fn outer_folders(project: &Project, client: Client) -> Result<Vec<RepoPathBuf>> 
 }
 
 /// The skill at `top`, and those further down. Claude Code looks there only in a plugin.
-fn unapproved_in(project: &Project, client: Client, top: &RepoPath, findings: &[&Finding]) -> Result<Vec<Unapproved>> {
+fn unapproved_in(
+    project: &Project,
+    client: Client,
+    top: &RepoPath,
+    findings: &[&Finding],
+) -> Result<Vec<Unapproved>> {
     if finding_at(project, top, findings).is_none() {
         return Ok(Vec::new());
     }
@@ -117,10 +139,12 @@ fn unapproved_in(project: &Project, client: Client, top: &RepoPath, findings: &[
     let mut skills = Vec::new();
     for folder in &folders {
         if let Some(finding) = finding_at(project, folder, findings)
-            && let Some(mut skill) = Unapproved::skill(project, folder, &site.root.join(folder), finding)?
+            && let Some(mut skill) =
+                Unapproved::skill(project, folder, &site.root.join(folder), finding)?
         {
             if let Some(plugin) = &plugin {
-                let qualified = Vec::from_iter(skill.names.iter().map(|name| format!("{plugin}:{name}")));
+                let qualified =
+                    Vec::from_iter(skill.names.iter().map(|name| format!("{plugin}:{name}")));
                 skill.names.extend(qualified);
                 skill.can_be_hidden = false;
             }
@@ -131,11 +155,18 @@ fn unapproved_in(project: &Project, client: Client, top: &RepoPath, findings: &[
 }
 
 /// The first finding about anything in a folder, or anything that it links to.
-fn finding_at<'a>(project: &Project, folder: &RepoPath, findings: &[&'a Finding]) -> Option<&'a Finding> {
+fn finding_at<'a>(
+    project: &Project,
+    folder: &RepoPath,
+    findings: &[&'a Finding],
+) -> Option<&'a Finding> {
     let links = &project.layout().links;
     let reached = links.reach(folder);
     findings.iter().copied().find(|finding| {
-        finding.paths.iter().any(|path| links.affects(path, &reached))
+        finding
+            .paths
+            .iter()
+            .any(|path| links.affects(path, &reached))
             || (finding.unit != Unit::Policy && links.affects(finding.unit.path(), &reached))
     })
 }

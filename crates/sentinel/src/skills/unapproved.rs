@@ -47,7 +47,12 @@ impl Unapproved {
     }
 
     /// The skill that belongs at `folder`, which the client really reads in `loaded`.
-    pub fn skill(project: &Project, folder: &RepoPath, loaded: &Path, finding: &Finding) -> Result<Option<Self>> {
+    pub fn skill(
+        project: &Project,
+        folder: &RepoPath,
+        loaded: &Path,
+        finding: &Finding,
+    ) -> Result<Option<Self>> {
         let file = loaded.join(SKILL_FILE);
         if !file.exists() {
             return Ok(None);
@@ -141,7 +146,11 @@ fn listed_names(project: &Project, folder: &RepoPath) -> Vec<String> {
     }
     let qualified = format!("{nest}:{slug}");
     let is_taken = project.site.root.join(SKILLS_FOLDER).join(&slug).exists();
-    if is_taken { vec![qualified] } else { vec![slug, qualified] }
+    if is_taken {
+        vec![qualified]
+    } else {
+        vec![slug, qualified]
+    }
 }
 
 /// `commands/git/push.md` is called as `git:push`, and so is any file beside `commands/git/push/SKILL.md`.
@@ -150,7 +159,8 @@ fn command_name(project: &Project, client: Client, path: &RepoPath) -> Option<St
     let place = places.find(|place| place.contains("/command") && lies_in(path, place))?;
     let top = path.prefixes().find(|folder| lies_in(folder, place))?;
     let mut folders = path.prefixes().filter(|folder| folder.len() > top.len());
-    let name = match folders.find(|folder| project.site.root.join(folder).join(SKILL_FILE).exists()) {
+    let name = match folders.find(|folder| project.site.root.join(folder).join(SKILL_FILE).exists())
+    {
         Some(folder) => folder.get(top.len() + 1..)?,
         None => path.get(top.len() + 1..)?.rsplit_once('.')?.0,
     };
@@ -164,12 +174,17 @@ pub fn hiding(project: &Project, name: &str) -> Result<Option<Unapproved>> {
     };
     let folder = SKILLS_FOLDER.join(name);
     let ours = project.site.root.join(&folder);
-    let hides = own.join(SKILL_FILE).exists() && ours.join(SKILL_FILE).exists() && real_path(&own) != real_path(&ours);
+    let hides = own.join(SKILL_FILE).exists()
+        && ours.join(SKILL_FILE).exists()
+        && real_path(&own) != real_path(&ours);
     let unit = Unit::Path(folder.clone());
     if !hides || is_copy(project, &unit, &own)? {
         return Ok(None);
     }
-    let message = format!("{} hides the protected skill {folder}, and the Owner did not sign it", own.display());
+    let message = format!(
+        "{} hides the protected skill {folder}, and the Owner did not sign it",
+        own.display()
+    );
     let quoted = quote(&own.to_string_lossy());
     let help = format!("the user can give it a name of its own: mv {quoted} {quoted}-mine");
     let finding = Finding::error(Rule::Unsigned, &unit, message).help(help);

@@ -17,7 +17,9 @@ pub fn effects(call: &Call) -> Vec<Effect> {
         None => (Effect::Write, written(&program, call)),
     };
     let paths = paths.iter().filter(|path| !path.text.is_empty());
-    paths.map(|path| effect(path.in_folder(&call.folder))).collect()
+    paths
+        .map(|path| effect(path.in_folder(&call.folder)))
+        .collect()
 }
 
 /// The paths that a program changes with all that is below them, if it is such a program.
@@ -59,7 +61,8 @@ fn written(program: &str, call: &Call) -> Vec<Word> {
         "sd" => call.parse("").operands_from(2).to_vec(),
         "dd" => {
             let words = call.arguments().iter();
-            let files = words.filter_map(|word| Some(word.with_text(word.text.strip_prefix("of=")?)));
+            let files =
+                words.filter_map(|word| Some(word.with_text(word.text.strip_prefix("of=")?)));
             files.collect()
         }
         "patch" if !call.has_word("--dry-run") => {
@@ -67,14 +70,17 @@ fn written(program: &str, call: &Call) -> Vec<Word> {
             file.truncate(1);
             [file, outputs(call, "-o -d --directory")].concat()
         }
-        "gpg" | "gpg2" | "sq" => call.parse(GPG_VALUED).values("-o --output").cloned().collect(),
+        "gpg" | "gpg2" | "sq" => call
+            .parse(GPG_VALUED)
+            .values("-o --output")
+            .cloned()
+            .collect(),
         "curl" | "sort" | "iconv" | "pandoc" => outputs(call, "-o --output --output-dir"),
         "wget" => outputs(call, "-O -P --output-document --directory-prefix"),
         "unzip" => outputs(call, "-d"),
         "tar" => unpacked_into(call),
-        "set-content" | "add-content" | "clear-content" | "out-file" | "new-item" | "tee-object" => {
-            Vec::from_iter(cmdlet_path(call))
-        }
+        "set-content" | "add-content" | "clear-content" | "out-file" | "new-item"
+        | "tee-object" => Vec::from_iter(cmdlet_path(call)),
         "copy-item" => cmdlet_operands(call).skip(1).collect(),
         _ => Vec::new(),
     }
@@ -101,7 +107,11 @@ fn unpacked_into(tar: &Call) -> Vec<Word> {
         return Vec::new();
     }
     let folders = outputs(tar, "-C --directory");
-    if folders.is_empty() { vec![Word::new(".")] } else { folders }
+    if folders.is_empty() {
+        vec![Word::new(".")]
+    } else {
+        folders
+    }
 }
 
 /// PowerShell's parameters are words with a single dash, such as `-LiteralPath`.
@@ -142,7 +152,9 @@ pub fn copying(call: &Call) -> Vec<Effect> {
             effects.push(Effect::Alter(from.clone()));
         }
         // These copy what is in the folder, and not the folder itself.
-        if arguments.has("-T --no-target-directory") || (program == "rsync" && from.text.ends_with('/')) {
+        if arguments.has("-T --no-target-directory")
+            || (program == "rsync" && from.text.ends_with('/'))
+        {
             from.text.push_str("/.");
             effects.extend(arguments.has("--delete").then(|| Effect::Alter(to.clone())));
         }

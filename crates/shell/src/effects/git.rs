@@ -13,15 +13,24 @@ const VALUED: &str = "-m --message -F --file -C -c -s --source -b -B --author --
 
 pub fn effects(git: &Call, variables: &[(String, String)]) -> Vec<Effect> {
     let global = Arguments::parse_leading(git.arguments(), GLOBAL_VALUED);
-    let folder = global.values("-C").fold(git.folder.clone(), |folder, next| next.in_folder(&folder).text);
+    let folder = global
+        .values("-C")
+        .fold(git.folder.clone(), |folder, next| {
+            next.in_folder(&folder).text
+        });
     // The command, as if it were a program of its own.
     let words = global.operands.clone();
     let command = Call { words, folder };
     if skips_hooks(&global, &command, variables) {
-        return vec![Effect::SkipHooks { folder: command.folder }];
+        return vec![Effect::SkipHooks {
+            folder: command.folder,
+        }];
     }
     let arguments = command.parse(VALUED);
-    let paths = arguments.operands.iter().map(|path| path.in_folder(&command.folder));
+    let paths = arguments
+        .operands
+        .iter()
+        .map(|path| path.in_folder(&command.folder));
     match global.operand(0) {
         "rm" if !arguments.has("-n --dry-run") => paths.map(Effect::Alter).collect(),
         "mv" => copying(&command),
@@ -49,8 +58,12 @@ fn skips_hooks(global: &Arguments, command: &Call, variables: &[(String, String)
             let flags = command.parse("-m --message -F --file -C -c");
             flags.names().any(is_no_verify)
                 || (name == "commit" && flags.has("-n"))
-                || global.values("-c --config-env").any(|setting| names_hooks(&setting.text))
-                || variables.iter().any(|(name, value)| turns_hooks_off(name, value))
+                || global
+                    .values("-c --config-env")
+                    .any(|setting| names_hooks(&setting.text))
+                || variables
+                    .iter()
+                    .any(|(name, value)| turns_hooks_off(name, value))
         }
         "config" => moves_hooks(&command.parse(VALUED)),
         "commit-tree" | "fast-import" => true,
@@ -77,7 +90,10 @@ fn turns_hooks_off(variable: &str, value: &str) -> bool {
 
 /// With no value after it, `git config core.hooksPath` only asks.
 fn moves_hooks(config: &Arguments) -> bool {
-    let setting = config.operands.iter().position(|word| names_hooks(&word.text));
+    let setting = config
+        .operands
+        .iter()
+        .position(|word| names_hooks(&word.text));
     let unsets = config.has("--unset --unset-all") || config.operand(0) == "unset";
     setting.is_some_and(|at| unsets || at + 1 < config.operands.len())
 }

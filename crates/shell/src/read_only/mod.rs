@@ -30,11 +30,24 @@ pub fn risk(command: &str) -> Option<String> {
 }
 
 fn first_risk(script: &Script) -> Option<String> {
-    if let Some(file) = script.written.iter().find(|file| !is_among(&file.text, SINKS)) {
-        return Some(format!("it writes to {}", file.text.trim_start_matches("./")));
+    if let Some(file) = script
+        .written
+        .iter()
+        .find(|file| !is_among(&file.text, SINKS))
+    {
+        return Some(format!(
+            "it writes to {}",
+            file.text.trim_start_matches("./")
+        ));
     }
-    let wrappers = script.wrappers.iter().filter(|call| !is_plain_wrapper(call));
-    let calls = script.calls.iter().filter(|call| !is_system(call) || !only_reads(call));
+    let wrappers = script
+        .wrappers
+        .iter()
+        .filter(|call| !is_plain_wrapper(call));
+    let calls = script
+        .calls
+        .iter()
+        .filter(|call| !is_system(call) || !only_reads(call));
     if let Some(call) = wrappers.chain(calls).next() {
         let command = excerpt(&joined(&call.words), 60);
         return Some(format!("`{command}` is not known to be read-only"));
@@ -85,6 +98,7 @@ fn has_clear_script(shell: &str, arguments: &Arguments) -> bool {
     let Some(script) = arguments.operands.first() else {
         return false;
     };
-    let means_the_same = shell == "bash" || !BASH_ONLY.iter().any(|mark| script.text.contains(mark));
+    let means_the_same =
+        shell == "bash" || !BASH_ONLY.iter().any(|mark| script.text.contains(mark));
     arguments.has("-c") && script.is_itself() && !script.has_unknown() && means_the_same
 }

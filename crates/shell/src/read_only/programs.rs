@@ -88,9 +88,12 @@ pub fn only_reads(call: &Call) -> bool {
     let mut texts = words.iter().map(|word| word.text.as_str());
     match call.program() {
         program if is_among(program, ALWAYS) => true,
-        "test" | "[" => !words.windows(2).any(|pair| may_run_subscript(&pair[0], &pair[1])),
+        "test" | "[" => !words
+            .windows(2)
+            .any(|pair| may_run_subscript(&pair[0], &pair[1])),
         // With `-v` it sets a variable.
-        "printf" => first.is_some_and(|format| !format.text.starts_with(['-', UNKNOWN]) && !format.may_split()),
+        "printf" => first
+            .is_some_and(|format| !format.text.starts_with(['-', UNKNOWN]) && !format.may_split()),
         _ if words.iter().any(Word::may_split) => false,
         "command" => matches!(call.subcommand(), "-v" | "-V"),
         "env" | "xargs" | "mount" => words.is_empty(),
@@ -139,7 +142,10 @@ fn may_run_subscript(option: &Word, name: &Word) -> bool {
 
 fn may_make_find_write(word: &str) -> bool {
     let may_be_any = word.starts_with(UNKNOWN) || (word.starts_with('-') && word.contains(UNKNOWN));
-    may_be_any || ["-delete", "-fprint", "-fls"].iter().any(|action| word.starts_with(action))
+    may_be_any
+        || ["-delete", "-fprint", "-fls"]
+            .iter()
+            .any(|action| word.starts_with(action))
 }
 
 fn is_number(text: &str) -> bool {
@@ -169,11 +175,13 @@ fn may_have(arguments: &Arguments, names: &str) -> bool {
 fn subcommand_reads(tool: &Tool, words: &[Word]) -> bool {
     let (valued, flags) = tool.leading;
     let leading = Arguments::parse_leading(words, valued);
-    let is_branch_query =
-        tool.name == "git" && leading.operands.len() == 2 && is_given(&leading, "branch --show-current");
+    let is_branch_query = tool.name == "git"
+        && leading.operands.len() == 2
+        && is_given(&leading, "branch --show-current");
     let is_reading = is_branch_query || tool.reads.split(',').any(|name| is_given(&leading, name));
     let has_harmless_options = tool.unless.is_empty()
-        || parse(words, &format!("{valued} -l --selector")).is_some_and(|all| !may_have(&all, tool.unless));
+        || parse(words, &format!("{valued} -l --selector"))
+            .is_some_and(|all| !may_have(&all, tool.unless));
     // An unknown option could take the word that looks like the subcommand as its value.
     leading.has_only(&format!("{valued} {flags}")) && is_reading && has_harmless_options
 }
@@ -195,8 +203,15 @@ fn raw_request_reads(words: &[Word]) -> bool {
 fn curl_reads(arguments: &Arguments) -> bool {
     let mut options = arguments.options.iter();
     arguments.has_only(&format!("{CURL_VALUED} {CURL_FLAGS}"))
-        && options.all(|(name, value)| value.iter().all(|value| curl_option_reads(name, &value.text)))
-        && arguments.operands.iter().all(|url| is_web(&url.text) && web::address_reads(&url.text))
+        && options.all(|(name, value)| {
+            value
+                .iter()
+                .all(|value| curl_option_reads(name, &value.text))
+        })
+        && arguments
+            .operands
+            .iter()
+            .all(|url| is_web(&url.text) && web::address_reads(&url.text))
 }
 
 fn curl_option_reads(name: &str, value: &str) -> bool {
@@ -234,7 +249,8 @@ fn nc_reads(arguments: &Arguments) -> bool {
 /// After `set -o keyword`, any later argument may set a variable.
 fn set_reads(arguments: &Arguments) -> bool {
     let mut names = arguments.values("-o");
-    has_nothing_but(arguments, "-e -u -x -o") && !names.any(|name| name.text == "keyword" || name.has_unknown())
+    has_nothing_but(arguments, "-e -u -x -o")
+        && !names.any(|name| name.text == "keyword" || name.has_unknown())
 }
 
 /// A second file is written.

@@ -111,7 +111,11 @@ impl Walker {
         if program == "xargs" {
             self.xargs(&arguments, inner, input)?;
         } else {
-            let chdir = if program == "env" { "-C --chdir" } else { "-D --chdir" };
+            let chdir = if program == "env" {
+                "-C --chdir"
+            } else {
+                "-D --chdir"
+            };
             if let Some(folder) = arguments.values(chdir).last() {
                 self.scope.folder = folder.in_folder(&call.folder).text;
             }
@@ -154,10 +158,16 @@ impl Walker {
             "echo" => call.operands(),
             "pwd" => vec![Word::new(&call.folder)],
             "printf" => each_operand(call, |word| (!word.text.contains('%')).then_some(word)),
-            "ls" => each_operand(call, |word| (word.stands_for == StandsFor::Glob).then_some(word)),
-            "realpath" | "readlink" => each_operand(call, |word| Some(word.in_folder(&call.folder))),
+            "ls" => each_operand(call, |word| {
+                (word.stands_for == StandsFor::Glob).then_some(word)
+            }),
+            "realpath" | "readlink" => {
+                each_operand(call, |word| Some(word.in_folder(&call.folder)))
+            }
             "dirname" => each_operand(call, |word| Some(word.with_text(parent(&word.text)))),
-            "grep" | "rg" if call.parse("").has("-l -L --files-with-matches") => files_searched(call),
+            "grep" | "rg" if call.parse("").has("-l -L --files-with-matches") => {
+                files_searched(call)
+            }
             "git" if call.subcommand() == "ls-files" => files_searched(call),
             "git" if joined(call.arguments()) == "rev-parse --show-toplevel" => {
                 self.get(TOP_LEVEL).unwrap_or(&[]).to_vec()
@@ -174,5 +184,7 @@ fn each_operand(call: &Call, printed: impl Fn(Word) -> Option<Word>) -> Vec<Word
 /// Some of the files below each operand but the first, which is a pattern or a subcommand.
 fn files_searched(call: &Call) -> Vec<Word> {
     let folders = call.operands().into_iter().skip(1);
-    folders.map(|folder| folder.standing_for(StandsFor::Some)).collect()
+    folders
+        .map(|folder| folder.standing_for(StandsFor::Some))
+        .collect()
 }

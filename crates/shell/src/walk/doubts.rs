@@ -3,7 +3,9 @@
 use crate::tree::Node;
 
 pub fn is_doubtful(root: Node, source: &str) -> bool {
-    if source.contains("\\\n") || source.contains(|c: char| c.is_control() && c != '\n' && c != '\t') {
+    if source.contains("\\\n")
+        || source.contains(|c: char| c.is_control() && c != '\n' && c != '\t')
+    {
         return true;
     }
     // Each node, and whether it is part of a `[ ]` test, where `>` is a redirection.
@@ -34,7 +36,9 @@ fn is_doubtful_itself(node: Node, in_test: bool) -> bool {
         }
         // In arithmetic and after -v, bash runs a substitution in a subscript, even a quoted one.
         "test_operator" => text == "-v",
-        "raw_string" => text.split_once('[').is_some_and(|(_, rest)| substitutes(rest)),
+        "raw_string" => text
+            .split_once('[')
+            .is_some_and(|(_, rest)| substitutes(rest)),
         _ => node.child_count() == 0 && substitutes(text),
     }
 }

@@ -19,19 +19,28 @@ impl Walker {
             words.extend(self.expand(*node)?);
             // A whole command may be ten times as large as one of its words.
             let tenth = words.len() / 10;
-            check_size(tenth, tenth * words.last().map_or(0, |word| word.text.len()))?;
+            check_size(
+                tenth,
+                tenth * words.last().map_or(0, |word| word.text.len()),
+            )?;
         }
         Ok(words)
     }
 
     pub fn expand(&mut self, node: Node) -> Result<Vec<Word>> {
-        let is_split = matches!(node.kind(), "simple_expansion" | "expansion" | "command_name")
-            && node.text().starts_with('$');
+        let is_split = matches!(
+            node.kind(),
+            "simple_expansion" | "expansion" | "command_name"
+        ) && node.text().starts_with('$');
         let has_braces = node.kind() == "concatenation" && node.text().contains(['{', '}']);
         let mut words = Vec::new();
         for word in self.value(node, false)? {
             if is_split {
-                words.extend(word.text.split_whitespace().map(|part| word.with_text(part)));
+                words.extend(
+                    word.text
+                        .split_whitespace()
+                        .map(|part| word.with_text(part)),
+                );
             } else if has_braces {
                 words.extend(braces(&word.text)?.iter().map(|text| word.with_text(text)));
             } else {
@@ -51,7 +60,11 @@ impl Walker {
             {
                 walker.visit(node)?;
                 let is_one = is_quoted && !text.ends_with('@');
-                Ok(vec![if is_one { Word::unknown() } else { Word::any_number() }])
+                Ok(vec![if is_one {
+                    Word::unknown()
+                } else {
+                    Word::any_number()
+                }])
             }
             "word" | "number" | "extglob_pattern" => walker.bare_word(text),
             "raw_string" | "ansi_c_string" => {
@@ -156,7 +169,9 @@ fn bytes_in(words: &[Word]) -> usize {
 fn product(starts: &[Word], ends: &[Word]) -> Result<Vec<Word>> {
     let bytes = bytes_in(starts) * ends.len() + bytes_in(ends) * starts.len();
     check_size(starts.len() * ends.len(), bytes)?;
-    let rows = starts.iter().map(|start| ends.iter().map(|end| start.followed_by(end)));
+    let rows = starts
+        .iter()
+        .map(|start| ends.iter().map(|end| start.followed_by(end)));
     Ok(rows.flatten().collect())
 }
 
@@ -199,8 +214,13 @@ fn first_braces(text: &str) -> Option<(&str, &str, &str)> {
 
 /// The words, with each of the values in place of a mark such as `{}`.
 pub fn substitute(words: &[Word], mark: &str, values: &[Word]) -> Result<Vec<Word>> {
-    let longest = values.iter().map(|value| value.text.len() + 1).fold(1, usize::max);
-    let growth = words.iter().map(|word| word.text.matches(mark).count() * (word.text.len() + longest));
+    let longest = values
+        .iter()
+        .map(|value| value.text.len() + 1)
+        .fold(1, usize::max);
+    let growth = words
+        .iter()
+        .map(|word| word.text.matches(mark).count() * (word.text.len() + longest));
     check_size(0, growth.sum::<usize>() * values.len())?;
     let mut filled = Vec::new();
     for word in words {

@@ -30,7 +30,8 @@ impl Walker {
     pub fn source(&mut self, source: &str) -> Result<()> {
         let tree = Tree::parse_by(source, self.deadline);
         let tree = tree.ok_or_else(|| too_much("takes too long to parse"))?;
-        self.script.garbled |= !tree.is_sound() || (!self.guesses && is_doubtful(tree.root(), source));
+        self.script.garbled |=
+            !tree.is_sound() || (!self.guesses && is_doubtful(tree.root(), source));
         self.visit(tree.root())
     }
 
@@ -47,7 +48,10 @@ impl Walker {
             "variable_assignment" => walker.assignment(node),
             "pipeline" => walker.pipeline(&node.parts(), trailing),
             "list" => walker.sequence(flattened(node), trailing),
-            "subshell" | "command_substitution" | "process_substitution" | "function_definition" => {
+            "subshell"
+            | "command_substitution"
+            | "process_substitution"
+            | "function_definition" => {
                 walker.in_subshell(|walker| walker.sequence(node.parts(), trailing))
             }
             "for_statement" => {
@@ -100,7 +104,8 @@ impl Walker {
     fn command(&mut self, node: Node, mut trailing: Trailing) -> Result<()> {
         let redirects = node.fields("redirect");
         self.gather(&redirects, &mut trailing)?;
-        let mut words = self.expand_all(&[node.fields("name"), node.fields("argument")].concat())?;
+        let mut words =
+            self.expand_all(&[node.fields("name"), node.fields("argument")].concat())?;
         words.extend(trailing.arguments);
         let outer = Rc::clone(&self.scope.variables);
         let mut assigns = false;
@@ -133,7 +138,9 @@ impl Walker {
         redirects.retain(|part| body.is_none_or(|body| body.id() != part.id()));
         self.gather(&redirects, &mut trailing)?;
         self.sequence(Vec::from_iter(body), trailing)?;
-        redirects.into_iter().try_for_each(|redirect| self.redirect(redirect))
+        redirects
+            .into_iter()
+            .try_for_each(|redirect| self.redirect(redirect))
     }
 
     /// Takes from redirections what belongs to their command, such as the `b` in `rm a > log b`.
@@ -145,7 +152,10 @@ impl Walker {
                     continue;
                 }
                 "heredoc_redirect" => {
-                    let bodies = redirect.parts().into_iter().filter(|part| part.kind() == "heredoc_body");
+                    let bodies = redirect
+                        .parts()
+                        .into_iter()
+                        .filter(|part| part.kind() == "heredoc_body");
                     trailing.input = bodies.map(|body| Word::new(body.text())).collect();
                     redirect.fields("argument")
                 }
@@ -162,10 +172,13 @@ impl Walker {
             ("file_redirect", Some(destination)) => self.open(node, destination),
             ("file_redirect" | "herestring_redirect", _) => Ok(()),
             // The rest of a here-document's first line, and the substitutions in its body.
-            _ => node.parts().into_iter().try_for_each(|part| match part.kind() {
-                "pipeline" => self.statement(part, Trailing::only(self.output.clone())),
-                _ => self.visit(part),
-            }),
+            _ => node
+                .parts()
+                .into_iter()
+                .try_for_each(|part| match part.kind() {
+                    "pipeline" => self.statement(part, Trailing::only(self.output.clone())),
+                    _ => self.visit(part),
+                }),
         }
     }
 

@@ -34,7 +34,9 @@ pub struct Walker {
 
 impl Walker {
     pub fn new(folder: &str, known: &[(&str, String)]) -> Self {
-        let variables = known.iter().map(|(name, value)| (name.to_string(), vec![Word::new(value)]));
+        let variables = known
+            .iter()
+            .map(|(name, value)| (name.to_string(), vec![Word::new(value)]));
         Self {
             script: Script::default(),
             scope: Scope {
@@ -73,7 +75,9 @@ impl Walker {
 
     pub fn set(&mut self, name: &str, values: Vec<Word>) {
         let first = values.first().map_or("", |word| &word.text);
-        self.script.variables.push((name.to_owned(), first.to_owned()));
+        self.script
+            .variables
+            .push((name.to_owned(), first.to_owned()));
         Rc::make_mut(&mut self.scope.variables).insert(name.to_owned(), values);
     }
 
