@@ -5,7 +5,7 @@ use base::error::{Error, Result};
 use serde::Deserialize;
 use serde_json::value::{RawValue, to_raw_value};
 
-/// An argument that is kept for later, such as the text of a file that may not concern us.
+/// One argument of a tool. It may be missing, and another tool may have one of this name and any type.
 #[derive(Default, Deserialize)]
 #[serde(transparent)]
 pub struct Unparsed(Option<Box<RawValue>>);
@@ -27,11 +27,8 @@ impl Unparsed {
 
 /// Null counts as empty.
 pub fn parse<'a, T: Deserialize<'a> + Default>(json: &'a RawValue) -> Result<T> {
-    let parsed: Option<T> = serde_json::from_str(json.get()).map_err(unreadable)?;
-    Ok(parsed.unwrap_or_default())
-}
-
-pub fn unreadable(error: serde_json::Error) -> Error {
-    Error::refused(format!("a part of this call cannot be read: {error}"))
-        .help("send it as plain text")
+    let parsed = serde_json::from_str::<Option<T>>(json.get());
+    parsed.map(Option::unwrap_or_default).map_err(|error| {
+        Error::refused(format!("a part of this call cannot be read: {error}")).help("send it as plain text")
+    })
 }

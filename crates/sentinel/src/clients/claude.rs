@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::dialect::{Dialect, Tone};
-use super::payload::{Payload, Text, tool};
+use super::payload::Payload;
 use super::tools;
 use crate::event::{Action, Edit, Event, Replacement};
-use crate::unparsed::Unparsed;
+use crate::unparsed::{Unparsed, parse};
 
 pub const DIALECT: Dialect = Dialect {
     client: Client::Claude,
@@ -26,152 +26,88 @@ const IRRELEVANT: &str = "PostToolBatch Notification SessionEnd Stop StopFailure
     TaskCreated TaskCompleted Elicitation ElicitationResult WorktreeCreate WorktreeRemove InstructionsLoaded \
     CwdChanged FileChanged DirectoryAdded MessageDisplay";
 
-#[derive(Deserialize)]
-enum Hook {
-    PreToolUse,
-    PreSkillShellCommand,
-    #[serde(alias = "PostToolUseFailure")]
-    PostToolUse,
-    UserPromptExpansion {
-        command_name: Text,
-    },
-    UserPromptSubmit {
-        prompt: Text,
-    },
-    SessionStart {
-        source: Text,
-    },
-    ConfigChange {
-        source: Text,
-        file_path: Text,
-    },
-    #[serde(other)]
-    Other,
-}
-
-#[derive(Deserialize)]
-enum Tool {
-    Write {
-        file_path: Text,
-        content: Unparsed,
-    },
-    Edit {
-        file_path: Text,
-        old_string: Unparsed,
-        new_string: Unparsed,
-        replace_all: Unparsed,
-    },
-    MultiEdit {
-        file_path: Text,
-        edits: Option<Vec<OneEdit>>,
-    },
-    NotebookEdit {
-        notebook_path: Text,
-        new_source: Unparsed,
-    },
-    #[serde(alias = "Monitor", alias = "Shell")]
-    Bash {
-        command: Text,
-    },
-    PowerShell {
-        command: Text,
-    },
-    Read {
-        file_path: Text,
-    },
-    Skill {
-        skill: Text,
-    },
-    #[serde(alias = "Task")]
-    Agent {
-        subagent_type: Text,
-        prompt: Text,
-    },
-    Workflow,
-    #[serde(other)]
-    Other,
-}
-
-#[derive(Deserialize)]
-struct OneEdit {
+/// The arguments of the tools that concern us. Each tool has some of them.
+#[derive(Default, Deserialize)]
+struct Arguments {
+    file_path: Unparsed,
+    content: Unparsed,
     old_string: Unparsed,
     new_string: Unparsed,
     replace_all: Unparsed,
+    edits: Unparsed,
+    notebook_path: Unparsed,
+    new_source: Unparsed,
+    command: Unparsed,
+    skill: Unparsed,
+    subagent_type: Unparsed,
+    prompt: Unparsed,
 }
 
 pub fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
     let arguments = payload.part("tool_input");
-    let is_shell = matches!(&*event.tool, "Bash" | "PowerShell" | "Monitor" | "Shell");
-    Ok(match payload.hook(&event.name)? {
-        Hook::PreToolUse => before_tool(&event.tool, arguments)?,
-        Hook::PreSkillShellCommand if is_shell => before_tool(&event.tool, arguments)?,
-        Hook::PostToolUse if is_shell => tools::ran(arguments),
-        Hook::PreSkillShellCommand | Hook::PostToolUse => Action::Nothing,
-        Hook::UserPromptExpansion { command_name } => Action::Load(command_name.0),
-        Hook::UserPromptSubmit { prompt } => tools::slash_prompt(prompt, Vec::new()),
+    let tool = event.tool.as_str();
+    Ok(match event.name.as_str() {
+        "PreToolUse" => before_tool(tool, arguments)?,
+        "PreSkillShellCommand" if is_shell(tool) => before_tool(tool, arguments)?,
+        "PostToolUse" | "PostToolUseFailure" if is_shell(tool) => tools::ran(arguments),
+        "PreSkillShellCommand" | "PostToolUse" | "PostToolUseFailure" => Action::Nothing,
+        "UserPromptExpansion" => Action::Load(payload.get("command_name")?),
+        "UserPromptSubmit" => tools::slash_prompt(payload.get("prompt")?, Vec::new()),
         // After `/clear` or a compaction it is the same process, with the same cache.
-        Hook::SessionStart { source } => Action::Start {
-            is_new_process: matches!(&*source.0, "startup" | ""),
+        "SessionStart" => Action::Start {
+            is_new_process: matches!(payload.label("source").as_str(), "startup" | ""),
         },
-        Hook::ConfigChange { source, file_path } => match &*source.0 {
-            "skills" => Action::ReloadSkills(file_path.0),
+        "ConfigChange" => match payload.label("source").as_str() {
+            "skills" => Action::ReloadSkills(payload.get("file_path")?),
             "policy_settings" => Action::Nothing,
-            _ => Action::ReloadSettings(file_path.0),
+            _ => Action::ReloadSettings(payload.get("file_path")?),
         },
-        Hook::Other if IRRELEVANT.split(' ').any(|name| name == event.name) => Action::Nothing,
-        Hook::Other => {
-            let message = format!("the event \"{}\" is unknown", event.name);
+        name if IRRELEVANT.split(' ').any(|known| known == name) => Action::Nothing,
+        name => {
+            let message = format!("the event \"{name}\" is unknown");
             return Err(Error::new(Kind::Ours, message));
         }
     })
 }
 
-fn before_tool(name: &str, arguments: &RawValue) -> Result<Action> {
-    Ok(match tool(name, arguments)? {
-        Tool::Write { file_path, content } => tools::change(file_path, Edit::Whole(content)),
-        Tool::Edit {
-            file_path,
-            old_string,
-            new_string,
-            replace_all,
-        } => tools::replace(file_path, old_string, new_string, replace_all),
-        Tool::MultiEdit { file_path, edits } => {
-            let edits = edits.into_iter().flatten().map(|edit| Replacement {
+fn is_shell(tool: &str) -> bool {
+    matches!(tool, "Bash" | "PowerShell" | "Monitor" | "Shell")
+}
+
+fn before_tool(tool: &str, arguments: &RawValue) -> Result<Action> {
+    // An MCP tool is called `mcp__SERVER__NAME`.
+    if let Some((_, name)) = tool.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) {
+        return Ok(tools::other(name, arguments));
+    }
+    let given: Arguments = parse(arguments)?;
+    match tool {
+        "Write" => tools::change(given.file_path, Edit::Whole(given.content)),
+        "Edit" => tools::replace(given.file_path, [given.old_string, given.new_string, given.replace_all]),
+        "MultiEdit" => {
+            let edits: Vec<Arguments> = given.edits.parse()?;
+            let edits = edits.into_iter().map(|edit| Replacement {
                 old: edit.old_string,
                 new: edit.new_string,
                 all: edit.replace_all,
             });
-            tools::change(file_path, Edit::Replace(edits.collect()))
+            tools::change(given.file_path, Edit::Replace(edits.collect()))
         }
-        Tool::NotebookEdit {
-            notebook_path,
-            new_source,
-        } => tools::change(notebook_path, Edit::Unknown(new_source)),
-        Tool::Bash { command } => Action::Run(command.0),
-        Tool::PowerShell { command } => tools::powershell(command),
-        Tool::Read { file_path } => Action::Read(vec![file_path.0]),
-        Tool::Skill { skill } => Action::Load(skill.0),
-        Tool::Agent {
-            subagent_type,
-            prompt,
-        } => Action::Delegate {
-            kind: Some(subagent_type.0),
-            prompt: prompt.0,
-        },
+        "NotebookEdit" => tools::change(given.notebook_path, Edit::Unknown(given.new_source)),
+        "PowerShell" => tools::powershell(given.command),
+        _ if is_shell(tool) => given.command.parse().map(Action::Run),
+        "Read" => tools::read(given.file_path),
+        "Skill" => given.skill.parse().map(Action::Load),
+        "Agent" | "Task" => Ok(Action::Delegate {
+            kind: Some(given.subagent_type.parse()?),
+            prompt: given.prompt.parse()?,
+        }),
         // Its script can work out the kinds of its agents, and their prompts are not expanded.
-        Tool::Workflow => Action::Delegate {
+        "Workflow" => Ok(Action::Delegate {
             kind: None,
             prompt: String::new(),
-        },
-        // An MCP tool is called `mcp__SERVER__NAME`.
-        Tool::Other => match name
-            .strip_prefix("mcp__")
-            .and_then(|rest| rest.split_once("__"))
-        {
-            Some((_, name)) => tools::other(name, arguments),
-            None => Action::Nothing,
-        },
-    })
+        }),
+        _ => Ok(Action::Nothing),
+    }
 }
 
 /// What Claude Code understands.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::dialect::{Dialect, Tone};
-use super::payload::{Payload, Text, tool};
+use super::payload::Payload;
 use super::{claude, patch, tools};
 use crate::event::{Action, Edit, Event, Prompt};
 use crate::unparsed::{Unparsed, parse};
@@ -21,54 +21,17 @@ pub const DIALECT: Dialect = Dialect {
     reply,
 };
 
-/// Hooks and tools are read in lower case, which covers both styles.
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Hook {
-    PreToolUse,
-    #[serde(alias = "posttoolusefailure")]
-    PostToolUse,
-    #[serde(alias = "userpromptsubmitted")]
-    UserPromptSubmit {
-        prompt: Text,
-    },
-    SessionStart,
-    #[serde(other)]
-    Other,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Tool {
-    #[serde(alias = "write")]
-    Create {
-        path: Text,
-        file_text: Unparsed,
-    },
-    Edit {
-        path: Text,
-        old_str: Unparsed,
-        new_str: Unparsed,
-        replace_all: Unparsed,
-    },
-    ApplyPatch {
-        input: Text,
-    },
-    Bash {
-        command: Text,
-    },
-    Powershell {
-        command: Text,
-    },
-    #[serde(alias = "read")]
-    View {
-        path: Text,
-    },
-    Skill {
-        skill: Text,
-    },
-    #[serde(other)]
-    Other,
+/// The arguments of the tools that concern us. Each tool has some of them.
+#[derive(Default, Deserialize)]
+struct Arguments {
+    path: Unparsed,
+    file_text: Unparsed,
+    old_str: Unparsed,
+    new_str: Unparsed,
+    replace_all: Unparsed,
+    input: Unparsed,
+    command: Unparsed,
+    skill: Unparsed,
 }
 
 fn is_sender(payload: &Payload) -> bool {
@@ -83,27 +46,24 @@ fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
         event.tool = payload.label("toolName");
         event.name = name_of(payload).to_owned();
     }
+    // Lower case covers both styles.
     let tool = event.tool.to_lowercase();
-    Ok(match payload.hook(&event.name.to_lowercase())? {
+    Ok(match event.name.to_lowercase().as_str() {
         // Arguments that come as a text are JSON, or else a patch.
-        Hook::PreToolUse if arguments.get().starts_with('"') => {
+        "pretooluse" if arguments.get().starts_with('"') => {
             let text: String = parse(arguments)?;
             match serde_json::from_str::<&RawValue>(&text) {
                 Ok(arguments) => before_tool(&tool, arguments)?,
                 Err(_) => patch::read(&text),
             }
         }
-        Hook::PreToolUse => before_tool(&tool, arguments)?,
-        Hook::PostToolUse if matches!(&*tool, "bash" | "powershell") => tools::ran(arguments),
-        Hook::UserPromptSubmit { prompt } => Action::Prompt(Prompt {
-            skills: skill_contexts(&prompt.0),
-            text: prompt.0,
-            attachments: Vec::new(),
-        }),
-        Hook::SessionStart => Action::Start {
+        "pretooluse" => before_tool(&tool, arguments)?,
+        "posttooluse" | "posttoolusefailure" if matches!(&*tool, "bash" | "powershell") => tools::ran(arguments),
+        "userpromptsubmit" | "userpromptsubmitted" => Action::Prompt(prompt(payload.get("prompt")?)),
+        "sessionstart" => Action::Start {
             is_new_process: true,
         },
-        Hook::PostToolUse | Hook::Other => Action::Nothing,
+        _ => Action::Nothing,
     })
 }
 
@@ -116,29 +76,29 @@ fn name_of(payload: &Payload) -> &'static str {
     }
 }
 
-fn before_tool(name: &str, arguments: &RawValue) -> Result<Action> {
-    Ok(match tool(name, arguments)? {
-        Tool::Create { path, file_text } => tools::change(path, Edit::Whole(file_text)),
-        Tool::Edit {
-            path,
-            old_str,
-            new_str,
-            replace_all,
-        } => tools::replace(path, old_str, new_str, replace_all),
-        Tool::ApplyPatch { input } => patch::read(&input.0),
-        Tool::Bash { command } => Action::Run(command.0),
-        Tool::Powershell { command } => tools::powershell(command),
-        Tool::View { path } => Action::Read(vec![path.0]),
-        Tool::Skill { skill } => Action::Load(skill.0),
-        Tool::Other => tools::other(name, arguments),
-    })
+fn before_tool(tool: &str, arguments: &RawValue) -> Result<Action> {
+    let given: Arguments = parse(arguments)?;
+    match tool {
+        "create" | "write" => tools::change(given.path, Edit::Whole(given.file_text)),
+        "edit" => tools::replace(given.path, [given.old_str, given.new_str, given.replace_all]),
+        "apply_patch" => Ok(patch::read(&given.input.parse::<String>()?)),
+        "bash" => given.command.parse().map(Action::Run),
+        "powershell" => tools::powershell(given.command),
+        "view" | "read" => tools::read(given.path),
+        "skill" => given.skill.parse().map(Action::Load),
+        _ => Ok(tools::other(tool, arguments)),
+    }
 }
 
 /// A typed `/name` arrives expanded.
-fn skill_contexts(prompt: &str) -> Vec<String> {
-    let starts = prompt.split("<skill-context name=\"").skip(1);
+fn prompt(text: String) -> Prompt {
+    let starts = text.split("<skill-context name=\"").skip(1);
     let names = starts.filter_map(|rest| rest.split('"').next());
-    names.map(str::to_owned).collect()
+    Prompt {
+        skills: names.map(str::to_owned).collect(),
+        text,
+        attachments: Vec::new(),
+    }
 }
 
 #[derive(Serialize)]

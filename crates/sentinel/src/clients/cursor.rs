@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::dialect::{Dialect, Tone};
-use super::payload::{Payload, Text};
+use super::payload::Payload;
 use super::tools;
 use crate::event::{Action, Edit, Event};
 use crate::unparsed::{Unparsed, parse};
@@ -20,97 +20,57 @@ pub const DIALECT: Dialect = Dialect {
     reply,
 };
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-enum Hook {
-    PreToolUse,
-    PostToolUse,
-    BeforeShellExecution {
-        command: Text,
-    },
-    BeforeReadFile {
-        file_path: Text,
-    },
-    BeforeSubmitPrompt {
-        prompt: Text,
-        attachments: Option<Vec<Attachment>>,
-    },
-    SessionStart,
-    #[serde(other)]
-    Other,
-}
-
-#[derive(Deserialize)]
-struct Attachment {
-    file_path: Text,
-    #[serde(rename = "filePath")]
-    other_spelling: Text,
-}
-
-/// Accounts differ on which arguments a tool has, so this holds all that any has.
+/// The arguments of the tools that concern us. Accounts differ on their names.
 #[derive(Default, Deserialize)]
 struct Arguments {
-    path: Option<Text>,
-    file_path: Text,
+    path: Option<Unparsed>,
+    file_path: Unparsed,
     content: Option<Unparsed>,
     contents: Unparsed,
     old_string: Option<Unparsed>,
     new_string: Unparsed,
     replace_all: Unparsed,
-    command: Text,
-    working_directory: Text,
+    command: Unparsed,
+    working_directory: Unparsed,
 }
 
 fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
     event.session = payload.label("conversation_id");
-    if let Some(root) = parse::<Vec<String>>(payload.part("workspace_roots"))?.first() {
+    if let Some(root) = payload.get::<Vec<String>>("workspace_roots")?.first() {
         event.started_in = Some(root.into());
         if payload.label("cwd").is_empty() {
             event.folder = root.into();
         }
     }
     let arguments = payload.part("tool_input");
-    Ok(match payload.hook(&event.name)? {
-        Hook::PreToolUse if arguments.get().starts_with('{') => before_tool(event, arguments)?,
-        Hook::PostToolUse if event.tool == "Shell" => tools::ran(arguments),
-        Hook::BeforeShellExecution { command } => Action::Run(command.0),
-        Hook::BeforeReadFile { file_path } => Action::Read(vec![file_path.0]),
-        Hook::BeforeSubmitPrompt {
-            prompt,
-            attachments,
-        } => {
-            let files = attachments.into_iter().flatten();
-            let paths = files.flat_map(|file| [file.file_path.0, file.other_spelling.0]);
-            tools::slash_prompt(prompt, paths.collect())
+    Ok(match event.name.as_str() {
+        "preToolUse" if arguments.get().starts_with('{') => before_tool(event, arguments)?,
+        "postToolUse" if event.tool == "Shell" => tools::ran(arguments),
+        "beforeShellExecution" => Action::Run(payload.get("command")?),
+        "beforeReadFile" => Action::Read(vec![payload.get("file_path")?]),
+        "beforeSubmitPrompt" => {
+            let files = payload.get::<Vec<Payload>>("attachments")?.into_iter();
+            let paths = files.flat_map(|file| [file.label("file_path"), file.label("filePath")]);
+            tools::slash_prompt(payload.get("prompt")?, paths.collect())
         }
-        Hook::SessionStart => Action::Start {
-            is_new_process: true,
-        },
-        Hook::PreToolUse | Hook::PostToolUse | Hook::Other => Action::Nothing,
+        "sessionStart" => Action::Start { is_new_process: true },
+        _ => Action::Nothing,
     })
 }
 
 fn before_tool(event: &mut Event, arguments: &RawValue) -> Result<Action> {
-    let tool = event.tool.as_str();
-    let other = tool.trim_start_matches("MCP:");
-    if !matches!(
-        tool,
-        "Shell" | "Read" | "Write" | "Edit" | "StrReplace" | "Delete"
-    ) {
-        return Ok(tools::other(other, arguments));
-    }
     let given: Arguments = parse(arguments)?;
     let path = given.path.unwrap_or(given.file_path);
-    Ok(match (tool, given.content, given.old_string) {
+    match (event.tool.as_str(), given.content, given.old_string) {
         ("Shell", ..) => tools::run_in(event, given.working_directory, given.command),
-        ("Read", ..) => Action::Read(vec![path.0]),
+        ("Read", ..) => tools::read(path),
         ("Write", Some(content), _) => tools::change(path, Edit::Whole(content)),
         ("Write" | "Edit" | "StrReplace", _, Some(old)) => {
-            tools::replace(path, old, given.new_string, given.replace_all)
+            tools::replace(path, [old, given.new_string, given.replace_all])
         }
         ("Write" | "Delete", ..) => tools::change(path, Edit::Unknown(given.contents)),
-        _ => tools::other(other, arguments),
-    })
+        (tool, ..) => Ok(tools::other(tool.trim_start_matches("MCP:"), arguments)),
+    }
 }
 
 #[derive(Serialize)]

@@ -8,10 +8,10 @@ use serde_json::value::RawValue;
 
 use super::claude::Reply;
 use super::dialect::{Dialect, Tone};
-use super::payload::{Payload, Text, tool};
+use super::payload::Payload;
 use super::tools;
 use crate::event::{Action, Edit, Event};
-use crate::unparsed::Unparsed;
+use crate::unparsed::{Unparsed, parse};
 
 pub const DIALECT: Dialect = Dialect {
     client: Client::Gemini,
@@ -21,48 +21,18 @@ pub const DIALECT: Dialect = Dialect {
     reply,
 };
 
-#[derive(Deserialize)]
-enum Hook {
-    BeforeTool,
-    AfterTool,
-    BeforeAgent {
-        prompt: Text,
-    },
-    SessionStart {
-        source: Text,
-    },
-    #[serde(other)]
-    Other,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Tool {
-    WriteFile {
-        file_path: Text,
-        content: Unparsed,
-    },
-    Replace {
-        file_path: Text,
-        old_string: Unparsed,
-        new_string: Unparsed,
-        allow_multiple: Unparsed,
-    },
-    RunShellCommand {
-        command: Text,
-        dir_path: Text,
-    },
-    ReadFile {
-        file_path: Text,
-    },
-    ReadManyFiles {
-        include: Option<Vec<String>>,
-    },
-    ActivateSkill {
-        name: Text,
-    },
-    #[serde(other)]
-    Other,
+/// The arguments of the tools that concern us. Each tool has some of them.
+#[derive(Default, Deserialize)]
+struct Arguments {
+    file_path: Unparsed,
+    content: Unparsed,
+    old_string: Unparsed,
+    new_string: Unparsed,
+    allow_multiple: Unparsed,
+    command: Unparsed,
+    dir_path: Unparsed,
+    include: Unparsed,
+    name: Unparsed,
 }
 
 fn is_sender(payload: &Payload) -> bool {
@@ -74,32 +44,28 @@ fn is_sender(payload: &Payload) -> bool {
 
 fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
     let arguments = payload.part("tool_input");
-    Ok(match payload.hook(&event.name)? {
-        Hook::BeforeTool => before_tool(event, arguments)?,
-        Hook::AfterTool if event.tool == "run_shell_command" => tools::ran(arguments),
-        Hook::BeforeAgent { prompt } => tools::slash_prompt(prompt, Vec::new()),
-        Hook::SessionStart { source } => Action::Start {
-            is_new_process: source.0 == "startup",
+    Ok(match event.name.as_str() {
+        "BeforeTool" => before_tool(event, arguments)?,
+        "AfterTool" if event.tool == "run_shell_command" => tools::ran(arguments),
+        "BeforeAgent" => tools::slash_prompt(payload.get("prompt")?, Vec::new()),
+        "SessionStart" => Action::Start {
+            is_new_process: payload.label("source") == "startup",
         },
-        Hook::AfterTool | Hook::Other => Action::Nothing,
+        _ => Action::Nothing,
     })
 }
 
 fn before_tool(event: &mut Event, arguments: &RawValue) -> Result<Action> {
-    Ok(match tool(&event.tool, arguments)? {
-        Tool::WriteFile { file_path, content } => tools::change(file_path, Edit::Whole(content)),
-        Tool::Replace {
-            file_path,
-            old_string,
-            new_string,
-            allow_multiple,
-        } => tools::replace(file_path, old_string, new_string, allow_multiple),
-        Tool::RunShellCommand { command, dir_path } => tools::run_in(event, dir_path, command),
-        Tool::ReadFile { file_path } => Action::Read(vec![file_path.0]),
-        Tool::ReadManyFiles { include } => include.map_or(Action::Nothing, Action::Read),
-        Tool::ActivateSkill { name } => Action::Load(name.0),
-        Tool::Other => tools::other(&event.tool, arguments),
-    })
+    let given: Arguments = parse(arguments)?;
+    match event.tool.as_str() {
+        "write_file" => tools::change(given.file_path, Edit::Whole(given.content)),
+        "replace" => tools::replace(given.file_path, [given.old_string, given.new_string, given.allow_multiple]),
+        "run_shell_command" => tools::run_in(event, given.dir_path, given.command),
+        "read_file" => tools::read(given.file_path),
+        "read_many_files" => given.include.parse().map(Action::Read),
+        "activate_skill" => given.name.parse().map(Action::Load),
+        tool => Ok(tools::other(tool, arguments)),
+    }
 }
 
 fn reply(event: &str, tone: Tone, text: &str) -> String {

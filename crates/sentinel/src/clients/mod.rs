@@ -1,6 +1,6 @@
 //! Each client's payloads and replies, translated to and from the neutral `Event`. No rule is here.
 //!
-//! A client is one file, with one row in `table`. `gemini` is the shortest to start from.
+//! A client is one file, with one row in `table`. `gemini` is the plainest to start from.
 
 mod claude;
 mod codex;

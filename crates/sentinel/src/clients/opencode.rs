@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::dialect::{Dialect, Tone};
-use super::payload::{Payload, Text, tool};
+use super::payload::Payload;
 use super::{patch, tools};
 use crate::event::{Action, Edit, Event, Prompt};
 use crate::unparsed::{Unparsed, parse};
@@ -21,94 +21,60 @@ pub const DIALECT: Dialect = Dialect {
     reply,
 };
 
-/// A hook's `input` or its `output`. Each hook has some of these.
+/// The arguments of the tools that concern us. Each tool has some of them.
 #[derive(Default, Deserialize)]
-struct Side<'a> {
-    tool: Text,
-    command: Text,
-    #[serde(borrow)]
-    args: Option<&'a RawValue>,
-    parts: Option<Vec<Part>>,
+#[serde(rename_all = "camelCase")]
+struct Arguments {
+    file_path: Unparsed,
+    content: Unparsed,
+    old_string: Unparsed,
+    new_string: Unparsed,
+    replace_all: Unparsed,
+    patch_text: Unparsed,
+    command: Unparsed,
+    workdir: Unparsed,
+    name: Unparsed,
 }
 
 /// A part of a message. The plugin gives an attached file's `path`, in place of its address.
 #[derive(Deserialize)]
 struct Part {
-    text: Text,
+    text: Option<String>,
     path: Option<String>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case", rename_all_fields = "camelCase")]
-enum Tool {
-    Write {
-        file_path: Text,
-        content: Unparsed,
-    },
-    Edit {
-        file_path: Text,
-        old_string: Unparsed,
-        new_string: Unparsed,
-        replace_all: Unparsed,
-    },
-    #[serde(alias = "patch")]
-    ApplyPatch {
-        patch_text: Text,
-    },
-    Bash {
-        command: Text,
-        workdir: Text,
-    },
-    Read {
-        file_path: Text,
-    },
-    Skill {
-        name: Text,
-    },
-    #[serde(other)]
-    Other,
-}
-
 fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
-    let input: Side = parse(payload.part("input"))?;
-    let output: Side = parse(payload.part("output"))?;
-    event.tool = input.tool.0;
+    let input: Payload = payload.get("input")?;
+    let output: Payload = payload.get("output")?;
+    event.tool = input.label("tool");
     Ok(match event.name.as_str() {
-        "tool.execute.before" => before_tool(event, output.args.unwrap_or(RawValue::NULL))?,
-        "tool.execute.after" if event.tool == "bash" => {
-            tools::ran(input.args.unwrap_or(RawValue::NULL))
-        }
-        "command.execute.before" => Action::Load(input.command.0),
+        "tool.execute.before" => before_tool(event, output.part("args"))?,
+        "tool.execute.after" if event.tool == "bash" => tools::ran(input.part("args")),
+        "command.execute.before" => Action::Load(input.get("command")?),
         "chat.message" => {
             let mut prompt = Prompt::default();
-            for part in output.parts.into_iter().flatten() {
-                prompt.text.extend([&part.text.0, "\n"]);
+            for part in output.get::<Vec<Part>>("parts")? {
+                prompt.text.extend(part.text.map(|text| text + "\n"));
                 prompt.attachments.extend(part.path);
             }
             Action::Prompt(prompt)
         }
-        "plugin.start" => Action::Start {
-            is_new_process: true,
-        },
+        "plugin.start" => Action::Start { is_new_process: true },
         _ => Action::Nothing,
     })
 }
 
 fn before_tool(event: &mut Event, arguments: &RawValue) -> Result<Action> {
-    Ok(match tool(&event.tool, arguments)? {
-        Tool::Write { file_path, content } => tools::change(file_path, Edit::Whole(content)),
-        Tool::Edit {
-            file_path,
-            old_string,
-            new_string,
-            replace_all,
-        } => tools::replace(file_path, old_string, new_string, replace_all),
-        Tool::ApplyPatch { patch_text } => patch::read(&patch_text.0),
-        Tool::Bash { command, workdir } => tools::run_in(event, workdir, command),
-        Tool::Read { file_path } => Action::Read(vec![file_path.0]),
-        Tool::Skill { name } => Action::Load(name.0),
-        Tool::Other => tools::other(&event.tool, arguments),
-    })
+    let given: Arguments = parse(arguments)?;
+    match event.tool.as_str() {
+        "write" => tools::change(given.file_path, Edit::Whole(given.content)),
+        "edit" => tools::replace(given.file_path, [given.old_string, given.new_string, given.replace_all]),
+        "apply_patch" | "patch" => Ok(patch::read(&given.patch_text.parse::<String>()?)),
+        "bash" => tools::run_in(event, given.workdir, given.command),
+        "read" => tools::read(given.file_path),
+        "skill" => given.name.parse().map(Action::Load),
+        tool => Ok(tools::other(tool, arguments)),
+    }
 }
 
 #[derive(Serialize)]

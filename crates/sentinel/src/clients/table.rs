@@ -35,7 +35,8 @@ fn dialect(is_wanted: impl Fn(&Dialect) -> bool) -> &'static Dialect {
 
 /// `None` if this is not a JSON object. Otherwise as much of the event as could be read, and whether that is all.
 pub fn parse(bytes: &[u8]) -> Option<(Event, Result<()>)> {
-    let payload = Payload::parse(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes))?;
+    let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
+    let payload: Payload = serde_json::from_slice(bytes).ok()?;
     let sender = dialect(|dialect| (dialect.is_sender)(&payload));
     let started_in = variable("CLAUDE_PROJECT_DIR").map(PathBuf::from);
     let folder = match payload.label("cwd") {
