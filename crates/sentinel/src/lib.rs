@@ -30,6 +30,5 @@ mod skills;
 mod unparsed;
 
 pub use clients::parse;
-pub use places::user_folder;
 pub use program::main;
 pub use skills::listing;

@@ -9,7 +9,6 @@ use checkout::{Finding, Project, Rule, audit, bootstrap_slug};
 use format::RepoPath;
 use gate::Class;
 use serde::Serialize;
-use serde_json::json;
 use system::{real_path, variable};
 
 use crate::answer::Warning;
@@ -109,7 +108,7 @@ pub(crate) fn announce(
         proposal: variable(TRIED_PROPOSAL),
         is_shadow_load: is_load && is_tried(slug),
     };
-    audit::record(Some(&project.site), "skill_try_used", json!(used))?;
+    audit::record(Some(&project.site), "skill_try_used", used)?;
     // A command is tried by its own name, which is not that of its file.
     let variable = opener(project, finding).unwrap_or(TRY);
     let slug = visible(slug);
@@ -144,7 +143,7 @@ pub(crate) fn may_write(Governed { site, path, class }: &Governed) -> Result<boo
                 env_set: true,
                 path,
             };
-            audit::record(Some(site), "skill_bootstrap_used", json!(used)).map(|()| true)
+            audit::record(Some(site), "skill_bootstrap_used", used).map(|()| true)
         }
         _ => Ok(false),
     }

@@ -37,7 +37,7 @@ pub fn main() -> ExitCode {
     ExitCode::SUCCESS
 }
 
-/// Hooks that are committed in users' repositories look for their client's name here.
+/// Hooks that 0.3 registered, and that users have committed, look for their client's name here.
 fn usage() -> String {
     let clients = Client::ALL.map(Client::name).join(", ");
     let usage = "A client runs this program with an event on standard input; `skill-patch init` registers it.";

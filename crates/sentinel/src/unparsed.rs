@@ -29,6 +29,7 @@ impl Unparsed {
 pub fn parse<'a, T: Deserialize<'a> + Default>(json: &'a RawValue) -> Result<T> {
     let parsed = serde_json::from_str::<Option<T>>(json.get());
     parsed.map(Option::unwrap_or_default).map_err(|error| {
-        Error::refused(format!("a part of this call cannot be read: {error}")).help("send it as plain text")
+        Error::refused(format!("a part of this call cannot be read: {error}"))
+            .help("send it as plain text")
     })
 }

@@ -76,13 +76,19 @@ fn is_shell(tool: &str) -> bool {
 
 fn before_tool(tool: &str, arguments: &RawValue) -> Result<Action> {
     // An MCP tool is called `mcp__SERVER__NAME`.
-    if let Some((_, name)) = tool.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) {
+    if let Some((_, name)) = tool
+        .strip_prefix("mcp__")
+        .and_then(|rest| rest.split_once("__"))
+    {
         return Ok(tools::other(name, arguments));
     }
     let given: Arguments = parse(arguments)?;
     match tool {
         "Write" => tools::change(given.file_path, Edit::Whole(given.content)),
-        "Edit" => tools::replace(given.file_path, [given.old_string, given.new_string, given.replace_all]),
+        "Edit" => tools::replace(
+            given.file_path,
+            [given.old_string, given.new_string, given.replace_all],
+        ),
         "MultiEdit" => {
             let edits: Vec<Arguments> = given.edits.parse()?;
             let edits = edits.into_iter().map(|edit| Replacement {

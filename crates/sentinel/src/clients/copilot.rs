@@ -58,8 +58,12 @@ fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
             }
         }
         "pretooluse" => before_tool(&tool, arguments)?,
-        "posttooluse" | "posttoolusefailure" if matches!(&*tool, "bash" | "powershell") => tools::ran(arguments),
-        "userpromptsubmit" | "userpromptsubmitted" => Action::Prompt(prompt(payload.get("prompt")?)),
+        "posttooluse" | "posttoolusefailure" if matches!(&*tool, "bash" | "powershell") => {
+            tools::ran(arguments)
+        }
+        "userpromptsubmit" | "userpromptsubmitted" => {
+            Action::Prompt(prompt(payload.get("prompt")?))
+        }
         "sessionstart" => Action::Start {
             is_new_process: true,
         },
@@ -80,7 +84,10 @@ fn before_tool(tool: &str, arguments: &RawValue) -> Result<Action> {
     let given: Arguments = parse(arguments)?;
     match tool {
         "create" | "write" => tools::change(given.path, Edit::Whole(given.file_text)),
-        "edit" => tools::replace(given.path, [given.old_str, given.new_str, given.replace_all]),
+        "edit" => tools::replace(
+            given.path,
+            [given.old_str, given.new_str, given.replace_all],
+        ),
         "apply_patch" => Ok(patch::read(&given.input.parse::<String>()?)),
         "bash" => given.command.parse().map(Action::Run),
         "powershell" => tools::powershell(given.command),

@@ -53,7 +53,9 @@ fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
             let paths = files.flat_map(|file| [file.label("file_path"), file.label("filePath")]);
             tools::slash_prompt(payload.get("prompt")?, paths.collect())
         }
-        "sessionStart" => Action::Start { is_new_process: true },
+        "sessionStart" => Action::Start {
+            is_new_process: true,
+        },
         _ => Action::Nothing,
     })
 }

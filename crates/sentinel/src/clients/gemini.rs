@@ -59,7 +59,10 @@ fn before_tool(event: &mut Event, arguments: &RawValue) -> Result<Action> {
     let given: Arguments = parse(arguments)?;
     match event.tool.as_str() {
         "write_file" => tools::change(given.file_path, Edit::Whole(given.content)),
-        "replace" => tools::replace(given.file_path, [given.old_string, given.new_string, given.allow_multiple]),
+        "replace" => tools::replace(
+            given.file_path,
+            [given.old_string, given.new_string, given.allow_multiple],
+        ),
         "run_shell_command" => tools::run_in(event, given.dir_path, given.command),
         "read_file" => tools::read(given.file_path),
         "read_many_files" => given.include.parse().map(Action::Read),

@@ -59,7 +59,9 @@ fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
             }
             Action::Prompt(prompt)
         }
-        "plugin.start" => Action::Start { is_new_process: true },
+        "plugin.start" => Action::Start {
+            is_new_process: true,
+        },
         _ => Action::Nothing,
     })
 }
@@ -68,7 +70,10 @@ fn before_tool(event: &mut Event, arguments: &RawValue) -> Result<Action> {
     let given: Arguments = parse(arguments)?;
     match event.tool.as_str() {
         "write" => tools::change(given.file_path, Edit::Whole(given.content)),
-        "edit" => tools::replace(given.file_path, [given.old_string, given.new_string, given.replace_all]),
+        "edit" => tools::replace(
+            given.file_path,
+            [given.old_string, given.new_string, given.replace_all],
+        ),
         "apply_patch" | "patch" => Ok(patch::read(&given.patch_text.parse::<String>()?)),
         "bash" => tools::run_in(event, given.workdir, given.command),
         "read" => tools::read(given.file_path),

@@ -7,13 +7,13 @@ use std::path::Path;
 use base::error::Error;
 use base::text::compact_json;
 use checkout::{Project, cache};
-use setup::settings::{self, BIN_VARIABLE, LOCAL, SHARED, Settings};
+use setup::settings::{self, BIN_VARIABLE, LOCAL, SHARED, Settings, user_folder};
 use system::real_path;
 
 use crate::answer::{Answer, Stop};
 use crate::event::Event;
 use crate::guard;
-use crate::places::{own_folders, user_folder};
+use crate::places::own_folders;
 use crate::session::{Fact, Session};
 
 /// A reload takes in every skill, whichever file set it off.

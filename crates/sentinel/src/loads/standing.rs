@@ -11,12 +11,13 @@ use checkout::{Finding, Project, Rule};
 use format::clients::{Client, lies_in};
 use format::{Digest, RepoPath};
 use gate::{Snapshot, skills_root};
+use setup::settings::user_folder;
 use system::{disk, real_path};
 
 use super::by_path::mentioned;
 use crate::answer::{Check, Stop};
 use crate::opened;
-use crate::places::{own_folders, tidy, user_folder};
+use crate::places::{own_folders, tidy};
 use crate::session::{Fact, Session};
 use crate::skills::definitions::{files_below, is_plugin, text_at};
 use crate::skills::{Inspection, concerns, listed_part};

@@ -11,13 +11,6 @@ use system::{disk, real_path, variable};
 
 use crate::event::Event;
 
-/// The user's own `.claude`.
-pub fn user_folder() -> Option<PathBuf> {
-    variable("CLAUDE_CONFIG_DIR")
-        .map(PathBuf::from)
-        .or_else(|| Some(Path::new(&variable("HOME")?).join(".claude")))
-}
-
 /// Where the client is now, and where it started.
 pub fn own_folders(event: &Event) -> Vec<PathBuf> {
     let started = event

@@ -11,10 +11,11 @@ use format::{Mode, RepoPath, RepoPathBuf};
 use gate::{Class, skills_root};
 use git::Site;
 use setup::others::{self, Registration};
+use setup::settings::user_folder;
 use setup::{blocks, lefthook};
 use system::real_path;
 
-use super::folders::{own_sites, site_around, user_folder};
+use super::folders::{own_sites, site_around};
 use crate::event::Event;
 
 /// A file that an agent may not write freely.

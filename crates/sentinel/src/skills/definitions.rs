@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use base::{frontmatter, limits};
 use format::SKILL_FILE;
 use serde::Deserialize;
+use setup::settings::user_folder;
 use system::disk;
 
 use crate::event::Event;
-use crate::places::{all_folders, user_folder};
+use crate::places::all_folders;
 
 /// Past this many entries, a search of some folders stops. Links can lead in circles.
 const MOST_ENTRIES: usize = 100_000;

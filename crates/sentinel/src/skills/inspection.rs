@@ -6,12 +6,13 @@ use base::error::Result;
 use checkout::{Finding, Project, ProtectedPaths, Rule};
 use format::clients::Client;
 use format::{RepoPath, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER, Unit};
+use setup::settings::user_folder;
 use system::disk;
 
 use super::definitions::{files_below, plugin_name};
 use super::unapproved::{Unapproved, hiding};
 use crate::event::Event;
-use crate::places::{own_sites, user_folder};
+use crate::places::own_sites;
 
 /// What is wrong in a work tree.
 pub struct Inspection {

@@ -11,11 +11,11 @@ use checkout::{Finding, Project, Rule};
 use format::clients::{Client, lies_in};
 use format::{RepoPath, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER, Unit};
 use gate::{Snapshot, skills_root};
+use setup::settings::user_folder;
 use system::{disk, real_path};
 
 use super::definitions::text_at;
 use crate::opened;
-use crate::places::user_folder;
 
 /// A skill that the client could load, and that is not approved.
 pub struct Unapproved {
