@@ -6,11 +6,13 @@ use std::time::Duration;
 
 use base::error::Result;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Bober, read_json};
+pub use crate::folder::FILE;
+use crate::folder::{Bober, read_json};
 
-pub const FILE: &str = "bober.config.json";
+/// The one setting that lets a risky step run without an approval.
 pub const ESCAPE_HATCH: &str = "allowAutopilotRiskyActions";
 
 /// The settings of runbooks and the pipeline.
@@ -28,12 +30,13 @@ pub struct Config {
     pub commands: BTreeMap<String, Option<String>>,
 }
 
+/// What the agents are told of the project.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Project {
     pub name: Option<String>,
     pub mode: Option<String>,
-    /// What `mode` was once called.
+    /// Some settings give the mode under this name.
     r#type: Option<String>,
     pub preset: Option<String>,
 }
@@ -78,6 +81,7 @@ pub struct Strategy {
     pub config: Value,
 }
 
+/// Whether several evaluators judge a sprint, each through a lens of its own.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Panel {
@@ -86,6 +90,7 @@ pub struct Panel {
     pub max_concurrent: Option<u16>,
 }
 
+/// How many sprints a plan may have, and how large each is to be.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Sprint {
@@ -93,6 +98,7 @@ pub struct Sprint {
     pub sprint_size: Option<String>,
 }
 
+/// How a run goes, and how its checkpoints are answered. Runbooks read this section too.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Pipeline {
@@ -122,6 +128,10 @@ pub fn is(setting: Option<&String>, value: &str) -> bool {
     setting.is_some_and(|setting| setting.eq_ignore_ascii_case(value))
 }
 
+fn read_settings<T: Default + DeserializeOwned>(bober: &Bober) -> Result<T> {
+    Config::path(bober).map_or_else(|| Ok(T::default()), |path| read_json(&path))
+}
+
 impl Config {
     pub fn path(bober: &Bober) -> Option<PathBuf> {
         [bober.root.join(FILE), bober.path("config.json")]
@@ -130,15 +140,12 @@ impl Config {
     }
 
     pub fn load(bober: &Bober) -> Result<Self> {
-        Self::path(bober).map_or_else(|| Ok(Self::default()), |path| read_json(&path))
+        read_settings(bober)
     }
 
     /// Only the section that a runbook needs, so that a fault in another does not hold up an incident.
     pub fn load_checkpoints(bober: &Bober) -> Result<Self> {
-        let Checkpoints { pipeline } = Self::path(bober)
-            .map(|path| read_json(&path))
-            .transpose()?
-            .unwrap_or_default();
+        let Checkpoints { pipeline } = read_settings(bober)?;
         Ok(Self {
             pipeline,
             ..Self::default()
@@ -146,10 +153,8 @@ impl Config {
     }
 
     pub fn is_brownfield(&self) -> bool {
-        is(
-            self.project.mode.as_ref().or(self.project.r#type.as_ref()),
-            "brownfield",
-        )
+        let mode = self.project.mode.as_ref();
+        is(mode.or(self.project.r#type.as_ref()), "brownfield")
     }
 
     pub fn mode(&self) -> &'static str {
@@ -169,17 +174,9 @@ impl Config {
 
     /// Whether a checkpoint is set to this mechanism.
     pub fn uses(&self, checkpoint: &str, mechanism: &str) -> bool {
-        let Pipeline {
-            checkpoint_overrides,
-            checkpoint_mechanism,
-            ..
-        } = &self.pipeline;
-        is(
-            checkpoint_overrides
-                .get(checkpoint)
-                .or(checkpoint_mechanism.as_ref()),
-            mechanism,
-        )
+        let own = self.pipeline.checkpoint_overrides.get(checkpoint);
+        let general = self.pipeline.checkpoint_mechanism.as_ref();
+        is(own.or(general), mechanism)
     }
 
     pub fn approval_timeout(&self, seconds: Option<u64>) -> Duration {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 /// What came from the keyboard while we waited.
-pub enum Typed {
+pub(crate) enum Typed {
     Nothing,
     Line(String),
     End,
@@ -14,15 +14,13 @@ pub enum Typed {
 
 /// A pipe or a file is never a person. Nor is a terminal that we are in the background of: reading it would stop us.
 pub fn is_attended() -> bool {
-    let is_behind = || {
-        rustix::termios::tcgetpgrp(std::io::stdin())
-            .is_ok_and(|it| it != rustix::process::getpgrp())
-    };
-    std::io::stdin().is_terminal() && !is_behind()
+    let in_front = rustix::termios::tcgetpgrp(std::io::stdin());
+    let is_behind = in_front.is_ok_and(|group| group != rustix::process::getpgrp());
+    std::io::stdin().is_terminal() && !is_behind
 }
 
 /// A terminal hands over one line for each read.
-pub fn read(wait: Duration) -> Typed {
+pub(crate) fn read(wait: Duration) -> Typed {
     let stdin = std::io::stdin();
     let mut line = [0; 4096];
     let wait = Timespec {
@@ -40,5 +38,6 @@ pub fn read(wait: Duration) -> Typed {
 
 /// What was typed before a question was shown is no answer to it.
 pub fn forget() {
+    // This fails only without a terminal, where nothing is read either.
     let _ = rustix::termios::tcflush(std::io::stdin(), rustix::termios::QueueSelector::IFlush);
 }

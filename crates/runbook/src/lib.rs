@@ -1,39 +1,18 @@
 //! `skill-runbook`: runbooks whose checks and gates are enforced by code.
+//!
+//! `conditions` and `reading` turn a text into steps, `run` carries those out, and `commands` holds the arguments.
 
-mod advice;
-mod approval;
-mod bullet;
-mod check;
-mod command;
-mod comparison;
-#[cfg(test)]
-mod comparison_tests;
-mod document;
-mod executor;
-mod expectation;
-mod find;
-mod incident;
-mod outline;
-mod parameters;
-mod perform;
-mod placeholder;
-mod procedure;
-mod quantity;
-mod restraint;
+mod commands;
+mod conditions;
+mod reading;
 mod run;
-mod source;
-#[cfg(test)]
-mod tests;
-mod values;
-mod wait;
-mod wording;
-mod words;
 
 use std::process::ExitCode;
 
+use bober::answers;
 use clap::Parser;
 
-use bober::answers;
+use commands::{check, find};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -51,7 +30,7 @@ enum Command {
     /// Report every problem in a runbook, with its line
     Check(check::Arguments),
     /// Run a runbook's steps, and stop at the first that does not succeed
-    Run(run::Arguments),
+    Run(commands::run::Arguments),
     /// Search the playbooks for a symptom
     Find(find::Arguments),
     #[command(flatten)]
@@ -61,7 +40,7 @@ enum Command {
 pub fn main() -> ExitCode {
     bober::exit(match Command::parse() {
         Command::Check(arguments) => check::run(&arguments),
-        Command::Run(arguments) => run::run(&arguments),
+        Command::Run(arguments) => commands::run::run(&arguments),
         Command::Find(arguments) => find::run(&arguments),
         Command::Answer(command) => answers::run(&command, "skill-runbook"),
     })
