@@ -33,26 +33,11 @@ pub fn makes(file: &str) -> String {
     )
 }
 
-/// Has three replicas. After a change, the first look finds the pods still starting.
-const KUBECTL: &str = r#"#!/bin/sh
-ready() { if rm starting 2>/dev/null; then echo 1; else cat replicas; fi; }
-case "$1 $2" in
-  'scale deployment') echo "${4#*=}" > replicas; touch starting; echo "$*" >> changes ;;
-  'rollout undo') touch starting; echo "$*" >> changes ;;
-  'rollout history') echo 'REVISION  CHANGE-CAUSE' ;;
-  'rollout status') if [ "$(ready)" = 1 ]; then echo Waiting; else echo 'successfully rolled out'; fi ;;
-  'get pods') jq -n "{items: [range($(ready)) | {status: {phase: \"Running\"}}]}" ;;
-  'get deployment') jq -n "{spec: {replicas: $(cat replicas)}, status: {readyReplicas: $(ready)},
-    metadata: {annotations: {\"deployment.kubernetes.io/revision\": \"7\"}}}" ;;
-  *) exit 1 ;;
-esac
-"#;
-
 impl World {
-    /// With a stand-in for kubectl in `bin`.
+    /// With a stand-in for kubectl in `bin`, and three replicas.
     pub fn with_a_cluster() -> Self {
         let world = Self::empty();
-        world.write("bin/kubectl", KUBECTL);
+        world.write("bin/kubectl", include_str!("kubectl.sh"));
         world.ok("chmod +x bin/kubectl; echo 3 > replicas");
         world
     }

@@ -41,10 +41,8 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let folder = shown.unwrap_or(&folder);
     let query = arguments.symptom.join(" ");
     let mut matches = Vec::new();
-    for name in disk::names_in(folder)
-        .iter()
-        .filter(|name| is_playbook(name))
-    {
+    let names = disk::names_in(folder);
+    for name in names.iter().filter(|name| is_playbook(name)) {
         match best_match(&folder.join(name), &query) {
             Ok(found) => matches.extend(found),
             Err(error) => terminal::warn(&error),

@@ -28,12 +28,12 @@ pub enum Kind {
 }
 
 impl Bullet {
-    pub fn new(line: usize, text: String, kind: Kind) -> Self {
+    pub fn prose(line: usize, text: &str) -> Self {
         Self {
             line,
-            text,
+            text: text.to_owned(),
             details: Vec::new(),
-            kind,
+            kind: Kind::Prose,
         }
     }
 

@@ -3,7 +3,7 @@
 use base::{frontmatter, text};
 
 use super::bullet::Bullet;
-use super::outline::{self, Draft, Field, KEYS, Section, letters};
+use super::outline::{self, Field, KEYS, Section, letters};
 use super::parameters::{self, Parameters};
 use super::problems::Problems;
 use super::step::Step;
@@ -66,15 +66,8 @@ fn read_header(header: &str, first_line: usize, problems: &mut Problems) -> Runb
     let parameters = parameters::declared(&declarations, problems);
     let fields = outline::fields(&others);
     let absent = Field::new(1, "");
-    let keys = [
-        "name",
-        "classification",
-        "prerequisites",
-        "applicablesymptoms",
-    ];
-    let [name, class, prerequisites, symptoms] = keys
-        .map(|key| fields.iter().find(|field| field.key == key))
-        .map(|found| found.unwrap_or(&absent));
+    let name = find(&fields, "name").unwrap_or(&absent);
+    let class = find(&fields, "classification").unwrap_or(&absent);
     if name.word().is_empty() || bober::stem(name.word()) != name.word() {
         let help = "give it one of letters, digits and hyphens, like `name: disk-full`";
         problems.error(name.line, "the runbook has no usable name", help);
@@ -87,11 +80,15 @@ fn read_header(header: &str, first_line: usize, problems: &mut Problems) -> Runb
     Runbook {
         name: name.word().to_owned(),
         classification,
-        prerequisites: items_of(prerequisites),
-        symptoms: items_of(symptoms),
+        prerequisites: find(&fields, "prerequisites").map_or(Vec::new(), items_of),
+        symptoms: find(&fields, "applicableSymptoms").map_or(Vec::new(), items_of),
         parameters,
         steps: Vec::new(),
     }
+}
+
+fn find<'a>(fields: &'a [Field], key: &str) -> Option<&'a Field> {
+    fields.iter().find(|field| field.key == letters(key))
 }
 
 /// A list in the frontmatter. A value that is no YAML list is one item.
@@ -200,10 +197,10 @@ impl StepFields<'_> {
     fn bullets(&mut self, field: Field) -> Vec<Bullet> {
         let word = field.word().to_lowercase();
         let is_none = matches!(word.as_str(), "" | "none" | "n/a" | "[]") || word.starts_with('#');
-        let inline = (!is_none).then(|| Draft::new(field.line, &field.value));
+        let inline = (!is_none).then(|| Bullet::prose(field.line, &field.value));
         let mut list = Vec::new();
-        for draft in inline.into_iter().chain(field.bullets) {
-            let bullets = wording::read(draft, self.names, self.problems);
+        for written in inline.into_iter().chain(field.bullets) {
+            let bullets = wording::read(written, self.names, self.problems);
             self.names.extend(bullets.iter().filter_map(Bullet::keeps));
             list.extend(bullets);
         }
@@ -215,12 +212,9 @@ impl StepFields<'_> {
         let known = KEYS.map(letters);
         for field in &self.unread {
             let nearest = text::nearest(&field.key, known.iter().map(String::as_str));
-            match KEYS
-                .iter()
-                .find(|key| nearest == Some(letters(key).as_str()))
-            {
+            match known.iter().position(|key| nearest == Some(key.as_str())) {
                 Some(meant) => {
-                    let help = format!("write `{meant}:`");
+                    let help = format!("write `{}:`", KEYS[meant]);
                     self.problems.error(field.line, "this key is unknown", help);
                 }
                 None => refuse_bullets(field, self.problems),

@@ -2,6 +2,7 @@
 //!
 //! Its lists look like YAML and are not: real ones nest, branch and hold colons.
 
+use super::bullet::Bullet;
 use super::problems::Problems;
 
 /// The keys of a step, as the specification writes them.
@@ -36,14 +37,8 @@ pub struct Field {
     pub value: String,
     /// The whole line.
     pub text: String,
-    pub bullets: Vec<Draft>,
-}
-
-/// A bullet's text, with that of the bullets nested under it.
-pub struct Draft {
-    pub line: usize,
-    pub text: String,
-    pub details: Vec<String>,
+    /// Each is prose until its words are read.
+    pub bullets: Vec<Bullet>,
 }
 
 impl Field {
@@ -59,16 +54,6 @@ impl Field {
     pub fn word(&self) -> &str {
         let end = self.value.find(" #").unwrap_or(self.value.len());
         self.value[..end].trim().trim_matches(['"', '\'', '`'])
-    }
-}
-
-impl Draft {
-    pub fn new(line: usize, text: &str) -> Self {
-        Self {
-            line,
-            text: text.to_owned(),
-            details: Vec::new(),
-        }
     }
 }
 
@@ -242,7 +227,7 @@ pub fn fields(lines: &[Line]) -> Vec<Field> {
             (Some(text), ..) => {
                 margin = indent;
                 let mut field = fields.pop().unwrap_or_else(|| Field::new(line, ""));
-                field.bullets.push(Draft::new(line, text));
+                field.bullets.push(Bullet::prose(line, text));
                 fields.push(field);
             }
             (_, Some((key, value)), _) if may_be_key => fields.push(Field {

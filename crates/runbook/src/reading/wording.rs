@@ -6,7 +6,6 @@ use regex_lite::Regex;
 
 use super::bullet::{Bullet, Kind};
 use super::command::Command;
-use super::outline::Draft;
 use super::problems::Problems;
 use crate::conditions::errors::Unclear;
 use crate::conditions::expectation::Expectation;
@@ -18,41 +17,37 @@ pub const FOR_A_PERSON: &str = "(description only)";
 
 static PROGRAM: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-i)^[a-z0-9_./][\w./+-]*(?: |$)"));
 
-/// What is nested under a command follows it as prose, so that a person is asked about it.
-pub fn read(draft: Draft, names: &Names, problems: &mut Problems) -> Vec<Bullet> {
-    let line = draft.line;
-    let Some(command) = plain_command(&draft.text, names) else {
-        let kind = kind_of(&draft, names, problems);
-        let mut bullet = Bullet::new(line, draft.text, kind);
-        bullet.details = draft.details;
+/// Gives a bullet its kind. What is nested under a command follows it as prose, so that a person is asked about it.
+pub fn read(mut bullet: Bullet, names: &Names, problems: &mut Problems) -> Vec<Bullet> {
+    let Some(command) = plain_command(&bullet.text, names) else {
+        bullet.kind = kind_of(&bullet, names, problems);
         return vec![bullet];
     };
-    let mut nested = draft.details.iter();
+    bullet.kind = Kind::Command(command);
+    let (line, details) = (bullet.line, std::mem::take(&mut bullet.details));
+    let mut nested = details.iter();
     if nested.any(|detail| plain_command(detail, names).is_some()) {
         let message = "a command is nested under this one, and would not run";
         problems.error(line, message, "indent the two alike");
-    } else if resembles_sentence(&draft.text) {
+    } else if resembles_sentence(&bullet.text) {
         let message = "this looks like a sentence but is a command, which bash will run";
         let help = "if a person is to confirm it, word it without `— value is`";
         problems.warning(line, message, help);
     }
-    let mut bullets = vec![Bullet::new(line, draft.text, Kind::Command(command))];
-    for detail in draft.details {
-        bullets.push(Bullet::new(line, detail, Kind::Prose));
-    }
-    bullets
+    let prose = details.iter().map(|detail| Bullet::prose(line, detail));
+    [bullet].into_iter().chain(prose).collect()
 }
 
 /// The kind of a bullet that is no plain command. One with nested bullets is a person's as a whole.
-fn kind_of(draft: &Draft, names: &Names, problems: &mut Problems) -> Kind {
+fn kind_of(bullet: &Bullet, names: &Names, problems: &mut Problems) -> Kind {
     const MISTAKABLE: &str = "this looks like a command but is prose, which a person must confirm";
     const FORMS: &str = "to have it run, write - `COMMAND`, or - `COMMAND` — value is X, or - `COMMAND` — value < 5 within 2 minutes";
-    let (line, text) = (draft.line, draft.text.as_str());
+    let (line, text) = (bullet.line, bullet.text.as_str());
     if text.is_empty() {
         problems.error(line, "this bullet is empty", "fill it in, or remove it");
     }
     match worded_command(text, names) {
-        Some(Ok(command)) if draft.details.is_empty() => return Kind::Command(command),
+        Some(Ok(command)) if bullet.details.is_empty() => return Kind::Command(command),
         Some(Ok(_)) => {
             problems.warning(line, MISTAKABLE, "to have it run, nest no bullets under it")
         }
@@ -64,7 +59,7 @@ fn kind_of(draft: &Draft, names: &Names, problems: &mut Problems) -> Kind {
         None => {}
     }
     match Delay::read(text) {
-        _ if !draft.details.is_empty() => Kind::Prose,
+        _ if !bullet.details.is_empty() => Kind::Prose,
         Some(delay) => Kind::Delay(delay),
         None => bare_command(text, names).map_or(Kind::Prose, Kind::Offer),
     }

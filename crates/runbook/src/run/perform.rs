@@ -221,8 +221,9 @@ impl Attempt<'_> {
 
 /// A command as a list of its own.
 fn alone(command: &Command) -> [Bullet; 1] {
-    let kind = Kind::Command(command.clone());
-    [Bullet::new(0, String::new(), kind)]
+    let mut bullet = Bullet::prose(0, &command.script);
+    bullet.kind = Kind::Command(command.clone());
+    [bullet]
 }
 
 /// The commands of a precondition. A delay between two stays, since the second may measure what changed in it.

@@ -11,19 +11,8 @@ fn example(name: &str, [normal, during, after]: [&str; 3]) -> (World, Run) {
     let text =
         std::fs::read_to_string(source().join(format!("examples/runbooks/{name}.md"))).unwrap();
     world.write("book.md", text.replace("minutes", "seconds"));
-    world.write(
-        "bin/curl",
-        format!(
-            r#"#!/bin/sh
-case "$*" in
-  *cpu*) value=0.93 ;;
-  *offset*) value={normal} ;;
-  *) if [ -e changes ]; then value={after}; else value={during}; fi ;;
-esac
-echo "{{\"data\": {{\"result\": [{{\"value\": [1, \"$value\"]}}]}}}}"
-"#
-        ),
-    );
+    world.write("bin/curl", include_str!("curl.sh"));
+    world.write("metrics", format!("{normal} {during} {after}\n"));
     world
         .ok("chmod +x bin/curl; skill-runbook check book.md")
         .never("warning")

@@ -79,6 +79,36 @@ fn an_approval_holds_for_what_was_shown_in_that_run() {
 }
 
 #[test]
+fn a_file_that_is_no_answer_leaves_the_checkpoint_open() {
+    let world = World::with_runbook(&[makes("a")]);
+    let reject = "echo {} > .bober/approvals/$id.approved.json; skill-runbook reject $id --feedback 'not today'";
+    world.answering(RUN, &[reject]).exits(1).says("not today");
+    assert!(!world.has("a"));
+}
+
+#[test]
+fn agent_bobers_answers_count_and_its_requests_can_be_answered() {
+    let world = World::with_runbook(&[makes("a")]);
+    world.write("yes", json!({"approverId": "ada"}).to_string());
+    world.write("no", json!({"feedback": null}).to_string());
+    world
+        .answering(RUN, &["mv no .bober/approvals/$id.rejected.json"])
+        .exits(1)
+        .says("the answer was no");
+    world
+        .answering(RUN, &["mv yes .bober/approvals/$id.approved.json"])
+        .exits(0)
+        .says("approved (ada)");
+
+    let request = json!({"artifact": {"type": "plan", "path": "plan.md"}, "prompt": "Go on?"});
+    world.write(".bober/approvals/plan.pending.json", request.to_string());
+    let listed = world.ok("skill-runbook pending --json").json();
+    assert_eq!(listed[0]["artifact"]["path"], "plan.md");
+    world.ok("skill-runbook approve plan").says("Go on?");
+    assert!(world.has(".bober/approvals/plan.approved.json"));
+}
+
+#[test]
 fn no_terminal_autopilot_and_noop_never_mean_yes() {
     let world = World::with_runbook(&[makes("a").replace("risky", "safe")]);
     for pipeline in [
