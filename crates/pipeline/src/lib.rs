@@ -1,50 +1,32 @@
-//! `skill-pipeline`: a program that keeps track of a long run, and calls agents to plan, build and evaluate.
+//! `skill-pipeline`: a program that keeps track of a long run, and calls agents to plan, build and
+//! evaluate.
+//!
+//! A folder uses only those above it in this list.
+//!
+//! - `plan` reads the specs and contracts in `.bober`, and puts a plan's sprints in order.
+//! - `machine` says what a run does next. It has no I/O.
+//! - `worktree` is the git worktree that a run has to itself.
+//! - `checks` runs the project's checks on one commit.
+//! - `agents` starts one agent in one role.
+//! - `run` holds those together for one command, and takes a task as far as a plan.
+//! - `sprints` takes the steps that the machine asks for.
+//! - `commands` has a file for each command.
 
-mod actions;
-mod activity;
 mod agents;
-mod briefs;
-mod catalog;
-mod checking;
 mod checks;
-mod clarify;
-mod clean_tree;
-mod committed;
-mod definitions;
-mod detect;
-mod documents;
-mod driver;
-mod escalate;
-mod evaluate;
-mod evaluation;
-mod furnish;
-mod ignored;
-mod journal;
-mod lessons;
+mod commands;
+mod json;
 mod machine;
-mod mirror;
-mod outage;
 mod plan;
-mod planning;
-mod prepare;
-mod progress;
-mod redirect;
-mod report;
 mod run;
-mod state;
-mod status;
-mod supervisor;
-#[cfg(test)]
-mod tests;
-mod vetting;
-mod workspace;
+mod sprints;
+mod words;
 mod worktree;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use bober::answers;
+use clap::Parser;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -60,26 +42,25 @@ Examples:
 #[command(name = "skill-pipeline", version, after_help = EXAMPLES)]
 enum Command {
     /// Plan a task or take up a plan, and run its sprints
-    Run(run::Arguments),
+    Run(commands::run::Arguments),
     /// List every spec and its contracts
-    Status(status::Arguments),
+    Status(commands::status::Arguments),
     /// Answer one of the planner's questions
-    Answer(clarify::Arguments),
+    Answer(commands::answer::Arguments),
     #[command(flatten)]
     Checkpoint(answers::Command),
     /// The hook that a run gives its own agents
     #[command(hide = true)]
-    Vet(vetting::Arguments),
+    Vet(commands::vet::Arguments),
 }
 
+/// Runs the command that the program was started with.
 pub fn main() -> ExitCode {
     bober::exit(match Command::parse() {
-        Command::Run(arguments) => run::run(&arguments),
-        Command::Status(arguments) => status::run(&arguments),
-        Command::Answer(arguments) => clarify::run(&arguments),
-        Command::Vet(arguments) => vetting::run(&arguments),
-        Command::Checkpoint(command) => answers::run(&command, PROGRAM),
+        Command::Run(arguments) => commands::run::run(&arguments),
+        Command::Status(arguments) => commands::status::run(&arguments),
+        Command::Answer(arguments) => commands::answer::run(&arguments),
+        Command::Vet(arguments) => commands::vet::run(&arguments),
+        Command::Checkpoint(command) => answers::run(&command, words::PROGRAM),
     })
 }
-
-const PROGRAM: &str = "skill-pipeline";
