@@ -5,21 +5,8 @@ use serde_json::json;
 use crate::support::pipelines::{BRANCH, RUN};
 use crate::support::{World, command_after};
 
-/// All that is the user's: the branch, the other refs, the stash, the index and the files.
-const STATE: &str = r#"state() {
-  git symbolic-ref HEAD; git for-each-ref refs/heads refs/stash | grep -v bober/; git stash list; git ls-files --stage
-  find . -name .git -prune -o -name .bober -prune -o -name .claude -prune -o -type f -exec cksum {} + | sort
-}"#;
-
-/// The user checks that all is as they left it, then edits, stashes, switches, commits and stages.
-const BUSY: &str = r#"(cd "$HOME/project"; . "$HOME/state"
-  state | diff "$HOME/left" - >> "$HOME/damage" || true
-  n=$(($(cat "$HOME/round") + 1)); echo $n > "$HOME/round"
-  echo "stashed $n" >> notes.txt; git stash -q
-  if [ $((n % 2)) = 0 ]; then git switch -q main; else git switch -qc topic-$n; fi
-  echo "committed $n" >> notes.txt; git commit -qm "Mine $n" notes.txt
-  echo $n > staged-$n.md; git add staged-$n.md; echo "edited $n" >> notes.txt; echo $n > diary-$n.md
-  state > "$HOME/left")"#;
+const STATE: &str = include_str!("pipeline_checkout/state.sh");
+const BUSY: &str = include_str!("pipeline_checkout/busy.sh");
 
 #[test]
 fn the_user_edits_commits_and_switches_throughout_a_run_that_is_killed_and_resumed() {
@@ -70,7 +57,7 @@ fn the_user_edits_commits_and_switches_throughout_a_run_that_is_killed_and_resum
 fn a_feature_branch_that_the_user_has_checked_out_is_not_moved() {
     let world = World::with_plan(&[&[], &[1]]);
     world.ok(&format!("{RUN} --sprint 1; git switch -q {BRANCH}; echo mine > mine.txt; git add mine.txt; git commit -qm Mine"));
-    let state = format!("{STATE}; state; git rev-parse HEAD");
+    let state = format!("{STATE}state; git rev-parse HEAD");
     let before = world.ok(&state).out;
     world.ok(RUN).says("goes on from it on bober/the-plan-2");
     assert_eq!(world.ok(&state).out, before);
@@ -147,7 +134,7 @@ fn agents_read_a_copy_of_bober_which_never_reaches_the_branch_or_the_real_one() 
 fn git_is_never_aimed_at_the_checkout() {
     let world = World::with_plan(&[&[]]);
     world.ok("echo mine >> check.sh; git -C .. init -q");
-    let state = format!("{STATE}; state");
+    let state = format!("{STATE}state");
     let before = world.ok(&state).out;
     world
         .run(&format!(

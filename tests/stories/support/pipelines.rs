@@ -7,21 +7,10 @@ use super::World;
 pub const BRANCH: &str = "bober/the-plan";
 pub const RUN: &str = "skill-pipeline run";
 
-/// Notes the call and its prompt, and goes on with the script named after its role. `$N` is the sprint, `$I` the try.
-const AGENT: &str = r#"set -e
-N=${SKILL_PIPELINE_CONTRACT##*-}; I=$SKILL_PIPELINE_ITERATION; role=$SKILL_PIPELINE_ROLE
-cat > "$HOME/prompt-$role-$N.$I"
-echo "$role $N.$I" >> "$HOME/calls"
-work() { echo "$1 $I" > "part$N.txt"; git add "part$N.txt"; git commit -qm "Part $N, try $I"; }
-pass() { echo '{"overallResult": "pass", "passed": true, "summary": "It holds."}'; }
-fail() { printf '{"overallResult": "fail", "passed": false, "summary": "No.", "feedback": "%s", "lesson": "%s"}' "$1" "$1"; }
-. "$HOME/$role"
-"#;
-
 pub fn contract(number: u32, depends_on: &[u32]) -> Value {
     json!({
         "contractId": format!("sprint-plan-{number}"), "specId": "plan", "sprintNumber": number, "status": "proposed",
-        "title": format!("Part {number}"), "dependsOn": depends_on.iter().map(|it| format!("sprint-plan-{it}")).collect::<Vec<_>>(),
+        "title": format!("Part {number}"), "dependsOn": depends_on.iter().map(|other| format!("sprint-plan-{other}")).collect::<Vec<_>>(),
         "successCriteria": [{"criterionId": "sc-1", "description": "The part is good", "required": true}],
     })
 }
@@ -29,7 +18,7 @@ pub fn contract(number: u32, depends_on: &[u32]) -> Value {
 impl World {
     /// Agents that do well, and a check that fails on any part that says `bad`.
     pub fn staffed(self) -> Self {
-        self.write("../agent", AGENT);
+        self.write("../agent", include_str!("agent.sh"));
         self.write("../calls", "");
         self.agent("curator", r#"echo '{"briefing": "Read README.md."}'"#);
         self.agent("generator", "work good; echo '{}'");
