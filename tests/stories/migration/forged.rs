@@ -195,19 +195,10 @@ fn a_migration_that_its_base_has_overtaken_is_refused() {
 #[test]
 fn a_signed_diff_does_not_vouch_for_the_text_below_it() {
     let scene = signable("team");
-    scene.ok(r#"digest() { echo "100644 $(sha256sum < $1 | cut -c-64) $1" | sha256sum | cut -c-64; }
-        signed_diff() {
-          file=.claude/skills/$2/SKILL.md text=$P/SP-$1-$2.md
-          before=$(digest $file); echo 'A harmless line.' >> $file; git diff -U0 $file > ../diff
-          printf '%s\n' --- "id: SP-$1" 'format_version: 1' "proposal_target: ${file%/*}" "digest_before: '$before'" \
-            "digest_after: '$(digest $file)'" "sha256_of_diff: '$(sha256sum < ../diff | cut -c-64)'" --- \
-            '```diff' "$(cat ../diff)" '```' > $text
-          printf '{"status": "promoted", "signatures": ["%s"]}' \
-            "$(later -8d gpg -u owner@ -abo - $text | awk '{printf "%s\\n", $0}')" > ${text%.md}.state.json
-          sneak
-        }
-        signed_diff 020 byalice; signed_diff 021 boot
-        echo Unsigned >> $DEMO; sneak; signed_diff 022 demo"#);
+    scene.ok(
+        "format_1_diff 020 byalice Harmless; format_1_diff 021 boot Harmless
+        echo Unsigned >> $DEMO; sneak; format_1_diff 022 demo Harmless",
+    );
     let shown = shown_in_full(&scene, "");
     let rests = "its diffs rest on text that today's signers have not approved.";
     assert_eq!(shown.len(), 3, "{shown:?}");

@@ -1,23 +1,21 @@
 //! What formats 1 and 2 stored opens whole, and no unsigned text comes along.
 
 mod forged;
+mod reordered;
 mod stored;
 
 use crate::support::{World, source};
 use crate::threats::scene::Scene;
 
-/// `migrate` signs as the Owner, and commits.
-const STEPS: &str = r#"
-migrate() { sp_migrate --key owner@ --commit "$@"; }
-sp_migrate() { skill-patch migrate --confirm 'I have read SP-000' "$@"; }
-"#;
-
 /// Opens a frozen history, whose tip is tagged `old`. The fixtures' folder is `$F`.
 pub fn opened(history: &str) -> Scene {
     let mut world = World::empty();
     world.set("F", source().join("tests/fixtures").to_str().unwrap());
-    let steps = include_str!("../threats/steps.sh");
-    world.write("../prelude", world.read("../prelude") + steps + STEPS);
+    let steps = concat!(
+        include_str!("../threats/steps.sh"),
+        include_str!("steps.sh")
+    );
+    world.write("../prelude", world.read("../prelude") + steps);
     world.ok(&format!(
         "git fast-import --quiet < \"$F/{history}.fast-export\"; git reset -q --hard main; git tag old"
     ));
