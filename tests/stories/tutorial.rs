@@ -217,7 +217,7 @@ fn the_page_on_refusals_runs_as_it_is_written() {
 }
 
 #[test]
-fn a_signature_can_be_checked_as_the_page_on_formats_says() {
+fn a_digest_can_be_worked_out_as_the_page_on_formats_says() {
     check("proposals/README.md", &protected(""));
 }
 

@@ -2,21 +2,24 @@
 
 use base::error::Result;
 use base::text::{count, visible};
-use format::{Content, File, Mode, Record, RepoPath, RepoPathBuf, TRAILER, Unit};
-use gate::Snapshot;
+use checkout::Project;
+use format::{Content, Mode, Paths, Record, RepoPath, TRAILER, Unit};
+use gate::{Entries, Snapshot};
 use ledger::Ids;
+use owner::proposals::Store;
+use owner::staging::Writes;
 
-use crate::retiring::files_beside;
+use crate::draft::{Source, Texts};
+use crate::folder::files_of;
 use crate::review::Review;
 use crate::signed::Signed;
-use crate::{Texts, Writes};
-use owner::proposals::Store;
 
 /// Keeps git from changing the line ends of proposals.
 const ATTRIBUTES: &RepoPath = RepoPath::new(".claude/proposals/.gitattributes");
+const SUBMODULES: &RepoPath = RepoPath::new(".gitmodules");
 
 /// The files that a ceremony's commit must hold, and its message.
-pub(crate) struct Commit {
+pub struct Commit {
     pub files: Writes,
     pub message: String,
 }
@@ -24,60 +27,20 @@ pub(crate) struct Commit {
 impl Commit {
     /// Statements that it needs, and that are not committed yet, come along with their texts.
     pub fn of(signed: &Signed, texts: &Texts, mut files: Writes) -> Result<Self> {
-        let Review {
-            ground,
-            draft,
-            main,
-            ..
-        } = &signed.review;
-        let project = ground.project;
-        let earlier = uncommitted(signed)?;
-        let store = Store::open(project)?;
-        let mut texts = texts.clone();
-        if let super::draft::Source::Root(root) = &draft.source {
-            texts.extend(root.texts.clone());
-        }
-        let mut others = draft.also_committed.clone();
-        others.insert(ATTRIBUTES.to_owned());
-        // The results of evals and panels go with the change that they measured.
-        others.extend(
-            draft
-                .earlier
-                .iter()
-                .flat_map(|draft| files_beside(project, &draft.name)),
-        );
-        for record in &earlier {
-            others.extend(files_beside(project, &record.name()));
-            others.insert(record.name().text_path());
-            for unit in store.changed_by(&record.statement) {
-                if !texts.contains_key(&unit) && ground.verdict.units.contains_key(&unit) {
-                    texts.extend(ground.approved(&unit)?.map(|text| (unit, text)));
-                }
-            }
-        }
-        let head = project.repo.tree_of(project.head)?;
-        if head.has(ATTRIBUTES)? {
-            others.remove(ATTRIBUTES);
-        }
-        let mut held = Content::default();
-        for unit in texts.keys() {
-            let mut entries = project.repo.staged_at(&unit.roots())?;
-            for root in unit.roots() {
-                entries.extend(head.list(root)?);
-            }
-            for (path, entry) in entries.into_iter().filter(|(path, _)| unit.contains(path)) {
-                held.files
-                    .insert(path, File::named_by(entry.mode, format::Digest::ABSENT));
-            }
-        }
+        let review = &signed.review;
+        let ground = &review.ground;
+        let earlier = uncommitted(review)?;
+        let texts = with_earlier_texts(review, texts.clone(), &earlier)?;
+        let held = held_by_git(ground.project, &texts)?;
         let wanted = Content::union(texts.values());
-        if held
-            .files
+
+        let mut others = companions(review, &earlier)?;
+        let mut modes = held
             .values()
-            .chain(wanted.files.values())
-            .any(|file| file.mode == Mode::Submodule)
-        {
-            others.insert(RepoPathBuf::new(".gitmodules"));
+            .map(|entry| entry.mode)
+            .chain(wanted.files.values().map(|file| file.mode));
+        if modes.any(|mode| mode == Mode::Submodule) {
+            others.insert(SUBMODULES.to_owned());
         }
         for path in others {
             if let Some(entry) = ground.files.entry(&path)?
@@ -86,31 +49,20 @@ impl Commit {
                 files.insert(path.clone(), Some(ground.files.file(&path, &entry)?));
             }
         }
-        files.extend(held.files.into_keys().map(|path| (path, None)));
-        files.extend(
-            wanted
-                .files
-                .into_iter()
-                .map(|(path, file)| (path, Some(file))),
-        );
-        let records = earlier.into_iter().chain([&main.record]);
-        let live = records
-            .filter(|record| signed.trust.is_in_force(record.id) && !record.statement.is_root());
-        let trailers =
-            String::from_iter(live.map(|record| format!("{TRAILER}: {}\n", record.statement.diff)));
-        let message = format!("{}\n\n{trailers}", subject(signed));
-        Ok(Self {
-            files,
-            message: format!("{}\n", message.trim_end()),
-        })
+        files.extend(held.into_keys().map(|path| (path, None)));
+        for (path, file) in wanted.files {
+            files.insert(path, Some(file));
+        }
+        let message = message(signed, &earlier);
+        Ok(Self { files, message })
     }
 }
 
 /// The records that a ceremony's own rest on, and that HEAD does not have as they are here.
-fn uncommitted<'s>(signed: &'s Signed) -> Result<Vec<&'s Record>> {
-    let ground = &signed.review.ground;
+fn uncommitted<'r>(review: &'r Review) -> Result<Vec<&'r Record>> {
+    let ground = &review.ground;
     let head = ground.project.repo.tree_of(ground.project.head)?;
-    let mut next = Vec::from_iter(signed.review.parts().map(|part| &part.record));
+    let mut next = Vec::from_iter(review.parts().map(|part| &part.record));
     let mut seen = Ids::from_iter(next.iter().map(|record| record.id));
     let mut found = Vec::new();
     while let Some(Record { statement, .. }) = next.pop() {
@@ -119,14 +71,11 @@ fn uncommitted<'s>(signed: &'s Signed) -> Result<Vec<&'s Record>> {
         if !statement.is_root() {
             named.extend(statement.changes.keys().flat_map(|unit| ground.heads(unit)));
         }
-        for record in named
-            .into_iter()
-            .filter(|id| seen.insert(*id))
-            .filter_map(|id| ground.record(id))
-        {
+        named.retain(|id| seen.insert(*id));
+        for record in ground.records(named) {
             let path = record.name().record_path();
-            if head.entry(&path)? != ground.files.entry(&path)? && !ground.mends.contains_key(&path)
-            {
+            let is_committed = head.entry(&path)? == ground.files.entry(&path)?;
+            if !is_committed && !ground.mends.contains_key(&path) {
                 found.push(record);
                 next.push(record);
             }
@@ -136,21 +85,82 @@ fn uncommitted<'s>(signed: &'s Signed) -> Result<Vec<&'s Record>> {
     Ok(found)
 }
 
+/// Adds the units that a root only lists, and those that the `earlier` records change.
+fn with_earlier_texts(review: &Review, mut texts: Texts, earlier: &[&Record]) -> Result<Texts> {
+    let Review { ground, draft, .. } = review;
+    if matches!(draft.source, Source::Root { .. }) {
+        texts.extend(draft.texts.clone());
+    }
+    let store = Store::open(ground.project)?;
+    for record in earlier {
+        for unit in store.changed_by(&record.statement) {
+            if !texts.contains_key(&unit) && ground.verdict.units.contains_key(&unit) {
+                texts.extend(ground.approved(&unit)?.map(|text| (unit, text)));
+            }
+        }
+    }
+    Ok(texts)
+}
+
+/// What HEAD or the index holds of some units. The commit removes all that their texts lack.
+fn held_by_git(project: &Project, texts: &Texts) -> Result<Entries> {
+    let head = project.repo.tree_of(project.head)?;
+    let mut held = Entries::new();
+    for unit in texts.keys() {
+        let mut entries = project.repo.staged_at(&unit.roots())?;
+        for root in unit.roots() {
+            entries.extend(head.list(root)?);
+        }
+        held.extend(entries.into_iter().filter(|(path, _)| unit.contains(path)));
+    }
+    Ok(held)
+}
+
+/// The files that are committed as the work tree has them.
+fn companions(review: &Review, earlier: &[&Record]) -> Result<Paths> {
+    let project = review.ground.project;
+    let mut paths = review.draft.also_committed.clone();
+    if project.repo.tree_of(project.head)?.has(ATTRIBUTES)? {
+        paths.remove(ATTRIBUTES);
+    } else {
+        paths.insert(ATTRIBUTES.to_owned());
+    }
+    // The results of evals and panels go with the change that they measured.
+    if let Some(draft) = &review.draft.earlier {
+        let files = files_of(project, &draft.name).into_iter();
+        paths.extend(files.filter(|path| *path != draft.name.text_path()));
+    }
+    paths.extend(
+        earlier
+            .iter()
+            .flat_map(|record| files_of(project, &record.name())),
+    );
+    Ok(paths)
+}
+
+/// It has a trailer for each statement that goes live in the commit, but for a root.
+fn message(signed: &Signed, earlier: &[&Record]) -> String {
+    let mut message = format!("{}\n\n", subject(signed));
+    for record in earlier.iter().copied().chain([&signed.review.main.record]) {
+        if signed.trust.is_in_force(record.id) && !record.statement.is_root() {
+            message += &format!("{TRAILER}: {}\n", record.statement.diff);
+        }
+    }
+    format!("{}\n", message.trim_end())
+}
+
 fn subject(signed: &Signed) -> String {
-    let Review { ground, main, .. } = &signed.review;
-    let statement = &main.record.statement;
-    let id = main.proposal.id();
-    let units = Vec::from_iter(main.composed.steps.keys());
-    let first = visible(units.first().copied().map_or("", Unit::slug));
-    let about = match units.len() {
-        0 | 1 => first.into_owned(),
-        all => format!("{first} and {}", count(all - 1, "other")),
-    };
-    let retired = Vec::from_iter(statement.retires.iter().map(|id| ground.title(*id)));
-    match (units.is_empty(), signed.trust.is_in_force(main.record.id)) {
+    let review = &signed.review;
+    let (id, statement, steps) = (review.id(), review.statement(), &review.main.composed.steps);
+    let mut about = visible(steps.keys().next().map_or("", Unit::slug)).into_owned();
+    if steps.len() > 1 {
+        about += &format!(" and {}", count(steps.len() - 1, "other"));
+    }
+    let retired = review.ground.titles(&statement.retires).join(", ");
+    match (steps.is_empty(), signed.is_live()) {
         _ if statement.migrates.is_some() => "Migrate skill-patch to format 3".to_owned(),
         _ if statement.is_root() => "Protect skills with skill-patch".to_owned(),
-        (true, true) if !retired.is_empty() => format!("Retire {} by {id}", retired.join(", ")),
+        (true, true) if !retired.is_empty() => format!("Retire {retired} by {id}"),
         (true, _) => format!("Sign {id}"),
         (false, true) => format!("Promote {id} to {about}"),
         (false, false) => format!("Sign {id} for {about}"),

@@ -1,14 +1,19 @@
 //! What a command hands to the ceremony: new texts, and why.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use base::error::{Error, Result};
 use format::{
-    Content, Digest, Migration, Origin, Paths, Proposal, ProposalId, Record, StatementId, Time,
+    Content, Digest, Migration, Mode, Paths, Proposal, ProposalId, Record, StatementId, Time, Unit,
 };
 use ledger::Ids;
+use owner::staging::Writes;
 
-use crate::{Texts, Writes};
+/// Units, each with its files. One that ends has none.
+pub type Texts = BTreeMap<Unit, Content>;
+
+/// What a review must say beyond the statement: a heading of one word, and the rest of the sentence.
+pub(crate) type Note = (&'static str, String);
 
 /// A change that is to be signed. It holds no statement: the ceremony works that out.
 #[derive(Default)]
@@ -30,8 +35,7 @@ pub struct Draft {
     pub(crate) files: Writes,
     /// Other files to commit as they are.
     pub(crate) also_committed: Paths,
-    /// What the review must say beyond the statement, each under a heading of one word.
-    pub(crate) notes: Vec<(&'static str, String)>,
+    pub(crate) notes: Vec<Note>,
 }
 
 /// Where a draft comes from. That decides what its signer must accept by name.
@@ -48,9 +52,14 @@ pub(crate) enum Source {
     Again(StatementId),
     /// A statement that another signer has signed, and that needs more.
     Countersign(Box<Record>),
-    /// The text before a bad one, or no text at all.
-    Retreat,
-    Root(Box<Root>),
+    /// Only text that was approved as it is, such as the one before a bad one, or no text at all.
+    Approved,
+    /// The first policy, and every unit.
+    Root {
+        /// The units that this names as carried are listed, and the rest are shown in full.
+        migrates: Option<Migration>,
+        waiting: Vec<Follower>,
+    },
 }
 
 /// All that goes into a root.
@@ -60,21 +69,20 @@ pub struct Root {
     /// Every unit.
     pub texts: Texts,
     pub rationale: String,
-    /// The units that this names as carried are listed, and the rest are shown in full.
-    pub migrates: Option<Migration>,
     pub bans: BTreeSet<Digest>,
-    pub waiting: Vec<Carried>,
     /// Other files to write and to commit.
     pub files: Writes,
 }
 
 /// A waiting change that is signed again under a new policy, and keeps its number and its day.
 #[derive(Clone)]
-pub struct Carried {
+pub(crate) struct Follower {
     pub number: ProposalId,
     pub texts: Texts,
     pub ready: Time,
     pub rationale: String,
+    /// The statement that it takes the place of. One of an older format has none.
+    pub earlier: Option<StatementId>,
 }
 
 impl Draft {
@@ -87,14 +95,18 @@ impl Draft {
         }
     }
 
+    /// The first statement of a repository.
     pub fn root(mut root: Root) -> Self {
+        root.texts.insert(Unit::Policy, root.policy);
         Self {
             number: Some(ProposalId::ROOT),
-            rationale: Some(std::mem::take(&mut root.rationale)),
-            bans: std::mem::take(&mut root.bans),
-            files: std::mem::take(&mut root.files),
-            source: Source::Root(Box::new(root)),
-            ..Self::default()
+            bans: root.bans,
+            files: root.files,
+            source: Source::Root {
+                migrates: None,
+                waiting: Vec::new(),
+            },
+            ..Self::of_texts(root.texts, root.rationale)
         }
     }
 
@@ -104,6 +116,7 @@ impl Draft {
         Self { reason, ..self }
     }
 
+    /// Says why, for whoever reads it later.
     pub fn because(self, rationale: impl Into<String>) -> Self {
         let rationale = Some(rationale.into());
         Self { rationale, ..self }
@@ -117,29 +130,40 @@ impl Draft {
         }
     }
 
-    pub(crate) fn words(&self) -> Words {
-        let header = self.earlier.as_ref().map(|proposal| &proposal.header);
-        let rationale = self.rationale.clone();
-        let rationale = rationale.or_else(|| self.earlier.as_ref().map(Proposal::rationale));
-        let lessons = header.map(|header| header.source_lessons.clone());
-        Words {
-            rationale: (rationale.or_else(|| self.reason.clone()))
-                .unwrap_or_else(|| "None given.".to_owned()),
-            archetype: (header.and_then(|header| header.archetype.clone()))
-                .unwrap_or_else(|| "none".to_owned()),
-            source_lessons: (lessons.and_then(|lessons| serde_json::from_value(lessons).ok()))
-                .unwrap_or_default(),
-            origins: Vec::new(),
+    /// The statement whose place it takes.
+    pub(crate) fn again(&self) -> Option<StatementId> {
+        match self.source {
+            Source::Again(id) => Some(id),
+            _ => None,
         }
+    }
+
+    pub(crate) fn rationale(&self) -> String {
+        let earlier = self.earlier.as_ref().map(Proposal::rationale);
+        let given = self.rationale.clone().or(earlier).or(self.reason.clone());
+        given.unwrap_or_else(|| "None given.".to_owned())
+    }
+
+    pub(crate) fn archetype(&self) -> &str {
+        let earlier = self.earlier.as_ref();
+        let stated = earlier.and_then(|earlier| earlier.header.archetype.as_deref());
+        stated.unwrap_or("none")
+    }
+
+    /// A draft that was written by hand may hold anything there. Only a list of names is kept.
+    pub(crate) fn source_lessons(&self) -> Vec<String> {
+        let stated = self
+            .earlier
+            .iter()
+            .map(|earlier| earlier.header.source_lessons.clone());
+        let lists = stated.flat_map(serde_json::from_value::<Vec<String>>);
+        lists.flatten().collect()
     }
 }
 
-/// What a proposal says to its readers, beside its diff.
-pub(crate) struct Words {
-    pub rationale: String,
-    pub archetype: String,
-    pub source_lessons: Vec<String>,
-    pub origins: Vec<Origin>,
+pub(crate) fn has_links(texts: &Texts) -> bool {
+    let mut files = texts.values().flat_map(|text| text.files.values());
+    files.any(|file| file.mode == Mode::Link)
 }
 
 /// A reason on one line, with nothing hidden in it.

@@ -5,15 +5,17 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use base::error::{Error, Result};
+use base::limits::PROPOSAL_BYTES;
 use checkout::Project;
+use chrono::TimeDelta;
 use format::diff::Diff;
-use format::{Content, Digest, Paths, Proposal, Record, StatementId, Unit};
+use format::{Content, Digest, Paths, Policy, Proposal, Record, StatementId, Time, Unit};
 use gate::{Class, Entries, Found, Overlay, Snapshot, Verdict, Violation};
-use ledger::{Flaw, Ids, Trust};
+use ledger::{Flaw, Ids, Ledger, Signature, Trust};
+use owner::staging::Writes;
 
-use crate::Writes;
-
-pub(crate) struct Ground<'a> {
+/// The work tree and its ledger, as a new statement finds them.
+pub struct Ground<'a> {
     pub project: &'a Project,
     /// The work tree with the mends made, and without the histories of clones.
     pub files: Overlay<'a>,
@@ -37,13 +39,11 @@ impl<'a> Ground<'a> {
     }
 
     /// The ledger as it would be with some records added, or put in the place of their older selves.
-    pub fn ledger_with(&self, records: &[&Record]) -> ledger::Ledger {
+    pub fn ledger_with<'r>(&self, records: impl IntoIterator<Item = &'r Record>) -> Ledger {
         let mut all = self.verdict.records.by_id.clone();
-        all.extend(
-            records
-                .iter()
-                .map(|record| (record.id, Record::clone(record).into())),
-        );
+        for record in records {
+            all.insert(record.id, record.clone().into());
+        }
         gate::ledger_of(all.values(), &self.project.verifier)
     }
 
@@ -58,15 +58,27 @@ impl<'a> Ground<'a> {
         self.verdict.records.by_id.get(&id).map(AsRef::as_ref)
     }
 
+    /// The records of those statements that are here.
+    pub fn records(
+        &self,
+        ids: impl IntoIterator<Item = StatementId>,
+    ) -> impl Iterator<Item = &Record> {
+        ids.into_iter().filter_map(|id| self.record(id))
+    }
+
+    /// The policies that some statements hold.
+    pub fn policies(&self, ids: &Ids) -> Vec<&Policy> {
+        let records = self.records(ids.clone());
+        Vec::from_iter(records.filter_map(|record| record.statement.policy.as_ref()))
+    }
+
     /// A statement's proposal, if its file is the one that was signed.
     pub fn proposal(&self, id: StatementId) -> Result<Option<Proposal>> {
         let Some(record) = self.record(id) else {
             return Ok(None);
         };
         let name = record.name();
-        let bytes = self
-            .files
-            .read(&name.text_path(), base::limits::PROPOSAL_BYTES)?;
+        let bytes = self.files.read(&name.text_path(), PROPOSAL_BYTES)?;
         let bytes = bytes.filter(|bytes| Proposal::is_of(bytes, id, &record.statement));
         bytes.map(|bytes| Proposal::parse(name, bytes)).transpose()
     }
@@ -77,6 +89,23 @@ impl<'a> Ground<'a> {
             Some(record) => record.statement.name.id().to_string(),
             None => format!("{:.8}", id.to_string()),
         }
+    }
+
+    pub fn titles(&self, ids: &Ids) -> Vec<String> {
+        ids.iter().map(|id| self.title(*id)).collect()
+    }
+
+    /// How long a new text waits.
+    pub fn wait(&self) -> TimeDelta {
+        self.verdict
+            .policy()
+            .map_or(TimeDelta::zero(), Policy::wait)
+    }
+
+    /// The time from which a statement may be live, if it waits.
+    pub fn ready_at(&self, id: StatementId) -> Option<Time> {
+        let trust = self.verdict.trust.as_ref()?;
+        trust.ready_at(id, trust.ledger().get(&id)?)
     }
 
     pub fn heads(&self, unit: &Unit) -> Ids {
@@ -97,17 +126,27 @@ impl<'a> Ground<'a> {
         }
     }
 
-    /// What the gate holds against a unit as it stands.
+    pub fn changes(&self, id: StatementId, unit: &Unit) -> bool {
+        self.digest(id, unit).is_some()
+    }
+
+    /// Whether a statement leaves a unit with no files.
+    pub fn ends(&self, id: StatementId, unit: &Unit) -> bool {
+        self.digest(id, unit) == Some(Digest::ABSENT)
+    }
+
+    /// The units that are not as approved, each with what the gate holds against it.
+    pub fn flaws(&self) -> impl Iterator<Item = (&Unit, &Flaw)> {
+        let violations = self.verdict.violations.iter();
+        violations.filter_map(|violation| match violation {
+            Violation::Unit { unit, flaw, .. } => Some((unit, flaw)),
+            _ => None,
+        })
+    }
+
     pub fn flaw(&self, unit: &Unit) -> Option<&Flaw> {
-        self.verdict
-            .violations
-            .iter()
-            .find_map(|violation| match violation {
-                Violation::Unit {
-                    unit: own, flaw, ..
-                } if own == unit => Some(flaw),
-                _ => None,
-            })
+        let found = self.flaws().find(|(flawed, _)| *flawed == unit);
+        found.map(|(_, flaw)| flaw)
     }
 
     /// The files that are at a unit's place now, whether or not they are guarded yet.
@@ -121,12 +160,15 @@ impl<'a> Ground<'a> {
         self.files.content(&entries)
     }
 
+    pub fn all_found<'u>(&self, units: impl Iterator<Item = &'u Unit>) -> Result<Content> {
+        let found: Vec<_> = units.map(|unit| self.found(unit)).collect::<Result<_>>()?;
+        Ok(Content::union(&found))
+    }
+
     /// The files that a statement names for a unit, if they can be found.
     pub fn text_of(&self, id: StatementId, unit: &Unit) -> Result<Option<Content>> {
         if *unit == Unit::Policy {
-            let policy = self
-                .record(id)
-                .and_then(|record| record.statement.policy.as_ref());
+            let policy = self.policies(&[id].into()).pop();
             return Ok(policy.map(|policy| policy.files().clone()));
         }
         match self.digest(id, unit) {
@@ -135,6 +177,7 @@ impl<'a> Ground<'a> {
         }
     }
 
+    /// A unit's files with some digest, from the work tree or the history.
     pub fn text_with(&self, digest: Digest, unit: &Unit) -> Result<Option<Content>> {
         if digest == Digest::ABSENT {
             return Ok(Some(Content::default()));
@@ -203,11 +246,10 @@ impl<'a> Ground<'a> {
     pub fn waiting(&self) -> Result<Vec<StatementId>> {
         let trust = self.trust()?;
         let mut waiting = Vec::new();
-        for (id, entry) in trust
-            .ledger()
-            .iter()
-            .filter(|(id, _)| trust.is_waiting(**id))
-        {
+        for (id, entry) in trust.ledger() {
+            if !trust.is_waiting(*id) {
+                continue;
+            }
             let mut depth = 0;
             let mut can_land = true;
             for (unit, change) in &entry.statement.changes {
@@ -245,7 +287,8 @@ impl<'a> Ground<'a> {
             starts.extend(self.text_of(*old, unit)?);
         }
         starts.extend(change.replaces.is_empty().then(Content::default));
-        let mut results = starts.iter().filter_map(|start| diff.apply(start).ok());
+        // It was made against one of these, and need not apply to the others.
+        let mut results = starts.iter().flat_map(|start| diff.apply(start));
         Ok(results.find(|text| text.is_whole() && text.digest_as(unit) == change.digest))
     }
 
@@ -258,9 +301,24 @@ impl<'a> Ground<'a> {
         let mut banning = trust.banning();
         let by = banning.find(|(_, entry)| entry.statement.bans.contains(&digest));
         let by = by.map_or("the default branch".to_owned(), |(id, _)| self.title(id));
-        Err(
-            Error::refused(format!("{by} revoked this very text of {unit}"))
-                .help("to bring it back, change it and sign that; to see more: skill-patch status"),
-        )
+        let help = "to bring it back, change it and sign that; to see more: skill-patch status";
+        Err(Error::refused(format!("{by} revoked this very text of {unit}")).help(help))
     }
+
+    /// Refuses to go on while the policy is in dispute.
+    pub fn require_one_policy(&self) -> Result<()> {
+        let rivals = self.titles(&self.heads(&Unit::Policy));
+        if rivals.len() <= 1 {
+            return Ok(());
+        }
+        let message = format!("the policy is in dispute between {}", rivals.join(" and "));
+        let help = "edit its files to what you want, and sign that first: skill-patch sign policy";
+        Err(Error::refused(message).help(help))
+    }
+}
+
+/// The sound signatures of a statement, by keys of the policy that it is under.
+pub fn signatures_of(ledger: &Ledger, id: StatementId) -> impl Iterator<Item = &Signature> {
+    let entry = ledger.get(&id);
+    entry.into_iter().flat_map(|entry| &entry.signatures)
 }

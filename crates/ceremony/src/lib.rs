@@ -4,21 +4,26 @@
 //!
 //! | Type | Is | In |
 //! |---|---|---|
-//! | [`Draft`] | new texts, and why | `draft.rs`, `edits.rs`, `proposed.rs`, `revoking.rs` |
-//! | [`Review`] | the statement for them, scanned and laid out | `composing.rs`, `restating.rs`, `countersigning.rs`, `scanning.rs`, `part.rs` |
-//! | [`Confirmed`] | a review whose phrase was typed | `review.rs`, `room.rs` |
+//! | [`Draft`] | new texts, and why | `draft.rs`; `drafts/` and `migrate/` make one |
+//! | [`Review`] | the statement for them, scanned and laid out | `review.rs`; `composing.rs` works it out |
+//! | [`Confirmed`] | a review whose phrase was typed | `review.rs` |
 //! | [`Signed`] | the same, with signatures that the gate accepts | `signed.rs` |
-//! | [`Plan`] | the files to write and to commit | `planning.rs`, `commit.rs`, `plan.rs` |
+//! | [`Plan`] | the files to write and to commit | `planning.rs` makes it, and `plan.rs` carries it out |
 //!
-//! The ledger's rules lean on this module. It makes each statement itself and takes only text from
+//! The ledger's rules lean on this crate. It makes each statement itself and takes only text from
 //! a draft, and it shows all that a signature will approve. Nothing is written before the plan,
 //! which is kept in a journal until it is done. Git runs no hook for it.
 
 mod commit;
+mod composed;
 mod composing;
 mod countersigning;
+mod done;
 mod draft;
-mod edits;
+mod drafts;
+mod events;
+mod folder;
+mod followers;
 pub mod founding;
 mod ground;
 mod mending;
@@ -27,27 +32,17 @@ pub mod migrate;
 mod part;
 mod plan;
 mod planning;
-mod proposed;
 mod restating;
-mod retiring;
 mod review;
-mod revoking;
 mod room;
 mod scanning;
 mod signed;
-mod tainted;
+mod standing;
 
-use std::collections::BTreeMap;
-
-pub use draft::{Carried, Draft, Root, checked_reason};
-use format::{Content, Unit};
+pub use done::{Done, Outcome};
+pub use draft::{Draft, Root, Texts, checked_reason};
+pub use drafts::{Next, Revocation, drop_draft, proposal_named};
 pub use owner::staging::{Committed, Writes};
-pub use plan::{Done, Outcome, Plan};
-pub use proposed::{Next, proposal_named};
-pub use retiring::drop_draft;
+pub use plan::Plan;
 pub use review::{Confirmed, Review};
-pub use revoking::Revocation;
 pub use signed::Signed;
-
-/// Units, each with its files. One that ends has none.
-pub type Texts = BTreeMap<Unit, Content>;

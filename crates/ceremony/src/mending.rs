@@ -5,20 +5,20 @@ use std::collections::BTreeSet;
 use base::error::Result;
 use checkout::Project;
 use checkout::history::default_records;
-use format::{File, Mode, Paths, Record};
+use format::{File, Fingerprint, Mode, Paths, Record};
 use ledger::Trust;
+use owner::staging::Writes;
 
-use crate::Writes;
-use crate::ground::Ground;
+use crate::ground::{Ground, signatures_of};
 
 impl<'a> Ground<'a> {
     /// Brings back the records that a revert has dropped, and drops what a removed key has added.
     pub fn mended(project: &'a Project, clones: &Paths) -> Result<Self> {
         let mut ground = Self::bare(project)?;
-        let lost = project.lost_records()?.into_iter();
-        let lost = Writes::from_iter(
-            lost.map(|(path, bytes)| (path, Some(File::new(Mode::Plain, bytes)))),
-        );
+        let mut lost = Writes::new();
+        for (path, bytes) in project.lost_records()? {
+            lost.insert(path, Some(File::new(Mode::Plain, bytes)));
+        }
         if !clones.is_empty() || !lost.is_empty() {
             ground.files = project.without_histories(clones)?;
             ground.mend(lost)?;
@@ -61,7 +61,7 @@ impl<'a> Ground<'a> {
             let name = record.name();
             let kept = match theirs.by_id.get(&id) {
                 Some(held) => Some(Record::clone(held)),
-                None => self.signed_by_others(record, &trust.removed_keys())?,
+                None => self.signed_by_others(record, &trust.removed_keys()),
             };
             // Without its record, a proposal that is not live yet is a draft again.
             if kept.is_none() && trust.is_in_force(id) {
@@ -74,30 +74,16 @@ impl<'a> Ground<'a> {
     }
 
     /// A record without the signatures of some keys, if any other is left.
-    fn signed_by_others(
-        &self,
-        record: &Record,
-        keys: &BTreeSet<format::Fingerprint>,
-    ) -> Result<Option<Record>> {
-        let mut kept = Record {
-            signatures: Vec::new(),
-            signed_file: None,
-            ..record.clone()
-        };
-        for signature in &record.signatures {
-            let alone = Record {
-                signatures: vec![signature.clone()],
-                ..kept.clone()
-            };
-            let ledger = self.ledger_with(&[&alone]);
-            let mut sound = ledger
-                .get(&record.id)
-                .into_iter()
-                .flat_map(|own| &own.signatures);
-            if sound.any(|sound| !keys.contains(&sound.key)) {
-                kept.signatures.push(signature.clone());
-            }
-        }
-        Ok(Some(kept).filter(|kept| !kept.signatures.is_empty()))
+    fn signed_by_others(&self, record: &Record, keys: &BTreeSet<Fingerprint>) -> Option<Record> {
+        let mut kept = record.clone();
+        kept.signed_file = None;
+        // Only a check tells whose a signature is, so each is checked by itself.
+        let mut alone = kept.clone();
+        kept.signatures.retain(|signature| {
+            alone.signatures = vec![signature.clone()];
+            let ledger = self.ledger_with([&alone]);
+            signatures_of(&ledger, record.id).any(|sound| !keys.contains(&sound.key))
+        });
+        (!kept.signatures.is_empty()).then_some(kept)
     }
 }

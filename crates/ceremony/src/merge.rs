@@ -6,14 +6,14 @@ use format::{Content, File};
 use similar::{Algorithm, DiffTag};
 
 /// Both changes together.
-pub(crate) struct Merged {
+pub struct Merged {
     pub text: Content,
     /// They changed the same lines, and there the newer one was taken.
     pub overlaps: bool,
 }
 
 /// `older` and `newer` are two changes of `base`.
-pub(crate) fn merge(base: &Content, older: &Content, newer: &Content) -> Merged {
+pub fn merge(base: &Content, older: &Content, newer: &Content) -> Merged {
     let mut merged = Merged {
         text: newer.clone(),
         overlaps: false,
@@ -46,10 +46,8 @@ pub(crate) fn merge(base: &Content, older: &Content, newer: &Content) -> Merged 
 }
 
 fn merge_files(base: Option<&File>, older: &File, newer: &File) -> (File, bool) {
-    let texts = [base, Some(older), Some(newer)].map(|file| {
-        file.filter(|file| file.mode.is_regular())
-            .and_then(File::text)
-    });
+    let files = [base, Some(older), Some(newer)];
+    let texts = files.map(|file| file.filter(|file| file.mode.is_regular())?.text());
     let [Some(start), Some(theirs), Some(ours)] = texts else {
         return (newer.clone(), true);
     };

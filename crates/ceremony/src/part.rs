@@ -1,27 +1,27 @@
 //! Writing a statement that has been worked out, together with its proposal.
 
 use base::error::Result;
-use format::{Proposal, ProposalId, ProposalName, Record, Statement, Unit, Unwritten};
-
-use crate::composing::Composed;
-use crate::draft::{Draft, Source, Words};
-use crate::ground::Ground;
-use crate::restating::{Follower, Tips};
-use crate::scanning::{accept_findings, between};
+use format::{Origin, Proposal, ProposalName, Record, Unit, Unwritten};
 use owner::proposals::Store;
 use sheet::Changes;
 
-/// One statement, with its proposal and what is shown of it.
-pub(crate) struct Part {
+use crate::composed::{Bar, Composed};
+use crate::draft::{Draft, Follower, Source};
+use crate::followers::Tips;
+use crate::ground::Ground;
+use crate::scanning::{accept_findings, between};
+
+/// One statement of a ceremony, with its proposal and what is shown of it.
+pub struct Part {
     pub proposal: Proposal,
     pub record: Record,
     pub composed: Composed,
-    /// Why its diff does not carry all of its change, if it does not.
-    pub bar: Option<String>,
+    pub bar: Option<Bar>,
     pub changes: Changes,
 }
 
 impl Part {
+    /// The part whose phrase is asked for.
     pub fn main(
         ground: &Ground,
         draft: &Draft,
@@ -29,11 +29,9 @@ impl Part {
         changes: Changes,
     ) -> Result<Self> {
         if let (Source::Countersign(record), Some(proposal)) = (&draft.source, &draft.earlier) {
+            let mut record = Record::clone(record);
             // A mark on a statement that does not count yet would put it in force too early.
-            let record = Record {
-                is_promoted: false,
-                ..Record::clone(record)
-            };
+            record.is_promoted = false;
             return Ok(Self {
                 proposal: proposal.clone(),
                 record,
@@ -42,37 +40,79 @@ impl Part {
                 changes,
             });
         }
-        let mut words = draft.words();
         let texts = composed.steps.iter().map(|(unit, step)| (unit, &step.text));
         let (origins, problems) = owner::vendors::origins(ground.project, texts);
         problems.iter().for_each(system::terminal::warn);
-        words.origins = origins;
+        Self::written(ground, draft, &origins, composed, changes)
+    }
+
+    /// The parts of the proposals that follow this one's new policy.
+    pub fn followed_by(
+        &self,
+        ground: &Ground,
+        draft: &Draft,
+        followers: &[Follower],
+    ) -> Result<Vec<Self>> {
+        let mut tips = Tips::new();
+        let mut parts = Vec::new();
+        for follower in followers {
+            let composed = follower.compose(ground, &self.record, &draft.texts, &tips)?;
+            let part = Self::of_follower(ground, follower, composed)?;
+            for (unit, text) in &follower.texts {
+                tips.insert(unit.clone(), (part.record.id, text.clone()));
+            }
+            parts.push(part);
+        }
+        Ok(parts)
+    }
+
+    fn of_follower(ground: &Ground, follower: &Follower, mut composed: Composed) -> Result<Self> {
+        let draft = Draft {
+            source: Source::Approved,
+            number: Some(follower.number),
+            rationale: Some(follower.rationale.clone()),
+            earlier: follower
+                .earlier
+                .map_or(Ok(None), |id| ground.proposal(id))?,
+            ..Draft::default()
+        };
+        let mut changes = Changes::default();
+        for (unit, step) in &composed.steps {
+            changes
+                .units
+                .push(between(ground, unit, step.approved_or_none(), step));
+        }
+        accept_findings(ground, &draft, &mut composed.statement, &mut changes);
+        let mut part = Self::written(ground, &draft, &[], composed, changes)?;
+        // Another signer of the policy may have signed this very statement.
+        if let Some(held) = ground.record(part.record.id) {
+            part.record.signatures.clone_from(&held.signatures);
+        }
+        Ok(part)
+    }
+
+    fn written(
+        ground: &Ground,
+        draft: &Draft,
+        origins: &[Origin],
+        composed: Composed,
+        changes: Changes,
+    ) -> Result<Self> {
         let number = match draft.number {
             Some(number) => number,
             None => Store::open(ground.project)?.next_id()?,
         };
-        Self::written(draft, number, &words, composed, changes)
-    }
-
-    fn written(
-        draft: &Draft,
-        number: ProposalId,
-        words: &Words,
-        mut composed: Composed,
-        changes: Changes,
-    ) -> Result<Self> {
-        let (diff, bar) = composed.diff(draft)?;
-        let target = composed.steps.keys().next().unwrap_or(&Unit::Policy);
-        let slug = slug_of(&composed.statement, target, composed.steps.is_empty());
-        composed.statement.name =
-            ProposalName::new(number, &slug, composed.statement.made.date_naive());
+        let (diff, bar) = composed.diff(&draft.clones)?;
+        let mut statement = composed.statement.clone();
+        statement.name =
+            ProposalName::new(number, &slug_of(&composed), statement.made.date_naive());
         let unwritten = Unwritten {
-            statement: composed.statement.clone(),
-            target,
-            archetype: &words.archetype,
-            source_lessons: &words.source_lessons,
-            rationale: &words.rationale,
-            origins: &words.origins,
+            statement,
+            target: composed.steps.keys().next().unwrap_or(&Unit::Policy),
+            archetype: draft.archetype(),
+            source_lessons: &draft.source_lessons(),
+            rationale: &draft.rationale(),
+            origins,
             diff: &diff,
         };
         let (proposal, record) = unwritten.write()?;
@@ -85,69 +125,30 @@ impl Part {
         })
     }
 
-    pub fn following(
-        ground: &Ground,
-        draft: &Draft,
-        policy: &Self,
-        followers: &[Follower],
-    ) -> Result<Vec<Self>> {
-        let live = match &draft.source {
-            Source::Root(root) => &root.texts,
-            _ => &draft.texts,
-        };
-        let mut tips = Tips::new();
-        let mut parts = Vec::new();
-        for follower in followers {
-            let mut composed = follower.compose(ground, &policy.record, live, &tips)?;
-            let earlier = follower
-                .earlier
-                .map(|id| ground.proposal(id))
-                .transpose()?
-                .flatten();
-            let own = Draft {
-                earlier,
-                source: Source::Retreat,
-                ..Draft::default()
-            };
-            let own = own.because(&follower.carried.rationale);
-            let mut changes = Changes::default();
-            for (unit, step) in &composed.steps {
-                changes.units.push(between(
-                    ground,
-                    unit,
-                    &step.approved.clone().unwrap_or_default(),
-                    step,
-                ));
-            }
-            accept_findings(ground, &own, &mut composed.statement, &mut changes);
-            let mut part = Self::written(
-                &own,
-                follower.carried.number,
-                &own.words(),
-                composed,
-                changes,
-            )?;
-            // Another signer of the policy may have signed this very statement.
-            if let Some(held) = ground.record(part.record.id) {
-                part.record.signatures.clone_from(&held.signatures);
-            }
-            let steps = part.composed.steps.iter();
-            tips.extend(
-                steps.map(|(unit, step)| (unit.clone(), (part.record.id, step.text.clone()))),
-            );
-            parts.push(part);
-        }
-        Ok(parts)
+    /// What is taken as it stands is never written, so no file that its text leaves out is lost.
+    pub fn leaves_alone(&self, draft: &Draft, unit: &Unit) -> bool {
+        let is_standing = self
+            .composed
+            .steps
+            .get(unit)
+            .is_some_and(|step| step.is_standing);
+        self.record.statement.is_root() || (is_standing && !draft.texts.contains_key(unit))
     }
 }
 
-fn slug_of(statement: &Statement, target: &Unit, changes_nothing: bool) -> String {
-    match (statement.bans.is_empty(), changes_nothing) {
+/// The word in the name of a proposal's file that says what it is about.
+fn slug_of(
+    Composed {
+        statement, steps, ..
+    }: &Composed,
+) -> String {
+    let bans = !statement.bans.is_empty();
+    match steps.keys().next() {
         _ if statement.is_root() => "root".to_owned(),
-        (true, false) => target.slug().to_owned(),
-        (false, false) => format!("revoke-{}", target.slug()),
-        (false, true) => "revoke".to_owned(),
-        (true, true) if statement.retires.is_empty() => "records".to_owned(),
-        (true, true) => "retire".to_owned(),
+        Some(unit) if bans => format!("revoke-{}", unit.slug()),
+        Some(unit) => unit.slug().to_owned(),
+        None if bans => "revoke".to_owned(),
+        None if statement.retires.is_empty() => "records".to_owned(),
+        None => "retire".to_owned(),
     }
 }

@@ -6,34 +6,39 @@ use std::path::Path;
 
 use base::error::{Error, Result};
 use base::limits;
+use base::text::{compact_json, file_name};
 use checkout::{Project, Site, audit};
-use format::{Digest, File, Mode, Paths, ProposalName, RepoPathBuf, StatementId, Time};
+use format::{Digest, File, Mode, Paths, ProposalName, RepoPathBuf};
 use git::{CommitId, Repo};
+use owner::staging::{Committed, Steps, Writes};
 use serde::{Deserialize, Serialize};
 use system::disk::{self, Batch};
 use system::terminal;
 
-use crate::Writes;
-use crate::retiring::remember_numbers;
-use owner::staging::{Committed, Steps};
+use crate::done::Done;
+use crate::events::Logged;
+use crate::folder::remember_numbers;
 
+/// The folder in which the histories of clones are kept.
+const HISTORIES: &str = "clones";
 const JOURNAL: &str = "unfinished.json";
 
 /// All that is left to do once the signatures are made.
 #[derive(Serialize, Deserialize)]
 pub struct Plan {
-    command: String,
-    head: Option<CommitId>,
+    pub(crate) command: String,
+    pub(crate) head: Option<CommitId>,
     /// Each clone, and the name under which its history is kept.
-    clones: Vec<(RepoPathBuf, String)>,
-    writes: Vec<Write>,
-    pub(crate) events: Vec<(String, serde_json::Value)>,
+    pub(crate) clones: Vec<(RepoPathBuf, String)>,
+    pub(crate) writes: Vec<Write>,
+    pub(crate) events: Vec<Logged>,
     pub(crate) git: Steps,
     pub(crate) done: Done,
 }
 
+/// One file to write or to remove.
 #[derive(Serialize, Deserialize)]
-struct Write {
+pub(crate) struct Write {
     path: RepoPathBuf,
     /// The hash of what was there. Anything else is a later edit, and is not overwritten.
     was: Digest,
@@ -41,101 +46,66 @@ struct Write {
     file: Option<(Mode, String)>,
 }
 
-/// What a ceremony has come to.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Done {
-    pub name: ProposalName,
-    pub statement: StatementId,
-    pub outcome: Outcome,
-    pub bans: bool,
-    pub changes_files: bool,
-    /// Its diff does not hold its files, so another signer needs them in place.
-    pub needs_files: bool,
-    pub retired: Vec<String>,
-    /// The waiting proposals that it went ahead of.
-    pub overtaken: Vec<String>,
-    /// The files of its commit, and the message for it.
-    pub paths: Paths,
-    pub message: String,
-    pub committed: Committed,
+impl Write {
+    /// A file must go before a folder of the same name can come, and a proposal comes before the
+    /// record that makes it count.
+    pub fn all(project: &Project, files: &Writes) -> Result<Vec<Self>> {
+        let mut writes = Vec::new();
+        for (path, file) in files {
+            writes.push(Self {
+                path: path.clone(),
+                was: hash_at(&project.site.root.join(path))?,
+                file: file.as_ref().map(in_hex),
+            });
+        }
+        writes.sort_by_key(|write| (write.file.is_some(), ProposalName::is_record(&write.path)));
+        Ok(writes)
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Outcome {
-    Live,
-    Waits(Time),
-    /// It has too few signatures to count.
-    Short {
-        has: usize,
-        needs: usize,
-    },
+fn in_hex(file: &File) -> (Mode, String) {
+    (file.mode, file.bytes.iter().map(hex::encode).collect())
+}
+
+fn from_hex((mode, digits): &(Mode, String)) -> Result<File> {
+    let bytes = hex::decode(digits).map_err(|_| {
+        let help = format!("remove .git/skill-patch/{JOURNAL}");
+        Error::input("the journal of the last run is damaged").help(help)
+    })?;
+    Ok(File::new(*mode, bytes))
+}
+
+/// Git would commit a clone as an empty folder, so its history moves out of the work tree. Each
+/// gets a name that no other has: `pdf-1.git`, or else `pdf-2.git`, and so on.
+pub(crate) fn names_for_histories(site: &Site, clones: &Paths) -> Vec<(RepoPathBuf, String)> {
+    let mut taken = disk::names_in(&site.shared_state(HISTORIES));
+    let mut named = Vec::new();
+    for clone in clones {
+        let mut names = (1..).map(|number: usize| format!("{}-{number}.git", clone.file_name()));
+        let free = names.find(|name| !taken.contains(name));
+        taken.extend(free.clone());
+        named.extend(free.map(|name| (clone.clone(), name)));
+    }
+    named
 }
 
 impl Plan {
-    pub(crate) fn new(project: &Project, command: &str, done: Done) -> Self {
-        Self {
-            command: command.to_owned(),
-            head: project.head,
-            clones: Vec::new(),
-            writes: Vec::new(),
-            events: Vec::new(),
-            git: Steps::default(),
-            done,
-        }
-    }
-
-    /// Git would commit a clone as an empty folder. Its history is kept, outside the work tree.
-    pub(crate) fn move_histories_aside(&mut self, project: &Project, clones: &Paths) {
-        // The numbers go on from those that are kept, since two signings can share a second.
-        let folder = project.site.shared_state("clones");
-        let kept = folder.read_dir().map_or(0, Iterator::count);
-        for (number, clone) in (kept..).zip(clones) {
-            let name = format!(
-                "{}-{}-{number}.git",
-                clone.file_name(),
-                project.now.timestamp()
-            );
-            self.clones.push((clone.clone(), name));
-        }
-    }
-
-    pub(crate) fn write(&mut self, project: &Project, writes: &Writes) -> Result<()> {
-        let mut writes = Vec::from_iter(writes);
-        // A file must go before a folder of the same name can come, and a proposal comes before
-        // the record that makes it count.
-        writes.sort_by_key(|(path, file)| (file.is_some(), ProposalName::is_record(path)));
-        for (path, file) in writes {
-            let file = file.as_ref().map(|file| {
-                (
-                    file.mode,
-                    hex::encode(file.bytes.as_deref().unwrap_or_default()),
-                )
-            });
-            let was = hash_at(&project.site.root.join(path))?;
-            self.writes.push(Write {
-                path: path.clone(),
-                was,
-                file,
-            });
-        }
-        Ok(())
-    }
-
     /// The caller's lock keeps other commands of ours away meanwhile.
-    pub fn carry_out(self, project: &Project, _lock: &std::fs::File) -> Result<Done> {
+    pub fn carry_out(mut self, project: &Project, _lock: &std::fs::File) -> Result<Done> {
         self.save(&project.site)?;
-        self.finish(project)
+        let taken = self
+            .take_steps(&project.repo)
+            .and_then(|()| remember_numbers(project));
+        let help = "it is signed; mend that, and the same command finishes the job";
+        taken.map_err(|error| error.help(help))?;
+        forget(&project.site)?;
+        Ok(self.done)
     }
 
     /// The plan of an earlier run of this very command, if that did not reach its end.
     pub fn unfinished(repo: &Repo, command: &str) -> Result<Option<Self>> {
         let site = repo.site();
-        let bytes = disk::read_if_there(&site.state(JOURNAL), limits::TREE_BYTES);
-        let plan = bytes
-            .ok()
-            .flatten()
-            .and_then(|bytes| serde_json::from_slice::<Self>(&bytes).ok());
-        let Some(plan) = plan.filter(|plan| plan.command == command) else {
+        let Some(plan) = Self::saved(site).filter(|plan| plan.command == command) else {
             return Ok(None);
         };
         let head = repo.head()?;
@@ -149,18 +119,14 @@ impl Plan {
 
     fn save(&self, site: &Site) -> Result<()> {
         let path = site.state(JOURNAL);
-        disk::replace(&path, base::text::compact_json(self).as_bytes(), 0o600)?;
+        disk::replace(&path, compact_json(self).as_bytes(), 0o600)?;
         disk::sync(&path)
     }
 
-    fn finish(mut self, project: &Project) -> Result<Done> {
-        let again = "it is signed; mend that, and the same command finishes the job";
-        let taken = self
-            .take_steps(&project.repo)
-            .and_then(|()| remember_numbers(project));
-        taken.map_err(|error| error.help(again))?;
-        forget(&project.site)?;
-        Ok(self.done)
+    /// Anyone can write a journal, so one that cannot be read must not keep a signer from signing.
+    fn saved(site: &Site) -> Option<Self> {
+        let bytes = disk::read_if_there(&site.state(JOURNAL), limits::TREE_BYTES).ok()??;
+        serde_json::from_slice(&bytes).ok()
     }
 
     fn take_steps(&mut self, repo: &Repo) -> Result<()> {
@@ -171,9 +137,7 @@ impl Plan {
         }
         for (clone, name) in &self.clones {
             clone.require_plain()?;
-            let kept = site
-                .shared_state("clones")
-                .join(base::text::file_name(name));
+            let kept = site.shared_state(HISTORIES).join(file_name(name));
             move_aside(&site.root.join(clone).join(".git"), &kept)?;
         }
         let edited = self.write_files(&site.root)?;
@@ -194,32 +158,20 @@ impl Plan {
         let mut batch = Batch::new(root);
         let mut edited = Paths::new();
         for Write { path, was, file } in &self.writes {
-            let file = match file {
-                Some((mode, digits)) => Some(File::new(
-                    *mode,
-                    hex::decode(digits).map_err(|_| damaged())?,
-                )),
-                None => None,
-            };
+            let file = file.as_ref().map(from_hex).transpose()?;
             let found = hash_at(&root.join(path))?;
             if found == *was || found == Digest::ABSENT {
                 batch.set(path, file.as_ref());
             } else if file.is_none_or(|file| file.digest != found) {
-                let warning = Error::input(format!(
-                    "{path} has changed since it was signed, and stays as it is"
-                ));
-                terminal::warn(&warning.help("see whether it is approved: skill-patch status"));
+                let message = format!("{path} has changed since it was signed, and stays as it is");
+                let help = "see whether it is approved: skill-patch status";
+                terminal::warn(&Error::input(message).help(help));
                 edited.insert(path.clone());
             }
         }
         batch.commit()?;
         Ok(edited)
     }
-}
-
-fn damaged() -> Error {
-    Error::input("the journal of the last run is damaged")
-        .help(format!("remove .git/skill-patch/{JOURNAL}"))
 }
 
 fn forget(site: &Site) -> Result<()> {

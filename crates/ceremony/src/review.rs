@@ -3,21 +3,22 @@
 use std::collections::BTreeSet;
 
 use base::error::{Error, Mistake, Result};
-use base::text::count;
+use base::text::{compact_json, count};
 use checkout::Project;
-use format::{Digest, ProposalId, ProposalName, Statement};
+use format::{Digest, ProposalId, ProposalName, Statement, Time};
 use gate::Entries;
+use owner::proposals::{Rejection, Store};
 use scan::Rule;
+use sheet::Sheet;
 
-use crate::composing::Composed;
-use crate::draft::{Draft, Source};
+use crate::composing::compose;
+use crate::countersigning::worked_out_again;
+use crate::draft::{Draft, Note, Source};
+use crate::followers::followers_of;
 use crate::ground::Ground;
 use crate::part::Part;
-use crate::restating::{self, Follower};
 use crate::scanning::{accept_findings, changes_of};
-use crate::{countersigning, room};
-use owner::proposals::{Rejection, Store};
-use sheet::Sheet;
+use crate::{restating, room};
 
 /// All that one phrase confirms. The bytes that it holds are those that get signed.
 pub struct Review<'a> {
@@ -27,7 +28,8 @@ pub struct Review<'a> {
     /// The waiting proposals that a new policy signs again.
     pub(crate) followers: Vec<Part>,
     /// The files at the units' places when the review was made.
-    pub(crate) seen: Entries,
+    seen: Entries,
+    /// The rules that its signer must accept by name.
     needed: BTreeSet<Rule>,
 }
 
@@ -37,6 +39,7 @@ pub struct Confirmed<'a>(pub(crate) Review<'a>);
 impl Draft {
     /// Works out the statement, and scans what it brings.
     pub fn review(self, project: &Project) -> Result<Review<'_>> {
+        // Anyone can give a proposal the root's number.
         let is_root =
             self.number == Some(ProposalId::ROOT) && !matches!(self.source, Source::Proposal);
         let ground = match is_root {
@@ -44,32 +47,23 @@ impl Draft {
             false => Ground::mended(project, &self.clones)?,
         };
         let mut composed = match &self.source {
-            Source::Countersign(record) => {
-                countersigning::worked_out_again(&ground, &self, record)?
-            }
-            _ => Composed::of(&ground, &self)?,
+            Source::Countersign(record) => worked_out_again(&ground, &self, record)?,
+            _ => compose(&ground, &self)?,
         };
-        let followers = match &self.source {
-            Source::Root(root) => {
-                let waiting = root.waiting.iter().cloned();
-                waiting
-                    .map(|carried| Follower {
-                        carried,
-                        earlier: None,
-                    })
-                    .collect()
-            }
+        let (followers, left_behind) = match &self.source {
+            Source::Root { waiting, .. } => (waiting.clone(), Vec::new()),
             _ if composed.statement.policy.is_some() && !is_root => {
-                restating::followers(&ground, &mut composed)?
+                followers_of(&ground, &composed)?
             }
-            _ => Vec::new(),
+            _ => (Vec::new(), Vec::new()),
         };
+        composed.notes.extend(left_behind);
         let mut changes = changes_of(&ground, &composed)?;
         let needed = accept_findings(&ground, &self, &mut composed.statement, &mut changes);
         let main = Part::main(&ground, &self, composed, changes)?;
         Ok(Review {
-            followers: Part::following(&ground, &self, &main, &followers)?,
-            seen: room::at_places(project, &self.clones, main.composed.steps.keys())?,
+            followers: main.followed_by(&ground, &self, &followers)?,
+            seen: room::on_disk(project, &self, &main)?,
             ground,
             draft: self,
             main,
@@ -83,6 +77,10 @@ impl<'a> Review<'a> {
         self.main.proposal.id()
     }
 
+    pub(crate) fn statement(&self) -> &Statement {
+        &self.main.record.statement
+    }
+
     pub(crate) fn parts(&self) -> impl Iterator<Item = &Part> {
         [&self.main].into_iter().chain(&self.followers)
     }
@@ -90,147 +88,93 @@ impl<'a> Review<'a> {
     /// A sheet for each statement. The one whose phrase is asked for comes last.
     pub fn sheets(&self) -> Result<Vec<Sheet>> {
         let store = Store::open(self.ground.project)?;
-        let sheet_of = |part: &Part| {
-            Sheet::of_statement(
-                &store,
-                &part.proposal,
-                &part.record.statement,
-                &part.changes,
-            )
-        };
-        let mut sheets = Vec::from_iter(self.followers.iter().map(sheet_of));
-        let mut main = sheet_of(&self.main);
-        let statement = &self.main.record.statement;
-        if let Some(policy) = statement.policy.as_ref().filter(|_| !statement.is_root()) {
+        let mut main = sheet_of(&store, &self.main);
+        if let Some(policy) = &self.statement().policy
+            && !self.statement().is_root()
+        {
             let approved = restating::approved_by_removed(&self.ground, policy)?;
-            if !approved.is_empty() {
-                main.list("Approved by a signer who is removed", approved);
-            }
+            main.list("Approved by a signer who is removed", approved);
         }
         for (heading, note) in self.notes() {
             main.warning(heading, note);
         }
-        sheets.push(main);
-        Ok(sheets)
+        let followers = self.followers.iter().map(|part| sheet_of(&store, part));
+        Ok(followers.chain([main]).collect())
     }
 
-    fn notes(&self) -> Vec<(&'static str, String)> {
+    fn notes(&self) -> Vec<Note> {
         let mut notes = [self.draft.notes.clone(), self.main.composed.notes.clone()].concat();
-        for follower in &self.followers {
-            notes.push((
-                "re-signs",
-                format!("{}, shown above", follower.proposal.id()),
-            ));
+        for Part { proposal, .. } in &self.followers {
+            notes.push(("re-signs", format!("{}, shown above", proposal.id())));
         }
         for (path, file) in &self.ground.mends {
             let heading = if file.is_some() { "restores" } else { "drops" };
             notes.push((heading, path.to_string()));
         }
         for clone in &self.draft.clones {
-            notes.push((
-                "moves",
-                format!("the history of the clone {clone} into .git/skill-patch"),
-            ));
+            let note = format!("the history of the clone {clone} into .git/skill-patch");
+            notes.push(("moves", note));
         }
         notes
     }
 
-    /// Stands for all that the review shows. It leaves out the time and a root's random value,
-    /// which differ from one run to the next.
+    /// Stands for all that the review shows, and is the same from one run to the next.
     pub fn digest(&self) -> Digest {
-        let mut all = String::new();
-        for (index, part) in self.parts().enumerate() {
-            let mut statement = Statement::clone(&part.record.statement);
-            let waits = statement.ready.take().is_some();
-            if index > 0 {
-                // These name the new policy, whose id holds the time.
-                statement.under.clear();
-                statement
-                    .changes
-                    .values_mut()
-                    .for_each(|change| change.replaces.clear());
+        let mut all = timeless(&self.main, self.statement().clone());
+        for follower in &self.followers {
+            // These name the new policy, whose id holds the time.
+            let mut statement = follower.record.statement.as_ref().clone();
+            statement.under.clear();
+            for change in statement.changes.values_mut() {
+                change.replaces.clear();
             }
-            let statement = Statement {
-                made: format::Time::default(),
-                random: None,
-                name: ProposalName::default(),
-                proposal: Digest::ABSENT,
-                ..statement
-            };
-            let words = Vec::from_iter(
-                part.proposal
-                    .rationale()
-                    .split_whitespace()
-                    .map(str::to_owned),
-            );
-            let shown = (
-                part.proposal.id(),
-                statement,
-                waits,
-                words,
-                &part.proposal.header.origins,
-            );
-            all += &base::text::compact_json(&shown);
+            all += &timeless(follower, statement);
         }
-        Digest::of(all + &base::text::compact_json(&self.notes()))
+        Digest::of(all + &compact_json(&self.notes()))
     }
 
     /// The scan rules that its signer must accept by name, each with where it was found.
     pub fn to_accept(&self) -> Vec<(Rule, String)> {
-        let described = self.needed.iter().map(|rule| {
-            let mut hits = Vec::from_iter(
-                self.main
-                    .changes
-                    .hits()
-                    .filter(|hit| hit.finding.rule == *rule),
-            );
-            hits.dedup_by_key(|hit| hit.place());
-            let place = match hits[..] {
-                [only] => format!("{}: {}", only.place(), only.finding.message),
-                [first, ..] => format!(
-                    "{}, and {}",
-                    first.place(),
-                    count(hits.len() - 1, "other place")
-                ),
-                [] => String::new(),
-            };
-            (*rule, format!("{}: {place}", rule.id()))
-        });
-        described.collect()
+        let rules = self.needed.iter().copied();
+        Vec::from_iter(rules.map(|rule| (rule, format!("{}: {}", rule.id(), self.places_of(rule)))))
+    }
+
+    fn places_of(&self, rule: Rule) -> String {
+        let mut hits = Vec::from_iter(self.main.changes.hits());
+        hits.retain(|hit| hit.finding.rule == rule);
+        hits.dedup_by_key(|hit| hit.place());
+        match hits[..] {
+            [] => String::new(),
+            [only] => format!("{}: {}", only.place(), only.finding.message),
+            [first, ..] => {
+                let others = count(hits.len() - 1, "other place");
+                format!("{}, and {others}", first.place())
+            }
+        }
     }
 
     /// Why it can be signed only with its wait waived, if that is so.
     pub fn needs_waiver(&self) -> Option<Error> {
-        let statement = &self.main.record.statement;
+        let statement = self.statement();
         if statement.reason.is_some() || statement.is_root() {
             return None;
         }
         if statement.policy.is_some() {
-            return restating::riding_along(&self.ground, &self.main.composed)
-                .map(restating::cannot_ride);
+            return restating::require_no_rider(&self.ground, &self.main.composed).err();
         }
-        let why = self.main.bar.as_ref()?;
-        Some(Error::refused(format!(
-            "{why}, so this cannot wait in shadow"
-        )))
+        let message = format!("{}, so this cannot wait in shadow", self.main.bar.as_ref()?);
+        Some(Error::refused(message))
     }
 
     /// Refuses what no phrase can let through.
     pub fn require_signable(&self) -> Result<()> {
-        let hits = self.parts().flat_map(|part| part.changes.hits());
-        let hits = Vec::from_iter(
-            hits.filter(|hit| !hit.finding.rule.is_acceptable())
-                .cloned(),
-        );
-        if let Some(Rejection { error, .. }) = Rejection::of_scan("the change", &hits) {
-            let removal = "to remove the skill instead, add: --delete";
-            return Err(if self.draft.bans.is_empty() {
-                error
-            } else {
-                error.help(removal)
-            });
+        let mut hits = Vec::from_iter(self.parts().flat_map(|part| part.changes.hits()).cloned());
+        hits.retain(|hit| !hit.finding.rule.is_acceptable());
+        match Rejection::of_scan("the change", &hits).map(|rejection| rejection.error) {
+            None => room::require_room(&self.ground, &self.draft, &self.main),
+            Some(error) if self.draft.bans.is_empty() => Err(error),
+            Some(error) => Err(error.help("to remove the skill instead, add: --delete")),
         }
-        room::require_room(self)
     }
 
     /// `phrase` is what its reader typed, and `accepted` the rules that they named.
@@ -246,28 +190,64 @@ impl<'a> Review<'a> {
             let help = format!("read its review, then pass: --confirm \"{wanted}\"");
             return Err(Error::new(Mistake::Phrase, message).help(help));
         }
-        room::require_unchanged(&self)?;
+        self.require_unchanged()?;
         Ok(Confirmed(self))
     }
 
+    /// Refuses to go on while a rule of [`Self::to_accept`] is not among `accepted`.
     pub fn require_accepted(&self, accepted: &[Rule]) -> Result<()> {
         let mut missing = self.to_accept();
         missing.retain(|(rule, _)| !accepted.contains(rule));
         if missing.is_empty() {
             return Ok(());
         }
-        let flags = Vec::from_iter(
-            missing
-                .iter()
-                .map(|(rule, _)| format!("--accept {}", rule.id())),
-        );
-        let error = Error::refused("the change needs the Owner's acceptance, so nothing is signed");
-        let error = missing
-            .into_iter()
-            .fold(error, |error, (_, place)| error.note(place));
-        Err(error.help(format!(
-            "if that is meant, run it again with: {}",
-            flags.join(" ")
-        )))
+        let mut error =
+            Error::refused("the change needs the Owner's acceptance, so nothing is signed");
+        let mut help = "if that is meant, run it again with:".to_owned();
+        for (rule, place) in missing {
+            error = error.note(place);
+            help += &format!(" --accept {}", rule.id());
+        }
+        Err(error.help(help))
     }
+
+    /// Refuses to go on if a file, or HEAD, has changed since the review was made.
+    pub(crate) fn require_unchanged(&self) -> Result<()> {
+        let project = self.ground.project;
+        let now = room::on_disk(project, &self.draft, &self.main)?;
+        let mut paths = now.keys().chain(self.seen.keys());
+        let changed = match paths.find(|path| now.get(*path) != self.seen.get(*path)) {
+            Some(path) => path.as_str(),
+            None if project.repo.head()? != project.head => "HEAD",
+            None => return Ok(()),
+        };
+        let message = format!("{changed} changed during the review, so nothing is signed");
+        Err(Error::refused(message).help("to read it as it is now, run the command again"))
+    }
+}
+
+fn sheet_of(store: &Store, part: &Part) -> Sheet {
+    Sheet::of_statement(store, &part.proposal, &part.record.statement, &part.changes)
+}
+
+/// What is shown of a part, without the time, a root's random value, and all that follows from those.
+fn timeless(Part { proposal, .. }: &Part, statement: Statement) -> String {
+    let waits = statement.ready.is_some();
+    let statement = Statement {
+        made: Time::default(),
+        ready: None,
+        random: None,
+        name: ProposalName::default(),
+        proposal: Digest::ABSENT,
+        ..statement
+    };
+    let rationale = proposal.rationale();
+    let words = Vec::from_iter(rationale.split_whitespace());
+    compact_json(&(
+        proposal.id(),
+        statement,
+        waits,
+        words,
+        &proposal.header.origins,
+    ))
 }

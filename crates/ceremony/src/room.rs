@@ -2,88 +2,47 @@
 
 use base::error::{Error, Result};
 use checkout::Project;
-use format::{BeforeAndAfter, Content, Paths, RepoPathBuf, Unit};
+use format::{BeforeAndAfter, Content, RepoPath, RepoPathBuf, Unit};
 use gate::{Class, Entries, Snapshot};
-
-use crate::review::Review;
 use owner::proposals::revert;
 
-/// The files at some units' places, as the disk has them now.
-pub(crate) fn at_places<'u>(
-    project: &Project,
-    clones: &Paths,
-    units: impl Iterator<Item = &'u Unit>,
-) -> Result<Entries> {
-    let files = project.without_histories(clones)?;
+use crate::composed::Step;
+use crate::draft::Draft;
+use crate::ground::Ground;
+use crate::part::Part;
+
+/// The files at the places of a part's units, as the disk has them at this moment.
+pub fn on_disk(project: &Project, draft: &Draft, part: &Part) -> Result<Entries> {
+    let files = project.without_histories(&draft.clones)?;
     let mut entries = Entries::new();
-    for root in units.flat_map(Unit::roots) {
+    for root in part.composed.steps.keys().flat_map(Unit::roots) {
         entries.extend(files.list(root)?);
     }
     entries.retain(|path, entry| project.layout().classify(path, entry.mode) != Class::Litter);
     Ok(entries)
 }
 
-/// Refuses to go on if a file, or HEAD, has changed since the review was made.
-pub(crate) fn require_unchanged(review: &Review) -> Result<()> {
-    let project = review.ground.project;
-    let now = at_places(
-        project,
-        &review.draft.clones,
-        review.main.composed.steps.keys(),
-    )?;
-    let mut paths = now.keys().chain(review.seen.keys());
-    let changed = match paths.find(|path| now.get(*path) != review.seen.get(*path)) {
-        Some(path) => path.as_str(),
-        None if project.repo.head()? != project.head => "HEAD",
-        None => return Ok(()),
-    };
-    Err(Error::refused(format!(
-        "{changed} changed during the review, so nothing is signed"
-    ))
-    .help("to read it as it is now, run the command again"))
-}
-
-/// What is taken as it stands is never written, so no file that its text leaves out is lost.
-pub(crate) fn is_left_alone(review: &Review, unit: &Unit) -> bool {
-    let Review { draft, main, .. } = review;
-    let is_standing = main
-        .composed
-        .steps
-        .get(unit)
-        .is_some_and(|step| step.is_standing);
-    main.record.statement.is_root() || (is_standing && !draft.texts.contains_key(unit))
-}
-
-/// A file that git ignores is in no text, and may be the only copy of a secret. So it stays.
-pub(crate) fn without_ignored(
-    project: &Project,
-    mut found: Content,
-    wanted: &Content,
-) -> Result<Content> {
-    let extra = found
-        .files
-        .keys()
-        .filter(|path| !wanted.files.contains_key(*path));
-    let extra = Vec::from_iter(extra.map(RepoPathBuf::as_path));
+/// The files that `wanted` takes the place of. One that git ignores is in no text, and may be the
+/// only copy of a secret. So it is not among them, and stays.
+pub fn replaced_by(project: &Project, found: &Content, wanted: &Content) -> Result<Content> {
+    let mut extra = Vec::from_iter(found.files.keys().map(RepoPathBuf::as_path));
+    extra.retain(|path| !wanted.files.contains_key(*path));
     if extra.is_empty() {
-        return Ok(found);
+        return Ok(found.clone());
     }
-    for path in project.repo.ignored(&extra)? {
-        found.files.remove(&path);
-    }
-    Ok(found)
+    let ignored = project.repo.ignored(&extra)?;
+    Ok(found.only(|path, _| !ignored.contains(path)))
 }
 
 /// Refuses a statement that would go live over somebody's edit, or whose files cannot be written.
-pub(crate) fn require_room(review: &Review) -> Result<()> {
-    let Review { ground, main, .. } = review;
+pub fn require_room(ground: &Ground, draft: &Draft, part: &Part) -> Result<()> {
     let project = ground.project;
-    if main.record.statement.ready.is_some() {
+    if part.record.statement.ready.is_some() {
         return Ok(());
     }
-    for (unit, step) in &main.composed.steps {
-        let found = without_ignored(project, ground.found(unit)?, &step.text)?;
-        if found == step.text || is_left_alone(review, unit) {
+    for (unit, step) in &part.composed.steps {
+        let found = replaced_by(project, &ground.found(unit)?, &step.text)?;
+        if found == step.text || part.leaves_alone(draft, unit) {
             continue;
         }
         project.live()?.require_whole(unit)?;
@@ -92,38 +51,42 @@ pub(crate) fn require_room(review: &Review) -> Result<()> {
             after: found.clone(),
         };
         revert::require_no_submodule(project, unit, &undone)?;
-        let mut known = Vec::from_iter(step.approved.clone());
-        for head in ground
-            .heads(unit)
-            .into_iter()
-            .filter(|_| step.approved.is_none())
-        {
-            known.extend(ground.text_of(head, unit)?);
+        let edited = unsigned_edits(ground, unit, step, &found)?;
+        if edited.is_empty() {
+            continue;
         }
-        let mut edited = found.changes(&step.text);
-        edited.retain(|(path, file, _)| known.iter().all(|text| text.files.get(*path) != *file));
-        if !edited.is_empty() {
-            let message = format!(
-                "{unit} has unsigned edits that {} would overwrite",
-                review.id()
-            );
-            let error = edited
-                .iter()
-                .fold(Error::refused(message), |error, (path, ..)| {
-                    error.note(path.as_str())
-                });
-            let advice = project
-                .findings()?
-                .into_iter()
-                .filter(|finding| finding.unit == *unit);
-            let error = advice
-                .flat_map(|finding| finding.help)
-                .fold(error, Error::help);
-            return Err(match error.help.is_empty() {
-                true => error.help("move them away, then run this again"),
-                false => error,
-            });
+        let id = part.proposal.id();
+        let mut error = Error::refused(format!(
+            "{unit} has unsigned edits that {id} would overwrite"
+        ));
+        error.notes.extend(edited.iter().map(ToString::to_string));
+        let mut findings = project.findings()?;
+        findings.retain(|finding| finding.unit == *unit);
+        error
+            .help
+            .extend(findings.into_iter().flat_map(|finding| finding.help));
+        if error.help.is_empty() {
+            error = error.help("move them away, then run this again");
         }
+        return Err(error);
     }
     Ok(())
+}
+
+/// The files that a step would change, and of which no head holds a copy.
+fn unsigned_edits<'a>(
+    ground: &Ground,
+    unit: &Unit,
+    step: &'a Step,
+    found: &'a Content,
+) -> Result<Vec<&'a RepoPath>> {
+    let mut known = Vec::from_iter(step.approved.clone());
+    if known.is_empty() {
+        for head in ground.heads(unit) {
+            known.extend(ground.text_of(head, unit)?);
+        }
+    }
+    let mut edited = found.changes(&step.text);
+    edited.retain(|(path, file, _)| known.iter().all(|text| text.files.get(*path) != *file));
+    Ok(edited.into_iter().map(|(path, ..)| path).collect())
 }

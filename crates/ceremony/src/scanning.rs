@@ -5,56 +5,51 @@ use std::collections::BTreeSet;
 use base::error::Result;
 use base::text::count;
 use checkout::ScanHit;
-use format::{BeforeAndAfter, Content, Statement, Unit};
-use scan::{Family, Rule, Severity};
-
-use crate::composing::{Composed, Step};
-use crate::draft::{Draft, Source};
-use crate::ground::Ground;
+use format::{Content, Statement, StatementId, Unit};
+use scan::{Family, Finding, Rule, Severity};
 use sheet::{Changes, UnitChange};
 
-/// Each unit against each head that it replaces. Where no head is good, all of it is shown.
-pub(crate) fn changes_of(ground: &Ground, composed: &Composed) -> Result<Changes> {
-    let mut changes = Changes::default();
+use crate::composed::{Composed, NO_FILES, Step};
+use crate::draft::{Draft, Source};
+use crate::ground::Ground;
+
+/// Each unit against what its signer may take as read.
+pub fn changes_of(ground: &Ground, composed: &Composed) -> Result<Changes> {
+    let mut units = Vec::new();
     for (unit, step) in &composed.steps {
-        if let Some(approved) = &step.approved {
-            let before = if ground.has_lapsed(unit) {
-                &Content::default()
-            } else {
-                approved
-            };
-            changes.units.push(between(ground, unit, before, step));
+        match &step.approved {
+            None if !composed.statement.is_root() => units.extend(by_head(ground, unit, step)?),
+            Some(text) if !ground.has_lapsed(unit) => units.push(between(ground, unit, text, step)),
+            _ => units.push(between(ground, unit, &NO_FILES, step)),
+        }
+    }
+    Ok(Changes::of_units(units))
+}
+
+/// A unit against each head that it replaces. Where no head is good, all of it is shown too.
+fn by_head(ground: &Ground, unit: &Unit, step: &Step) -> Result<Vec<UnitChange>> {
+    let mut changes = Vec::new();
+    let mut has_good_head = false;
+    for head in ground.heads(unit) {
+        let Some(text) = ground.text_of(head, unit)? else {
             continue;
+        };
+        let is_good = ground.is_good(head, unit)? && !ground.has_lapsed(unit);
+        has_good_head |= is_good;
+        if is_good || (text != step.text && !text.is_empty()) {
+            let label = format!("against {}", ground.title(head));
+            changes.push(between(ground, unit, &text, step).labelled(&label));
         }
-        let heads = composed.statement.under.first().map(|_| ground.heads(unit));
-        let mut has_good_head = false;
-        for head in heads.unwrap_or_default() {
-            let Some(text) = ground.text_of(head, unit)? else {
-                continue;
-            };
-            let is_good = ground.is_good(head, unit)? && !ground.has_lapsed(unit);
-            has_good_head |= is_good;
-            if is_good || (text != step.text && !text.is_empty()) {
-                changes
-                    .units
-                    .push(between(ground, unit, &text, step).against(&ground.title(head)));
-            }
-        }
-        if !has_good_head {
-            changes
-                .units
-                .push(between(ground, unit, &Content::default(), step));
-        }
+    }
+    if !has_good_head {
+        changes.push(between(ground, unit, &NO_FILES, step));
     }
     Ok(changes)
 }
 
-pub(crate) fn between(ground: &Ground, unit: &Unit, before: &Content, step: &Step) -> UnitChange {
-    let contents = BeforeAndAfter {
-        before: before.clone(),
-        after: step.text.clone(),
-    };
-    let mut change = UnitChange::between(ground.project, unit, &contents);
+/// The change from a text to that of a step.
+pub fn between(ground: &Ground, unit: &Unit, before: &Content, step: &Step) -> UnitChange {
+    let mut change = UnitChange::between(ground.project, unit, before, &step.text);
     for hit in &mut change.hits {
         hit.accepted = step.is_standing && !hides_text(hit.finding.rule);
     }
@@ -66,41 +61,19 @@ fn hides_text(rule: Rule) -> bool {
 }
 
 /// Puts the rules of the scan's errors into a statement. Returns those that its signer must accept
-/// by name. A question that is asked every time is answered without reading, so these are few.
-pub(crate) fn accept_findings(
+/// by name.
+pub fn accept_findings(
     ground: &Ground,
     draft: &Draft,
     statement: &mut Statement,
     changes: &mut Changes,
 ) -> BTreeSet<Rule> {
-    let is_anyones = matches!(draft.source, Source::Proposal);
-    let words = draft.words().rationale;
-    changes
-        .other_hits
-        .extend(scan::text(&words).into_iter().map(|finding| {
-            ScanHit {
-                path: "the rationale".to_owned(),
-                finding,
-                accepted: false,
-            }
-            .in_signed_text()
-        }));
-    let cap = ground
-        .verdict
-        .policy()
-        .map_or(usize::MAX, |policy| policy.settings.max_diff_lines);
+    for finding in scan::text(&draft.rationale()) {
+        changes.other_hits.push(hit_in("the rationale", finding));
+    }
     // A key's armour is long, and there is nothing in it to read.
-    if is_anyones && statement.policy.is_none() && changes.lines_to_read() > cap {
-        let message = format!(
-            "{} to read; the cap is {cap}",
-            count(changes.lines_to_read(), "line")
-        );
-        let finding = scan::Finding::whole_file(Rule::TooLarge, message);
-        changes.other_hits.push(ScanHit {
-            path: "the diff".to_owned(),
-            finding,
-            accepted: false,
-        });
+    if matches!(draft.source, Source::Proposal) && statement.policy.is_none() {
+        changes.other_hits.extend(over_the_cap(ground, changes));
     }
     let mut needed = BTreeSet::new();
     for hit in changes.hits_mut() {
@@ -108,13 +81,7 @@ pub(crate) fn accept_findings(
         if rule.severity() != Severity::Error || !rule.is_acceptable() {
             continue;
         }
-        let is_asked = match &draft.source {
-            // That text was approved as it is.
-            Source::Retreat => false,
-            Source::Again(earlier) => !was_accepted(ground, *earlier, rule) && rule != Rule::Fence,
-            Source::Countersign(record) if !record.statement.bans.is_empty() => false,
-            _ => is_anyones || rule != Rule::Fence,
-        };
+        let is_asked = is_asked(ground, &draft.source, rule);
         needed.extend((is_asked && !hit.accepted).then_some(rule));
         // The review calls a new power just that, and any other finding an error until it is named.
         hit.accepted |= !is_asked || rule.is_new_power();
@@ -123,15 +90,38 @@ pub(crate) fn accept_findings(
     needed
 }
 
+fn hit_in(place: &str, finding: Finding) -> ScanHit {
+    let hit = ScanHit {
+        path: place.to_owned(),
+        finding,
+        accepted: false,
+    };
+    hit.in_signed_text()
+}
+
+fn over_the_cap(ground: &Ground, changes: &Changes) -> Option<ScanHit> {
+    let cap = ground.verdict.policy()?.settings.max_diff_lines;
+    let lines = changes.lines_to_read();
+    let message = format!("{} to read; the cap is {cap}", count(lines, "line"));
+    (lines > cap).then(|| hit_in("the diff", Finding::whole_file(Rule::TooLarge, message)))
+}
+
+/// A question that is asked every time is answered without reading. So a signer is not asked about
+/// their own code fences, nor about what a signer has accepted before.
+fn is_asked(ground: &Ground, source: &Source, rule: Rule) -> bool {
+    match source {
+        Source::Proposal => true,
+        Source::Approved => false,
+        Source::Countersign(record) if !record.statement.bans.is_empty() => false,
+        Source::Again(earlier) if was_accepted(ground, *earlier, rule) => false,
+        _ => rule != Rule::Fence,
+    }
+}
+
 /// What a statement says that it accepts is believed only if our own program made it.
-fn was_accepted(ground: &Ground, id: format::StatementId, rule: Rule) -> bool {
-    let is_ours = ground
-        .verdict
-        .trust
-        .as_ref()
-        .is_some_and(|trust| !trust.rests_on_its_file(id));
-    is_ours
-        && ground
-            .record(id)
-            .is_some_and(|record| record.statement.accepted.contains(rule.id()))
+fn was_accepted(ground: &Ground, id: StatementId, rule: Rule) -> bool {
+    let both = ground.verdict.trust.as_ref().zip(ground.record(id));
+    both.is_some_and(|(trust, record)| {
+        !trust.rests_on_its_file(id) && record.statement.accepted.contains(rule.id())
+    })
 }

@@ -2,8 +2,8 @@
 
 use base::error::Result;
 use checkout::Project;
-use format::Proposal;
 use format::older::{Signed, State, Terms};
+use format::{Keyring, Proposal};
 use gate::Verifier;
 use keys::{Signature, SignatureChecker};
 
@@ -20,42 +20,40 @@ pub struct Earlier {
 impl Earlier {
     pub fn of(project: &Project, proposal: &Proposal, state: &State) -> Result<Self> {
         let keyring = project.policy()?.keyring;
-        let checker = SignatureChecker::default();
-        let (material, published) = (checker.keys(&keyring), checker.published(&keyring).keys);
-        let signers_of =
-            |signed: &Signed| {
-                let answers = checker.examine(&keyring, &signed.message, &signed.signature);
-                Vec::from_iter(answers.into_iter().filter_map(Signature::sound).filter_map(
-                    |sound| {
-                        let signer = &material
-                            .iter()
-                            .find(|listed| listed.key == sound.key)?
-                            .signer;
-                        Some(Signer {
-                            name: published
-                                .iter()
-                                .find(|facts| facts.primary == *signer)?
-                                .name
-                                .clone(),
-                            fingerprint: signer.clone(),
-                            signed_at: sound.made.or(signed.time)?,
-                            signed_the_file: true,
-                        })
-                    },
-                ))
-            };
-        let signers = Vec::from_iter(state.approvals(proposal).iter().flat_map(signers_of));
-        let own = Terms::of(proposal)?
-            .waiver
-            .map(|reason| (reason, signers.clone()));
-        let apart = state
-            .waivers
-            .iter()
-            .map(|waiver| (waiver.reason.clone(), signers_of(&waiver.signed(proposal))));
-        let waiver = own
-            .into_iter()
-            .chain(apart)
-            .find(|(_, signers)| !signers.is_empty());
+        let approvals = state.approvals(proposal);
+        let signers = signers_of(&keyring, &approvals);
+        let mut waivers = Vec::new();
+        if let Some(reason) = Terms::of(proposal)?.waiver {
+            waivers.push((reason, signers.clone()));
+        }
+        for waiver in &state.waivers {
+            let signers = signers_of(&keyring, &[waiver.signed(proposal)]);
+            waivers.push((waiver.reason.clone(), signers));
+        }
+        let waiver = waivers.into_iter().find(|(_, signers)| !signers.is_empty());
         Ok(Self { signers, waiver })
     }
+}
+
+fn signers_of(keyring: &Keyring, all: &[Signed]) -> Vec<Signer> {
+    let checker = SignatureChecker::default();
+    let (material, published) = (checker.keys(keyring), checker.published(keyring).keys);
+    let mut signers = Vec::new();
+    for signed in all {
+        let answers = checker.examine(keyring, &signed.message, &signed.signature);
+        for sound in answers.into_iter().filter_map(Signature::sound) {
+            if let Some(listed) = material.iter().find(|listed| listed.key == sound.key)
+                && let Some(facts) = published.iter().find(|key| key.primary == listed.signer)
+                && let Some(signed_at) = sound.made.or(signed.time)
+            {
+                signers.push(Signer {
+                    name: facts.name.clone(),
+                    fingerprint: listed.signer.clone(),
+                    signed_at,
+                    signed_the_file: true,
+                });
+            }
+        }
+    }
+    signers
 }

@@ -2,6 +2,7 @@
 //! disk nor the user's index can add to it, and no hook runs.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use base::error::Result;
 use checkout::Project;
@@ -10,6 +11,8 @@ use gate::{Entry, Snapshot};
 use git::{CommitId, Repo};
 use serde::{Deserialize, Serialize};
 use system::disk;
+
+const UPDATE_INDEX: [&str; 3] = ["update-index", "-z", "--index-info"];
 
 /// Files to write, and `None` for each one to remove.
 pub type Writes = BTreeMap<RepoPathBuf, Option<File>>;
@@ -91,11 +94,8 @@ impl Steps {
             }
             if !is_committed || index.get(path).map(listed) != wanted {
                 steps.staged.insert(path.clone(), wanted);
-                new.extend(
-                    file.iter()
-                        .filter(|file| file.mode != Mode::Submodule)
-                        .map(|file| (path, file)),
-                );
+                let blob = file.as_ref().filter(|file| file.mode != Mode::Submodule);
+                new.extend(blob.map(|file| (path, file)));
             }
         }
         store(repo, &new, written)?;
@@ -133,9 +133,8 @@ impl Steps {
     /// Moving the branch comes last, so all before it can be done again. `edited` files are not rewritten.
     pub fn take(&self, repo: &Repo, head: Option<CommitId>, edited: &Paths) -> Result<Committed> {
         let picks = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
-        let is_under_way = picks
-            .iter()
-            .any(|name| repo.site().git_dir.join(name).exists());
+        let git_dir = &repo.site().git_dir;
+        let is_under_way = picks.iter().any(|name| git_dir.join(name).exists());
         let commit = match &self.message {
             Some(message) if !is_under_way && !self.is_in(repo, head)? => {
                 Some((self.commit(repo, head, message)?, message))
@@ -143,21 +142,13 @@ impl Steps {
             _ => None,
         };
         if !self.staged.is_empty() {
-            repo.ask(
-                &["update-index", "-z", "--index-info"],
-                &self.index_info(repo)?,
-            )?;
+            repo.ask(&UPDATE_INDEX, &self.index_info(repo)?)?;
         }
-        let rewritten = String::from_iter(
-            self.checked_out
-                .difference(edited)
-                .map(|path| format!("{path}\0")),
-        );
+        let rewritten = self.checked_out.difference(edited);
+        let rewritten = String::from_iter(rewritten.map(|path| format!("{path}\0")));
         if !rewritten.is_empty() {
-            repo.ask(
-                &["checkout-index", "--force", "--index", "-z", "--stdin"],
-                &rewritten,
-            )?;
+            let rewrite = ["checkout-index", "--force", "--index", "-z", "--stdin"];
+            repo.ask(&rewrite, &rewritten)?;
         }
         if let Some((commit, message)) = commit {
             let log = format!("commit: {}", message.lines().next().unwrap_or_default());
@@ -174,19 +165,12 @@ impl Steps {
     fn commit(&self, repo: &Repo, head: Option<CommitId>, message: &str) -> Result<String> {
         let scratch = disk::scratch()?;
         let index = scratch.path().join("index");
-        let in_own_index = |arguments: &[&str], input: &str| {
-            repo.command(arguments)
-                .env("GIT_INDEX_FILE", &index)
-                .ask(input)
-        };
         let parent = head.map(|head| head.to_string());
-        in_own_index(&["read-tree", parent.as_deref().unwrap_or("--empty")], "")?;
-        in_own_index(
-            &["update-index", "-z", "--index-info"],
-            &self.index_info(repo)?,
-        )?;
+        let start = parent.as_deref().unwrap_or("--empty");
+        in_index(repo, &index, &["read-tree", start], "")?;
+        in_index(repo, &index, &UPDATE_INDEX, &self.index_info(repo)?)?;
         // A partial clone lacks some of the files that this commit leaves as they were.
-        let tree = in_own_index(&["write-tree", "--missing-ok"], "")?;
+        let tree = in_index(repo, &index, &["write-tree", "--missing-ok"], "")?;
         let mut arguments = vec!["commit-tree", tree.trim(), "-m", message];
         arguments.extend(parent.iter().flat_map(|parent| ["-p", parent]));
         arguments.extend((repo.flag("commit.gpgSign") == Some(true)).then_some("-S"));
@@ -222,6 +206,12 @@ pub(crate) fn commit_promotion(
     steps.take(&project.repo, project.head, &Paths::new())
 }
 
+fn in_index(repo: &Repo, index: &Path, arguments: &[&str], input: &str) -> Result<String> {
+    repo.command(arguments)
+        .env("GIT_INDEX_FILE", index)
+        .ask(input)
+}
+
 fn is_pointer(file: &File) -> bool {
     file.bytes.as_deref().is_some_and(lfs::is_pointer)
 }
@@ -242,10 +232,8 @@ fn store(repo: &Repo, files: &[(&RepoPathBuf, &File)], written: &Writes) -> Resu
         }
     }
     if !list.is_empty() {
-        repo.ask(
-            &["hash-object", "-w", "--no-filters", "--stdin-paths"],
-            &list,
-        )?;
+        let write = ["hash-object", "-w", "--no-filters", "--stdin-paths"];
+        repo.ask(&write, &list)?;
     }
     Ok(())
 }

@@ -9,47 +9,39 @@ use base::error::Result;
 use base::limits;
 use checkout::Project;
 use format::diff::Diff;
-use format::{
-    BeforeAndAfter, Content, Digest, FOLDER, Policy, Proposal, ProposalName, Settings, Unit,
-};
-use gate::{Layout, Overlay, Records, Snapshot, Units, units_in};
-
-use crate::{Changes, Line, Sheet, Tone, UnitChange, facts, prose, summary};
+use format::{Content, Digest, FOLDER, Policy, Proposal, ProposalName, Settings, Unit};
+use gate::{Entries, Layout, Overlay, Records, Snapshot, Units, units_in};
+use git::{CommitId, Repo};
 use owner::proposals::Store;
+
+use crate::changes::{Changes, UnitChange};
+use crate::lines::{Line, Sheet, Tone};
+use crate::{facts, prose, summary};
 
 impl Sheet {
     /// For `BASE...TIP`, signed or not. An empty side is HEAD.
     pub fn of_range(store: &Store, base: &str, tip: &str) -> Result<Self> {
         let project = store.project;
         let range = format!("{base}...{tip}");
-        let [base, tip] = [base, tip].map(|name| {
-            project
-                .repo
-                .commit_named(if name.is_empty() { "HEAD" } else { name })
-        });
-        let (base, tip) = (base?, tip?);
-        let old = project.repo.tree_of(Some(base))?;
-        let merged = project.repo.merged(base, tip)?;
+        let repo = &project.repo;
+        let (base, tip) = (commit_named(repo, base)?, commit_named(repo, tip)?);
+        let (old, merged) = (repo.tree_of(Some(base))?, repo.merged(base, tip)?);
 
-        let mut changes = Changes {
-            units: between(project, &old, &*merged)?,
-            other_hits: Vec::new(),
-        };
+        let mut changes = Changes::of_units(between(project, &old, &*merged)?);
         let mut brought = Brought::default();
         let names = names_changed(&old, &*merged)?;
         let records = Records::read(&*merged)?;
         for name in &names {
             brought.add(store, name, &*merged, &records)?;
         }
-        let later = brought
-            .changes
-            .into_iter()
-            .filter(|(diff, _)| !brought.held.contains(diff));
-        changes.units.extend(later.flat_map(|(_, own)| own));
+        for (diff, later) in brought.changes {
+            if !brought.held.contains(&diff) {
+                changes.units.extend(later);
+            }
+        }
         if changes.units.is_empty() && brought.lines.is_empty() {
-            return Ok(Self::titled(format!(
-                "{range} changes nothing that is protected"
-            )));
+            let title = format!("{range} changes nothing that is protected");
+            return Ok(Self::titled(title));
         }
         for hit in changes.hits_mut() {
             hit.accepted = hit.finding.rule.is_new_power();
@@ -67,6 +59,10 @@ impl Sheet {
     }
 }
 
+fn commit_named(repo: &Repo, name: &str) -> Result<CommitId> {
+    repo.commit_named(if name.is_empty() { "HEAD" } else { name })
+}
+
 /// Each unit that differs. One that comes under guard, as the target of a new link does, is all new.
 fn between(project: &Project, old: &dyn Snapshot, new: &dyn Snapshot) -> Result<Vec<UnitChange>> {
     let old_layout = Layout::of(&settings_in(old)?, old)?;
@@ -78,20 +74,18 @@ fn between(project: &Project, old: &dyn Snapshot, new: &dyn Snapshot) -> Result<
     }
     let mut changes = Vec::new();
     for unit in BTreeSet::from_iter(before.keys().chain(after.keys())) {
-        let digest_in = |units: &Units| units.get(unit).map(|found| found.digest);
-        if digest_in(&before) != digest_in(&after) {
-            let contents = BeforeAndAfter {
-                before: content_of(unit, &before, old)?,
-                after: content_of(unit, &after, new)?,
-            };
-            changes.push(UnitChange::between(project, unit, &contents));
+        let [was, is] = [&before, &after].map(|units| units.get(unit).map(|found| found.digest));
+        if was != is {
+            let (was, is) = (text_of(unit, &before, old)?, text_of(unit, &after, new)?);
+            changes.push(UnitChange::between(project, unit, &was, &is));
         }
     }
     Ok(changes)
 }
 
-fn content_of(unit: &Unit, units: &Units, files: &dyn Snapshot) -> Result<Content> {
-    units.get(unit).map_or(Ok(Content::default()), |found| {
+fn text_of(unit: &Unit, units: &Units, files: &dyn Snapshot) -> Result<Content> {
+    let found = units.get(unit);
+    found.map_or(Ok(Content::default()), |found| {
         files.content(&found.entries)
     })
 }
@@ -102,21 +96,18 @@ fn settings_in(files: &dyn Snapshot) -> Result<Settings> {
         Some(entry) => files.small_file(Policy::SETTINGS, &entry, limits::SMALL_FILE_BYTES)?,
         None => None,
     };
-    Ok(bytes
-        .and_then(|bytes| Settings::parse(&bytes).ok())
-        .unwrap_or_default())
+    let settings = bytes.and_then(|bytes| Settings::parse(&bytes).ok());
+    Ok(settings.unwrap_or_default())
 }
 
 /// The proposals of which a file comes, goes or changes.
 fn names_changed(old: &dyn Snapshot, new: &dyn Snapshot) -> Result<BTreeSet<ProposalName>> {
     let (old, new) = (old.list(FOLDER)?, new.list(FOLDER)?);
-    let changed = old
-        .keys()
-        .chain(new.keys())
-        .filter(|path| old.get(*path) != new.get(*path));
-    Ok(changed
-        .filter_map(|path| ProposalName::of_path(path))
-        .collect())
+    let paths = old.keys().chain(new.keys());
+    let changed = paths.filter(|path| old.get(*path) != new.get(*path));
+    Ok(BTreeSet::from_iter(
+        changed.filter_map(|path| ProposalName::of_path(path)),
+    ))
 }
 
 /// What a branch's proposals say, and the changes of theirs that its files do not hold yet.
@@ -139,14 +130,13 @@ impl Brought {
     ) -> Result<()> {
         let path = name.text_path();
         let heading = Line::of(Tone::Bold, format!("  {}  ", name.id()));
-        let bytes = match files.entry(&path)? {
-            Some(entry) => files.small_file(&path, &entry, limits::PROPOSAL_BYTES)?,
-            None => {
-                self.lines
-                    .push(heading.and(Tone::Warning, format!("{path} is gone")));
-                return Ok(());
-            }
+        let Some(entry) = files.entry(&path)? else {
+            let gone = format!("{path} is gone");
+            self.lines.push(heading.and(Tone::Warning, gone));
+            return Ok(());
         };
+        // A link or an oversized file is refused as an empty one is.
+        let bytes = files.small_file(&path, &entry, limits::PROPOSAL_BYTES)?;
         let proposal = match Proposal::parse(name.clone(), bytes.unwrap_or_default()) {
             Ok(proposal) => proposal,
             Err(error) => {
@@ -154,81 +144,64 @@ impl Brought {
                 return Ok(());
             }
         };
-        let record = proposal
-            .statement()
-            .and_then(|id| records.by_id.get(&id))
-            .filter(|record| record.name() == *name);
-        let kind = if record.is_some() {
-            "has a record"
-        } else {
-            "is a draft"
+        let record = proposal.statement().and_then(|id| records.by_id.get(&id));
+        let record = record.filter(|record| record.name() == *name);
+        let (kind, label) = match record {
+            Some(_) => ("has a record", format!("by {}", name.id())),
+            None => ("is a draft", format!("if signed, by {}", name.id())),
         };
         self.lines.push(heading.and(Tone::Plain, kind));
-        self.lines.extend(
-            prose::lines_of(&proposal, &[])
-                .into_iter()
-                .map(Line::quoted),
-        );
-        for Line(pieces) in record
-            .into_iter()
+        self.lines.extend(prose::quoted(&proposal, &[]));
+        for mut term in record
+            .iter()
             .flat_map(|record| facts::terms(store, &record.statement))
         {
-            self.lines.push(Line(
-                [vec![(Tone::Plain, "    ".to_owned())], pieces].concat(),
-            ));
+            term.0.insert(0, (Tone::Plain, "    ".to_owned()));
+            self.lines.push(term);
         }
 
         // Whatever its record says, a diff is left out only if the files hold its result.
-        let touched = Content::from_iter(
-            proposal
-                .diff
-                .paths()
-                .filter_map(|path| {
-                    let entry = files.entry(path).transpose()?;
-                    Some(entry.and_then(|entry| Ok((path.to_owned(), files.file(path, &entry)?))))
-                })
-                .collect::<Result<Vec<_>>>()?,
-        );
+        let touched = touched_by(&proposal.diff, files)?;
         let is_in_force =
             record.is_some_and(|record| record.is_promoted || record.statement.ready.is_none());
         if is_in_force && proposal.diff.unapply(&touched).is_ok() {
             self.held.insert(proposal.sha);
-            return Ok(());
+        } else if self.changes.iter().all(|(diff, _)| *diff != proposal.sha) {
+            let changes = made_by(store.project, &proposal.diff, &touched, files)?.into_iter();
+            let labelled = changes.map(|change| change.labelled(&label));
+            self.changes.push((proposal.sha, labelled.collect()));
         }
-        if self.changes.iter().any(|(diff, _)| *diff == proposal.sha) {
-            return Ok(());
-        }
-        let label = format!(
-            "{} {}",
-            if record.is_some() {
-                "by"
-            } else {
-                "if signed, by"
-            },
-            name.id()
-        );
-        let changes = match proposal.diff.apply(&touched) {
-            Ok(after) if after.is_whole() => between(
-                store.project,
-                files,
-                &Overlay::changed(files, &touched, &after),
-            )?,
-            _ => Vec::new(),
-        };
-        let mut rest = proposal.diff.clone();
-        rest.files.retain(|patch| {
-            !changes
-                .iter()
-                .any(|change| change.unit.contains(&patch.path))
-        });
-        let stated = rest.files.into_iter().map(|patch| {
-            UnitChange::as_stated(&Unit::Path(patch.path.clone()), Diff { files: vec![patch] })
-        });
-        let all = changes
-            .into_iter()
-            .chain(stated)
-            .map(|change| change.labelled(&label));
-        self.changes.push((proposal.sha, all.collect()));
         Ok(())
     }
+}
+
+/// The files that a diff names, as far as they are there.
+fn touched_by(diff: &Diff, files: &dyn Snapshot) -> Result<Content> {
+    let mut entries = Entries::new();
+    for path in diff.paths() {
+        entries.extend(files.entry(path)?.map(|entry| (path.to_owned(), entry)));
+    }
+    files.content(&entries)
+}
+
+/// What a diff would change. Where it does not apply, or lies in no unit, it is shown as it stands.
+fn made_by(
+    project: &Project,
+    diff: &Diff,
+    touched: &Content,
+    files: &dyn Snapshot,
+) -> Result<Vec<UnitChange>> {
+    let mut changes = match diff.apply(touched) {
+        Ok(after) if after.is_whole() => {
+            between(project, files, &Overlay::changed(files, touched, &after))?
+        }
+        _ => Vec::new(),
+    };
+    let mut rest = diff.files.clone();
+    rest.retain(|patch| !changes.iter().any(|shown| shown.unit.contains(&patch.path)));
+    for patch in rest {
+        let unit = Unit::Path(patch.path.clone());
+        changes.push(UnitChange::as_stated(&unit, Diff { files: vec![patch] }));
+    }
+    Ok(changes)
 }

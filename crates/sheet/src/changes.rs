@@ -8,13 +8,16 @@ use base::text::count;
 use checkout::Project;
 use checkout::screen::{ScanHit, screen_added};
 use format::diff::{Action, Diff, FilePatch, Sign};
-use format::{BeforeAndAfter, Content, File, Mode, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER, Unit};
+use format::{
+    BeforeAndAfter, Content, File, Mode, RepoPath, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER, Unit,
+};
 use scan::{Family, Rule};
 
 use crate::legible::spelled_out;
 use owner::proposals::{Dossier, Store, accepted_by, newly_guarded};
 use owner::vendors::with_submodules_opened;
 
+/// All that one review shows of units.
 #[derive(Default)]
 pub struct Changes {
     pub units: Vec<UnitChange>,
@@ -22,6 +25,7 @@ pub struct Changes {
     pub other_hits: Vec<ScanHit>,
 }
 
+/// One unit before and after, as a reader can take it in.
 pub struct UnitChange {
     pub unit: Unit,
     /// Unknown for a proposal that no longer applies.
@@ -35,83 +39,55 @@ pub struct UnitChange {
 }
 
 impl Changes {
-    /// Those of a proposal on the disk, with the text that its links and patterns would bring in.
-    pub fn of(store: &Store, dossier: &Dossier) -> Result<Self> {
-        let (project, stored) = (store.project, &dossier.stored);
-        let patches = stored.proposal.diff.by_path();
-        let mut units = Vec::from_iter(stored.units.iter().map(|unit| match &dossier.contents {
-            Ok(all) => {
-                let is_unread = !stored.status.is_final() && !store.is_read(unit);
-                let before = if is_unread {
-                    Content::default()
-                } else {
-                    all.before.within(unit)
-                };
-                let own = BeforeAndAfter {
-                    before,
-                    after: all.after.within(unit),
-                };
-                UnitChange::between(project, unit, &own)
-            }
-            Err(_) => UnitChange::as_stated(unit, Diff::within(&patches, unit)),
-        }));
-        if let (Ok(all), None) = (&dossier.contents, &stored.record) {
-            for (unit, after) in newly_guarded(project, all)? {
-                let whole = BeforeAndAfter {
-                    before: Content::default(),
-                    after,
-                };
-                units.push(UnitChange::between(project, &unit, &whole).labelled("newly guarded"));
-            }
-        }
+    pub fn of_units(units: Vec<UnitChange>) -> Self {
+        let other_hits = Vec::new();
+        Self { units, other_hits }
+    }
 
-        let accepted = accepted_by(stored);
-        let is_signed = dossier.is_from_ceremony();
-        let mut other_hits = dossier.hits.clone();
-        for hit in units
-            .iter_mut()
-            .flat_map(|change| &mut change.hits)
-            .chain(&mut other_hits)
-        {
+    /// Those of a proposal on the disk, with what its signers have accepted.
+    pub(crate) fn of(store: &Store, dossier: &Dossier) -> Result<Self> {
+        let units = units_of(store, dossier)?;
+        let hits = units.iter().flat_map(|change| &change.hits);
+        let known: HashSet<_> = hits.map(|hit| (hit.place(), hit.finding.rule)).collect();
+        let other_hits = dossier.hits.clone();
+        let mut changes = Self { units, other_hits };
+
+        let accepted = accepted_by(&dossier.stored);
+        for hit in changes.hits_mut() {
             let rule = hit.finding.rule;
             // The ceremony shows the Owner's own code and long edits, and asks for no flag.
-            let needs_no_flag = is_signed && (rule.is_new_power() || rule == Rule::TooLarge);
-            hit.accepted = needs_no_flag || (rule.is_acceptable() && accepted.contains(rule.id()));
+            let needs_no_flag = rule.is_new_power() || rule == Rule::TooLarge;
+            hit.accepted = (needs_no_flag && dossier.is_from_ceremony())
+                || (rule.is_acceptable() && accepted.contains(rule.id()));
         }
-
-        let key = |hit: &ScanHit| (hit.place(), hit.finding.rule);
-        let known: HashSet<_> = units.iter().flat_map(|it| &it.hits).map(key).collect();
-        other_hits.retain(|hit| {
+        changes.other_hits.retain(|hit| {
             let is_old_power = hit.finding.rule.family() == Family::Power && !hit.blocks();
-            !is_old_power && !known.contains(&key(hit))
+            !is_old_power && !known.contains(&(hit.place(), hit.finding.rule))
         });
-        Ok(Self { units, other_hits })
+        Ok(changes)
     }
 
     pub fn hits(&self) -> impl Iterator<Item = &ScanHit> {
-        let in_units = self.units.iter().flat_map(|it| &it.hits);
+        let in_units = self.units.iter().flat_map(|change| &change.hits);
         in_units.chain(&self.other_hits)
     }
 
     pub fn hits_mut(&mut self) -> impl Iterator<Item = &mut ScanHit> {
-        let in_units = self.units.iter_mut().flat_map(|it| &mut it.hits);
+        let in_units = self.units.iter_mut().flat_map(|change| &mut change.hits);
         in_units.chain(&mut self.other_hits)
     }
 
     /// The lines that count against the size cap. Deleting a whole unit leaves nothing to read.
     pub fn lines_to_read(&self) -> usize {
-        let kept = self.units.iter().filter(|it| it.fate() != "deleted");
-        kept.map(|it| it.count(Sign::Added) + it.count(Sign::Removed))
-            .sum()
+        let kept = self.units.iter().filter(|change| !change.is_deletion());
+        let lines = kept.map(|change| change.count(Sign::Added) + change.count(Sign::Removed));
+        lines.sum()
     }
 
     /// `.claude/skills/review`, `11 skills`, or `the policy and 2 skills`.
     pub(crate) fn subject(&self) -> String {
-        let units = BTreeMap::from_iter(
-            self.units
-                .iter()
-                .map(|change| (&change.unit, change.is_skill())),
-        );
+        let changes = self.units.iter();
+        let units = BTreeMap::from_iter(changes.map(|change| (&change.unit, change.is_skill())));
         if let [only] = Vec::from_iter(units.keys())[..] {
             return only.to_string();
         }
@@ -127,25 +103,57 @@ impl Changes {
     }
 }
 
+/// A proposal's units, and the text that its links and patterns would bring in.
+fn units_of(store: &Store, dossier: &Dossier) -> Result<Vec<UnitChange>> {
+    let (project, stored) = (store.project, &dossier.stored);
+    let Ok(all) = &dossier.contents else {
+        let patches = stored.proposal.diff.by_path();
+        let units = stored.units.iter();
+        return Ok(Vec::from_iter(units.map(|unit| {
+            UnitChange::as_stated(unit, Diff::within(&patches, unit))
+        })));
+    };
+    let mut changes = Vec::new();
+    for unit in &stored.units {
+        let before = match stored.status.is_final() || store.is_read(unit) {
+            true => all.before.within(unit),
+            false => Content::default(),
+        };
+        changes.push(UnitChange::between(
+            project,
+            unit,
+            &before,
+            &all.after.within(unit),
+        ));
+    }
+    if stored.record.is_none() {
+        for (unit, text) in newly_guarded(project, all)? {
+            let whole = UnitChange::between(project, &unit, &Content::default(), &text);
+            changes.push(whole.labelled("newly guarded"));
+        }
+    }
+    Ok(changes)
+}
+
+/// `None` for a new file that is not text. Text that takes the place of a binary file is shown whole.
+fn legible_patch(path: &RepoPath, old: Option<&File>, new: Option<&File>) -> Option<FilePatch> {
+    match FilePatch::between(path, old, new) {
+        Ok(patch) if patch.hashes.is_none() || new.is_none() => Some(patch),
+        _ => FilePatch::between(path, None, new)
+            .into_iter()
+            .find(FilePatch::shows_its_text),
+    }
+}
+
 impl UnitChange {
-    pub fn between(project: &Project, unit: &Unit, contents: &BeforeAndAfter) -> Self {
-        let old = with_submodules_opened(project, &contents.before);
-        let new = with_submodules_opened(project, &contents.after);
-        let before = spelled_out(&old, &new);
-        let after = spelled_out(&new, &old);
-        let mut patches = Vec::new();
-        let mut opaque = Vec::new();
+    /// Compares two texts of a unit, and scans what the second adds.
+    pub fn between(project: &Project, unit: &Unit, before: &Content, after: &Content) -> Self {
+        let old = with_submodules_opened(project, before);
+        let new = with_submodules_opened(project, after);
+        let (before, after) = (spelled_out(&old, &new), spelled_out(&new, &old));
+        let (mut patches, mut opaque) = (Vec::new(), Vec::new());
         for (path, old, new) in before.changes(&after) {
-            let patch = FilePatch::between(path, old, new)
-                .ok()
-                .filter(|patch| patch.hashes.is_none() || new.is_none());
-            // Text that takes the place of a binary file is shown whole.
-            let whole = || {
-                FilePatch::between(path, None, new)
-                    .ok()
-                    .filter(FilePatch::shows_its_text)
-            };
-            match patch.or_else(whole) {
+            match legible_patch(path, old, new) {
                 Some(patch) => patches.push(patch),
                 None => opaque.extend(new.map(|file| (path.to_owned(), file.clone()))),
             }
@@ -153,8 +161,9 @@ impl UnitChange {
         let mut hits = screen_added(&before, &after);
         for hit in &mut hits {
             // Nobody can read such an edit, so it needs accepting as a new script does.
-            let is_unread = || opaque.iter().any(|(path, _)| path.as_str() == hit.path);
-            if hit.finding.rule == Rule::ScriptChanged && is_unread() {
+            if hit.finding.rule == Rule::ScriptChanged
+                && opaque.iter().any(|(path, _)| path.as_str() == hit.path)
+            {
                 hit.finding.rule = Rule::Script;
             }
         }
@@ -168,16 +177,10 @@ impl UnitChange {
         }
     }
 
-    /// For a unit in dispute, which is shown against each of its heads.
-    pub fn against(self, head: &str) -> Self {
-        self.labelled(&format!("against {head}"))
-    }
-
-    pub fn labelled(self, label: &str) -> Self {
-        Self {
-            label: Some(label.to_owned()),
-            ..self
-        }
+    /// Sets it apart from other changes of its unit, such as those against each head in a dispute.
+    pub fn labelled(mut self, label: &str) -> Self {
+        self.label = Some(label.to_owned());
+        self
     }
 
     /// What the proposal's own text says, where the files that it is about are not here.
@@ -211,14 +214,18 @@ impl UnitChange {
         }
     }
 
-    /// Empty for a unit that is only changed.
-    pub(crate) fn fate(&self) -> &'static str {
-        match &self.contents {
-            Some(it) if it.before == it.after => "unchanged",
-            Some(it) if it.before.is_empty() => "new",
-            Some(it) if it.after.is_empty() => "deleted",
-            _ => "",
+    /// A word for a unit that is not just edited.
+    pub(crate) fn fate(&self) -> Option<&'static str> {
+        match self.contents.as_ref()? {
+            BeforeAndAfter { before, after } if before == after => Some("unchanged"),
+            BeforeAndAfter { before, .. } if before.is_empty() => Some("new"),
+            _ => self.is_deletion().then_some("deleted"),
         }
+    }
+
+    fn is_deletion(&self) -> bool {
+        let contents = self.contents.as_ref();
+        contents.is_some_and(|contents| contents.after.is_empty())
     }
 
     pub(crate) fn count(&self, sign: Sign) -> usize {
@@ -227,26 +234,26 @@ impl UnitChange {
         lines.filter(|line| line.sign == sign).count()
     }
 
-    pub(crate) fn files(&self) -> usize {
+    fn files(&self) -> usize {
         self.patches.len() + self.opaque.len()
     }
 
     fn is_skill(&self) -> bool {
         let skill_file = self.unit.path().join(SKILL_FILE);
-        let has_one = |it: &BeforeAndAfter| {
-            it.before.files.contains_key(&skill_file) || it.after.files.contains_key(&skill_file)
-        };
-        self.unit != Unit::Policy && self.contents.as_ref().is_none_or(has_one)
+        self.unit != Unit::Policy
+            && self
+                .contents
+                .as_ref()
+                .is_none_or(|BeforeAndAfter { before, after }| {
+                    before.files.contains_key(&skill_file) || after.files.contains_key(&skill_file)
+                })
     }
 }
 
 /// `+3 -1 in 2 files`.
 pub(crate) fn size_of(units: &[UnitChange]) -> String {
-    let lines = |sign| units.iter().map(|it| it.count(sign)).sum::<usize>();
+    let added: usize = units.iter().map(|unit| unit.count(Sign::Added)).sum();
+    let removed: usize = units.iter().map(|unit| unit.count(Sign::Removed)).sum();
     let files = count(units.iter().map(UnitChange::files).sum(), "file");
-    format!(
-        "+{} -{} in {files}",
-        lines(Sign::Added),
-        lines(Sign::Removed)
-    )
+    format!("+{added} -{removed} in {files}")
 }

@@ -6,21 +6,20 @@
 //! later one.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
 
 use base::text::{count, excerpt};
 use checkout::ScanHit;
-use format::diff::{self, Action, FilePatch, Hunk, Sign};
+use format::diff::{Action, FilePatch, Hunk, Sign};
 use format::{File, Mode};
 
-use crate::neighbours::{Neighbours, span_of};
-use crate::words::{self, Pieces, Reworded};
-use crate::{Changes, Line, Section, Sheet, Tone};
+use crate::changes::Changes;
+use crate::hunks::{self, RewordedLine, text_of};
+use crate::lines::{Line, Section, Sheet, Tone};
+use crate::words::{Pieces, Reworded};
 
 /// With more replacements in a line, a list of them is no easier to read than the line.
 const MOST_REPLACEMENTS: usize = 2;
-
-/// The findings not yet shown, by path and line.
-type Pending<'a> = BTreeMap<&'a str, BTreeMap<usize, Vec<&'a ScanHit>>>;
 
 /// What makes two hunks the same change.
 #[derive(PartialEq, Eq, Hash)]
@@ -28,157 +27,132 @@ enum Likeness<'a> {
     /// The kind of file, what happens to it, and the lines from the first change to the last.
     Lines(&'a str, String, Vec<(char, &'a str)>),
     /// One word that takes the place of another, and nothing else.
-    Words(String, String),
+    Words((String, String)),
 }
 
-/// The hunks that are shown, each with what repeats it.
+/// A hunk that is shown, with what repeats it.
+struct Shown<'a> {
+    lines: Vec<Line>,
+    neighbours: [Option<&'a str>; 2],
+}
+
+/// The diff, as far as it is laid out.
 #[derive(Default)]
-struct Layout<'a> {
-    hunks: Vec<Vec<Line>>,
-    /// Each file's heading, and the numbers of its hunks.
-    files: Vec<(Line, Vec<usize>)>,
+struct Details<'a> {
+    hunks: Vec<Shown<'a>>,
+    /// Each file's heading and findings, and the places of its hunks in `hunks`.
+    files: Vec<(Section, Range<usize>)>,
+    /// The place of the first hunk that makes each change.
     first: HashMap<Likeness<'a>, usize>,
-    /// The reworded lines that have been shown, as they are now.
+    /// The new wording of each reworded line that has been shown.
     sentences: HashSet<Pieces>,
-    /// What stands around the change in each hunk that is shown.
-    neighbours: HashMap<usize, Neighbours<'a>>,
-    pending: Pending<'a>,
+    /// The findings that are not shown yet, by path and line.
+    pending: BTreeMap<(&'a str, usize), Vec<&'a ScanHit>>,
 }
 
 impl Sheet {
     pub(crate) fn add_details(&mut self, changes: &Changes) {
-        let mut layout = Layout::default();
+        let mut details = Details::default();
         for hit in changes.hits() {
-            let of_file = layout.pending.entry(&hit.path).or_default();
-            of_file.entry(hit.finding.line).or_default().push(hit);
+            let place = (hit.path.as_str(), hit.finding.line);
+            details.pending.entry(place).or_default().push(hit);
         }
-        let mut label = None;
-        for unit in &changes.units {
+        for alike in changes.units.chunk_by(|one, next| one.label == next.label) {
             // A change under one label must not be folded into one under another.
-            if unit.label != label {
-                label.clone_from(&unit.label);
-                layout.first.clear();
-            }
-            let label = label
-                .as_ref()
-                .map_or(String::new(), |label| format!(" [{label}]"));
-            unit.patches
-                .iter()
-                .for_each(|patch| layout.add(patch, &label));
-            for (path, file) in &unit.opaque {
-                layout.add_opaque(path, file);
+            details.first.clear();
+            for unit in alike {
+                for patch in &unit.patches {
+                    details.add_patch(patch, unit.label.as_deref());
+                }
+                for (path, file) in &unit.opaque {
+                    details.add_file(path, describe_opaque(file), 0..0);
+                }
             }
         }
-        for (heading, hunks) in layout.files {
-            let lines = hunks
-                .into_iter()
-                .flat_map(|it| std::mem::take(&mut layout.hunks[it]));
-            let lines = lines.collect();
-            self.sections.push(Section { heading, lines });
+        for (mut section, places) in details.files {
+            for hunk in &mut details.hunks[places] {
+                section.lines.append(&mut hunk.lines);
+            }
+            self.sections.push(section);
         }
-        let rest = layout.pending.into_values().flat_map(BTreeMap::into_values);
-        let lines: Vec<_> = rest
-            .flatten()
-            .map(|hit| note("  ", hit.describe(), hit))
-            .collect();
-        if !lines.is_empty() {
-            let heading = Line::of(Tone::Bold, "Other findings");
-            self.sections.push(Section { heading, lines });
-        }
+        let rest = details.pending.into_values().flatten();
+        let rest = rest.map(|hit| note("  ", &hit.describe(), hit));
+        self.add_section("Other findings", rest.collect());
     }
 }
 
-impl<'a> Layout<'a> {
-    fn add(&mut self, patch: &'a FilePatch, label: &str) {
-        let action = describe(patch.action);
-        let kind = patch
-            .path
-            .file_name()
-            .rsplit('.')
-            .next()
-            .unwrap_or_default();
-        let mut shown = Vec::new();
+impl<'a> Details<'a> {
+    fn add_patch(&mut self, patch: &'a FilePatch, label: Option<&str>) {
+        let start = self.hunks.len();
         for hunk in &patch.hunks {
-            let reworded = reworded_lines(hunk);
-            let changed = span_of(hunk)
-                .iter()
-                .map(|line| (line.sign.symbol(), line.text.as_str()));
-            let same_lines = Likeness::Lines(kind, action.clone(), changed.collect());
-            let same_words = match patch.action {
-                Action::Modify(None) => only_replacement(hunk, &reworded),
-                _ => None,
-            };
-            if let Some(first) = self.first.get(&same_lines) {
-                let unchanged = hunk.lines.iter().take_while(|it| it.sign == Sign::Context);
-                let line = hunk.new_start + unchanged.count() + 1;
-                let around = Neighbours::of(hunk).unlike(self.neighbours.get(first));
-                self.hunks[*first].push(same_in(&format!("{}:{line}", patch.path)));
-                self.hunks[*first].extend(around);
-                continue;
-            }
-            let number = match same_words.as_ref().and_then(|it| self.first.get(it)) {
-                Some(first) => {
-                    let lines = likewise(patch, hunk, &reworded, &mut self.sentences);
-                    self.hunks[*first].extend(lines);
-                    let around = Neighbours::of(hunk).unlike(self.neighbours.get(first));
-                    self.hunks[*first].extend(around);
-                    *first
-                }
-                None => {
-                    let lines = self.lines_of(patch, hunk, &reworded);
-                    self.sentences
-                        .extend(reworded.iter().map(|it| it.words.new.clone()));
-                    shown.push(self.hunks.len());
-                    self.neighbours
-                        .insert(self.hunks.len(), Neighbours::of(hunk));
-                    self.hunks.push(lines);
-                    self.hunks.len() - 1
-                }
-            };
-            self.first.insert(same_lines, number);
-            if let Some(same_words) = same_words {
-                self.first.insert(same_words, number);
-            }
+            self.add_hunk(patch, hunk);
         }
+        let shown = start..self.hunks.len();
         if patch.hunks.is_empty() || !shown.is_empty() {
-            self.add_file(&patch.path, action + label, shown);
+            let label = label.map_or(String::new(), |label| format!(" [{label}]"));
+            self.add_file(&patch.path, describe(patch.action) + &label, shown);
         }
     }
 
-    fn add_opaque(&mut self, path: &str, file: &File) {
-        let what = match (&file.bytes, file.mode) {
-            (None, _) => format!(" (not here; its hash is {})", file.digest),
-            (_, Mode::Submodule) => {
-                format!(" (a submodule at {})", file.text().unwrap_or_default())
+    fn add_hunk(&mut self, patch: &'a FilePatch, hunk: &'a Hunk) {
+        let same_lines = likeness_of_lines(patch, hunk);
+        if let Some(&first) = self.first.get(&same_lines) {
+            let unchanged = hunk
+                .lines
+                .iter()
+                .take_while(|line| !hunks::is_changed(line));
+            let number = hunk.new_start + unchanged.count() + 1;
+            let line = same_in(&format!("{}:{number}", patch.path));
+            return self.hunks[first].repeat(hunk, vec![line]);
+        }
+        let reworded = hunks::reworded_lines(hunk);
+        let same_words = match patch.action {
+            Action::Modify(None) => hunks::only_replacement(hunk, &reworded).map(Likeness::Words),
+            _ => None,
+        };
+        let place = match same_words.as_ref().and_then(|words| self.first.get(words)) {
+            Some(&first) => {
+                let lines = self.likewise(patch, hunk, &reworded);
+                self.hunks[first].repeat(hunk, lines);
+                first
             }
-            (Some(bytes), _) => format!(" (binary, {}, not shown)", count(bytes.len(), "byte")),
+            None => {
+                let lines = self.lines_of(patch, hunk, &reworded);
+                let neighbours = hunks::neighbours_of(hunk);
+                self.hunks.push(Shown { lines, neighbours });
+                self.hunks.len() - 1
+            }
         };
-        self.add_file(path, what, Vec::new());
+        self.first.insert(same_lines, place);
+        self.first.extend(same_words.map(|words| (words, place)));
     }
 
-    fn add_file(&mut self, path: &str, what: String, mut hunks: Vec<usize>) {
-        hunks.insert(0, self.hunks.len());
-        let notes = self.notes_at(path, 0);
-        self.hunks.push(notes);
+    fn add_file(&mut self, path: &'a str, what: String, hunks: Range<usize>) {
         let heading = Line::of(Tone::Bold, path).and(Tone::Warning, what);
-        self.files.push((heading, hunks));
+        let lines = self.notes_at(path, 0);
+        self.files.push((Section { heading, lines }, hunks));
     }
 
-    fn notes_at(&mut self, path: &str, line: usize) -> Vec<Line> {
-        let hits = self.pending.get_mut(path).and_then(|it| it.remove(&line));
-        let below = |hit: &ScanHit| {
+    fn notes_at(&mut self, path: &'a str, line: usize) -> Vec<Line> {
+        let hits = self.pending.remove(&(path, line)).into_iter().flatten();
+        Vec::from_iter(hits.map(|hit| {
             let text = format!("{} [{}]", hit.finding.message, hit.finding.rule.id());
-            note("      ^ ", text, hit)
-        };
-        hits.into_iter().flatten().map(below).collect()
+            note("      ^ ", &text, hit)
+        }))
     }
 
-    fn lines_of(&mut self, patch: &FilePatch, hunk: &Hunk, reworded: &[RewordedLine]) -> Vec<Line> {
-        let as_old: HashMap<_, _> = reworded.iter().map(|it| (it.old, &it.words)).collect();
-        let as_new: HashMap<_, _> = reworded.iter().map(|it| (it.new, &it.words)).collect();
+    /// A hunk in full.
+    fn lines_of(
+        &mut self,
+        patch: &'a FilePatch,
+        hunk: &Hunk,
+        reworded: &[RewordedLine],
+    ) -> Vec<Line> {
+        let as_old: HashMap<_, _> = reworded.iter().map(|line| (line.old, line)).collect();
+        let as_new: HashMap<_, _> = reworded.iter().map(|line| (line.new, line)).collect();
         let mut lines = vec![Line::of(Tone::Place, hunk.heading())];
         let mut told = HashSet::new();
-        for (index, (number, line)) in numbered(hunk).enumerate() {
+        for (index, (line, number)) in hunk.lines.iter().zip(hunks::numbers_of(hunk)).enumerate() {
             let (tone, margin) = match line.sign {
                 Sign::Added => (Tone::Added, format!("{number:>5} ")),
                 Sign::Context => (Tone::Plain, format!("{number:>5} ")),
@@ -186,18 +160,17 @@ impl<'a> Layout<'a> {
             };
             let start = Line::of(Tone::Margin, margin).and(tone, line.sign.symbol());
             let mut shown = match (as_old.get(&index), as_new.get(&index)) {
-                (Some(words), _) => marked(start, &words.old, tone, Tone::RemovedWord),
-                (_, Some(words)) => marked(start, &words.new, tone, Tone::AddedWord),
+                (Some(pair), _) => marked(start, &pair.words.old, tone, Tone::RemovedWord),
+                (_, Some(pair)) => marked(start, &pair.words.new, tone, Tone::AddedWord),
                 _ => start.and(tone, text_of(line)),
             };
             if !line.text.ends_with('\n') {
                 shown = shown.and(Tone::Dim, " (no final newline)");
             }
             lines.push(shown);
-            if let Some(words) = as_new.get(&index)
-                && told.insert(&words.replacements)
-            {
-                lines.extend(spelled_out(words));
+            if let Some(RewordedLine { words, .. }) = as_new.get(&index) {
+                self.sentences.insert(words.new.clone());
+                lines.extend(spelled_out(words).filter(|_| told.insert(&words.replacements)));
             }
             if line.sign != Sign::Removed {
                 lines.extend(self.notes_at(&patch.path, number));
@@ -205,76 +178,47 @@ impl<'a> Layout<'a> {
         }
         lines
     }
+
+    /// A hunk that makes a replacement which has been shown. Each new sentence gets one line.
+    fn likewise(&mut self, patch: &FilePatch, hunk: &Hunk, reworded: &[RewordedLine]) -> Vec<Line> {
+        let numbers = hunks::numbers_of(hunk);
+        let mut lines = Vec::new();
+        for RewordedLine { new, words, .. } in reworded {
+            let place = format!("{}:{}", patch.path, numbers[*new]);
+            let start = Line::of(Tone::Place, format!("      likewise in {place}: "));
+            lines.push(match self.sentences.insert(words.new.clone()) {
+                true => marked(start, &words.new, Tone::Added, Tone::AddedWord),
+                false => same_in(&place),
+            });
+        }
+        lines
+    }
 }
 
-/// A removed line and the added one that takes its place, by their positions in a hunk.
-struct RewordedLine {
-    old: usize,
-    new: usize,
-    words: Reworded,
-}
-
-/// Pairs each run of removed lines with the run of added lines that follows it.
-fn reworded_lines(hunk: &Hunk) -> Vec<RewordedLine> {
-    let mut pairs = Vec::new();
-    let mut removed = 0..0;
-    let mut start = 0;
-    for run in hunk.lines.chunk_by(|a, b| a.sign == b.sign) {
-        let here = start..start + run.len();
-        start = here.end;
-        match run.first().map(|line| line.sign) {
-            Some(Sign::Removed) => removed = here,
-            Some(Sign::Added) => pairs.extend(std::mem::take(&mut removed).zip(here)),
-            _ => removed = 0..0,
+impl Shown<'_> {
+    /// Adds the lines for another hunk with the same change, and each of its neighbours that differs.
+    fn repeat(&mut self, other: &Hunk, lines: Vec<Line>) {
+        self.lines.extend(lines);
+        let pairs = hunks::neighbours_of(other).into_iter().zip(self.neighbours);
+        for (word, (own, seen)) in ["after", "before"].into_iter().zip(pairs) {
+            if let Some(text) = own.filter(|_| own != seen) {
+                let start = Line::of(Tone::Dim, format!("        {word}: "));
+                self.lines.push(start.and(Tone::Plain, text));
+            }
         }
     }
-    let compare = |(old, new): (usize, usize)| {
-        let words = words::compare(text_of(&hunk.lines[old]), text_of(&hunk.lines[new]))?;
-        Some(RewordedLine { old, new, words })
-    };
-    pairs.into_iter().filter_map(compare).collect()
 }
 
-fn only_replacement<'a>(hunk: &Hunk, reworded: &[RewordedLine]) -> Option<Likeness<'a>> {
-    let mut replacements = reworded.iter().flat_map(|it| &it.words.replacements);
-    let (old, new) = replacements.next()?;
-    let is_all = span_of(hunk).len() == 2 * reworded.len()
-        && replacements.all(|it| (&it.0, &it.1) == (old, new));
-    is_all.then(|| Likeness::Words(old.clone(), new.clone()))
-}
-
-fn likewise(
-    patch: &FilePatch,
-    hunk: &Hunk,
-    reworded: &[RewordedLine],
-    shown: &mut HashSet<Pieces>,
-) -> Vec<Line> {
-    let numbers: Vec<_> = numbered(hunk).map(|(number, _)| number).collect();
-    let line = |it: &RewordedLine| {
-        let place = format!("{}:{}", patch.path, numbers[it.new]);
-        if !shown.insert(it.words.new.clone()) {
-            return same_in(&place);
-        }
-        let start = Line::of(Tone::Place, format!("      likewise in {place}: "));
-        marked(start, &it.words.new, Tone::Added, Tone::AddedWord)
-    };
-    reworded.iter().map(line).collect()
+fn likeness_of_lines<'a>(patch: &'a FilePatch, hunk: &'a Hunk) -> Likeness<'a> {
+    let name = patch.path.file_name();
+    let kind = name.rsplit_once('.').map_or(name, |(_, ending)| ending);
+    let lines = hunks::span_of(hunk).iter();
+    let lines = lines.map(|line| (line.sign.symbol(), line.text.as_str()));
+    Likeness::Lines(kind, describe(patch.action), lines.collect())
 }
 
 fn same_in(place: &str) -> Line {
     Line::of(Tone::Place, format!("      the same in {place}"))
-}
-
-/// Each line with its number in the new file. A removed line has that of the line before it.
-fn numbered(hunk: &Hunk) -> impl Iterator<Item = (usize, &diff::Line)> {
-    hunk.lines.iter().scan(hunk.new_start, |number, line| {
-        *number += usize::from(line.sign != Sign::Removed);
-        Some((*number, line))
-    })
-}
-
-fn text_of(line: &diff::Line) -> &str {
-    line.text.strip_suffix('\n').unwrap_or(&line.text)
 }
 
 fn marked(start: Line, pieces: &Pieces, kept: Tone, changed: Tone) -> Line {
@@ -285,32 +229,43 @@ fn marked(start: Line, pieces: &Pieces, kept: Tone, changed: Tone) -> Line {
 
 /// The changed words on a line of their own, for a reader who has no colours.
 fn spelled_out(words: &Reworded) -> Option<Line> {
-    let pair = |(old, new): &(String, String)| {
-        format!("\"{}\" → \"{}\"", excerpt(old, 40), excerpt(new, 40))
-    };
-    let pairs: Vec<_> = words.replacements.iter().map(pair).collect();
-    let text = format!("      ~ {}", pairs.join(", "));
-    (1..=MOST_REPLACEMENTS)
-        .contains(&pairs.len())
-        .then(|| Line::of(Tone::Dim, text))
+    if !(1..=MOST_REPLACEMENTS).contains(&words.replacements.len()) {
+        return None;
+    }
+    let pairs = words.replacements.iter();
+    let pairs =
+        pairs.map(|(old, new)| format!("\"{}\" → \"{}\"", excerpt(old, 40), excerpt(new, 40)));
+    let text = format!("      ~ {}", Vec::from_iter(pairs).join(", "));
+    Some(Line::of(Tone::Dim, text))
 }
 
 fn describe(action: Action) -> String {
-    let kind = |mode| match mode {
-        Mode::Plain => "file",
-        Mode::Executable => "executable",
-        Mode::Link => "link",
-        Mode::Submodule => "submodule",
-    };
     match action {
-        Action::Create(mode) => format!(" (new {})", kind(mode)),
+        Action::Create(mode) => format!(" (new {})", noun(mode)),
         Action::Delete(..) => " (deleted)".to_owned(),
-        Action::Modify(Some((old, new))) => format!(" ({} becomes {})", kind(old), kind(new)),
+        Action::Modify(Some((old, new))) => format!(" ({} becomes {})", noun(old), noun(new)),
         Action::Modify(None) => String::new(),
     }
 }
 
-fn note(lead: &str, text: String, hit: &ScanHit) -> Line {
+fn describe_opaque(file: &File) -> String {
+    match (&file.bytes, file.mode) {
+        (None, _) => format!(" (not here; its hash is {})", file.digest),
+        (Some(id), Mode::Submodule) => format!(" (a submodule at {})", String::from_utf8_lossy(id)),
+        (Some(bytes), _) => format!(" (binary, {}, not shown)", count(bytes.len(), "byte")),
+    }
+}
+
+fn noun(mode: Mode) -> &'static str {
+    match mode {
+        Mode::Plain => "file",
+        Mode::Executable => "executable",
+        Mode::Link => "link",
+        Mode::Submodule => "submodule",
+    }
+}
+
+fn note(lead: &str, text: &str, hit: &ScanHit) -> Line {
     let (tone, label) = match hit {
         _ if hit.blocks() => (Tone::Bad, "error"),
         _ if hit.finding.rule.is_new_power() => (Tone::Warning, "new power"),

@@ -1,11 +1,10 @@
 //! One review, for a terminal, a page or a pull request. In each, a skill's text stays text.
 
 use anstyle::Style;
-
 use base::text::{count, fence_for, visible};
 use system::terminal::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 
-use crate::{Line, Sheet, Tone};
+use crate::lines::{Line, Sheet, Tone};
 
 /// GitHub takes no comment of more than 65,536 characters.
 const COMMENT_BYTES: usize = 60_000;
@@ -13,7 +12,7 @@ const HEAD: &str = include_str!("head.html");
 
 impl Sheet {
     /// The summary and the changes.
-    pub fn body(&self) -> Page {
+    fn body(&self) -> Page {
         let mut page = Page::default();
         add_to(&mut page, &self.summary);
         add_to(&mut page, self.details().iter().copied());
@@ -21,7 +20,7 @@ impl Sheet {
     }
 
     /// What goes below them.
-    pub fn ending(&self) -> Page {
+    fn ending(&self) -> Page {
         let mut page = Page::default();
         if !self.facts.is_empty() {
             add_to(page.line(""), &self.facts);
@@ -29,6 +28,7 @@ impl Sheet {
         page
     }
 
+    /// To standard output.
     pub fn print(&self) {
         self.body().print();
         self.ending().print();
@@ -49,23 +49,20 @@ impl Sheet {
     /// The sections, with an empty line above each.
     fn details(&self) -> Vec<&Line> {
         static EMPTY: Line = Line(Vec::new());
-        let sections = self.sections.iter();
-        sections
-            .flat_map(|it| [&EMPTY, &it.heading].into_iter().chain(&it.lines))
-            .collect()
+        let mut lines = Vec::new();
+        for section in &self.sections {
+            lines.extend([&EMPTY, &section.heading].into_iter().chain(&section.lines));
+        }
+        lines
     }
 
     /// A page that loads nothing and runs nothing.
     pub fn html(&self) -> String {
-        let block = |lines: &[Line]| -> String {
-            let row = |line| format!("<div>{}</div>\n", html_of(line));
-            lines.iter().map(row).collect()
-        };
-        let mut page = format!("{HEAD}<header>\n{}</header>\n", block(&self.summary));
-        page += &format!("<aside>\n{}</aside>\n", block(&self.facts));
+        let mut page = format!("{HEAD}<header>\n{}</header>\n", html_rows(&self.summary));
+        page += &format!("<aside>\n{}</aside>\n", html_rows(&self.facts));
         for section in &self.sections {
             let heading = html_of(&section.heading);
-            let lines = block(&section.lines);
+            let lines = html_rows(&section.lines);
             page += &format!("<details open><summary>{heading}</summary>\n{lines}</details>\n");
         }
         page + "</body>\n</html>\n"
@@ -76,10 +73,8 @@ impl Sheet {
         let empty = Line::default();
         let top = self.summary.iter().chain([&empty]).chain(&self.facts);
         let top: String = top.map(plain_text_of).collect();
-        let mut comment = format!(
-            "### skill-patch review\n\n{}",
-            fenced("text", top.trim_end())
-        );
+        let top = fenced("text", top.trim_end());
+        let mut comment = format!("### skill-patch review\n\n{top}");
         let details = self.details();
         if details.is_empty() {
             return comment;
@@ -107,47 +102,42 @@ fn add_to<'a>(page: &mut Page, lines: impl IntoIterator<Item = &'a Line>) {
     for Line(pieces) in lines {
         let styled = pieces
             .iter()
-            .map(|(tone, text)| (style_of(*tone), text.as_str()));
-        page.parts(&styled.collect::<Vec<_>>());
+            .map(|(tone, text)| (look_of(*tone).0, text.as_str()));
+        page.parts(&Vec::from_iter(styled));
     }
 }
 
-fn style_of(tone: Tone) -> Style {
+/// A tone's style at a terminal, and its tag and class on a page.
+fn look_of(tone: Tone) -> (Style, &'static str, &'static str) {
     match tone {
-        Tone::Plain => PLAIN,
-        Tone::Bold => BOLD,
-        Tone::Dim | Tone::Margin => DIM,
-        Tone::Place => CYAN,
-        Tone::Added | Tone::Good => GREEN,
-        Tone::Removed => RED,
-        Tone::AddedWord => GREEN.invert(),
-        Tone::RemovedWord => RED.invert(),
-        Tone::Warning => YELLOW,
-        Tone::Bad => RED.bold(),
+        Tone::Plain => (PLAIN, "span", "plain"),
+        Tone::Bold => (BOLD, "b", "bold"),
+        Tone::Dim => (DIM, "span", "dim"),
+        Tone::Margin => (DIM, "span", "margin"),
+        Tone::Place => (CYAN, "span", "place"),
+        Tone::Added => (GREEN, "span", "added"),
+        Tone::Removed => (RED, "span", "removed"),
+        Tone::AddedWord => (GREEN.invert(), "ins", "added"),
+        Tone::RemovedWord => (RED.invert(), "del", "removed"),
+        Tone::Good => (GREEN, "span", "good"),
+        Tone::Warning => (YELLOW, "span", "warning"),
+        Tone::Bad => (RED.bold(), "b", "bad"),
     }
+}
+
+fn html_rows(lines: &[Line]) -> String {
+    let rows = lines.iter().map(html_of);
+    rows.map(|row| format!("<div>{row}</div>\n")).collect()
 }
 
 fn html_of(Line(pieces): &Line) -> String {
-    let piece = |(tone, text): &(Tone, String)| {
-        let (tag, class) = match tone {
-            Tone::Plain => ("span", "plain"),
-            Tone::Bold => ("b", "bold"),
-            Tone::Dim => ("span", "dim"),
-            Tone::Margin => ("span", "margin"),
-            Tone::Place => ("span", "place"),
-            Tone::Added => ("span", "added"),
-            Tone::Removed => ("span", "removed"),
-            Tone::AddedWord => ("ins", "added"),
-            Tone::RemovedWord => ("del", "removed"),
-            Tone::Good => ("span", "good"),
-            Tone::Warning => ("span", "warning"),
-            Tone::Bad => ("b", "bad"),
-        };
+    let mut html = String::new();
+    for (tone, text) in pieces.iter().filter(|(_, text)| !text.is_empty()) {
+        let (_, tag, class) = look_of(*tone);
         let text = html_escape::encode_quoted_attribute(&visible(text)).into_owned();
-        format!("<{tag} class=\"{class}\">{text}</{tag}>")
-    };
-    let filled = pieces.iter().filter(|(_, text)| !text.is_empty());
-    filled.map(piece).collect()
+        html += &format!("<{tag} class=\"{class}\">{text}</{tag}>");
+    }
+    html
 }
 
 /// Without its number, so that a diff's sign comes first and gives the line its colour.

@@ -19,18 +19,18 @@ pub fn spelled_out(content: &Content, other: &Content) -> Content {
 /// `None` for a file that is text already, or that is truly binary.
 fn as_text(path: &RepoPath, file: &File) -> Option<String> {
     let bytes = file.bytes.as_deref()?;
-    let chunks = || bytes.utf8_chunks();
-    let stray: usize = chunks()
-        .map(|it| it.invalid().len() + it.valid().matches('\0').count())
-        .sum();
+    let mut stray = 0;
+    for chunk in bytes.utf8_chunks() {
+        stray += chunk.invalid().len() + chunk.valid().matches('\0').count();
+    }
     let is_text = is_markdown(path) || bytes.starts_with(b"#!") || stray * 10 <= bytes.len();
     if stray == 0 || !is_text {
         return None;
     }
     let mut text = String::new();
-    for chunk in chunks() {
+    for chunk in bytes.utf8_chunks() {
         text += &chunk.valid().replace('\0', "<U+0000>");
-        text.extend(chunk.invalid().iter().map(|it| format!("<0x{it:02X}>")));
+        text.extend(chunk.invalid().iter().map(|byte| format!("<0x{byte:02X}>")));
     }
     Some(text)
 }

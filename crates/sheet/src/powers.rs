@@ -4,12 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use base::text::count;
 use checkout::ScanHit;
-use format::{
-    BeforeAndAfter, Content, File, Fingerprint, Mode, Policy, RepoPath, SKILL_FILE, Unit,
-};
+use format::{BeforeAndAfter, Content, Fingerprint, Mode, Policy, RepoPath, SKILL_FILE, Unit};
 use scan::{Rule, Severity, reach};
 
-use crate::UnitChange;
+use crate::changes::UnitChange;
 
 /// The kinds of power, riskiest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,19 +62,21 @@ impl Powers {
         for hit in &change.hits {
             powers.add_hit(&change.unit, hit, contents);
         }
-        let is_fence = |hit: &&ScanHit| hit.finding.rule == Rule::Fence;
-        let fences = change.hits.iter().filter(is_fence).count();
+        let rules = change.hits.iter().map(|hit| hit.finding.rule);
+        let fences = rules.filter(|rule| *rule == Rule::Fence).count();
         powers.add(Power::Code, (fences > 0).then(|| count(fences, "block")));
-        let binaries = change.opaque.iter().filter(|(_, it)| it.mode.is_regular());
-        powers.add(
-            Power::Binaries,
-            binaries.map(|(it, _)| inside(&change.unit, it)),
-        );
+        let binaries = change
+            .opaque
+            .iter()
+            .filter(|(_, file)| file.mode.is_regular());
+        let names = binaries.map(|(path, _)| inside(&change.unit, path));
+        powers.add(Power::Binaries, names);
         powers.add(Power::Hosts, newly(contents, |_, text| reach::hosts(text)));
         powers.add(Power::Includes, newly(contents, includes));
         let skill_file = change.unit.path().join(SKILL_FILE);
-        let is_manual = |it: &Content| Some(scan::is_manual(it.files.get(&skill_file)?.text()?));
-        if is_manual(&contents.before) == Some(true) && is_manual(&contents.after) == Some(false) {
+        let versions = [&contents.before, &contents.after];
+        let is_manual = versions.map(|text| text_at(text, &skill_file).map(scan::is_manual));
+        if is_manual == [Some(true), Some(false)] {
             let now = "the model may now start it by itself".to_owned();
             powers.add(Power::Invocation, [now]);
         }
@@ -88,8 +88,11 @@ impl Powers {
 
     /// Greater for a riskier set of powers.
     pub fn risk(&self) -> u32 {
-        let weight = |power: &Power| 1 << (Power::Code as u32 - *power as u32);
-        self.0.keys().map(weight).sum()
+        let ranks = self
+            .0
+            .keys()
+            .map(|power| Power::Code as u32 - *power as u32);
+        ranks.map(|rank| 1 << rank).sum()
     }
 
     fn add(&mut self, power: Power, instances: impl IntoIterator<Item = String>) {
@@ -101,9 +104,9 @@ impl Powers {
     fn add_hit(&mut self, unit: &Unit, hit: &ScanHit, contents: &BeforeAndAfter) {
         let path = RepoPath::new(&hit.path);
         let name = inside(unit, path);
-        let old = contents.before.files.get(path);
         let new = contents.after.files.get(path);
-        let new_text = new.and_then(File::text).unwrap_or_default();
+        let old_text = text_at(&contents.before, path).unwrap_or("");
+        let new_text = text_at(&contents.after, path).unwrap_or("");
         match hit.finding.rule {
             Rule::Fence => {}
             Rule::Script if scan::is_manifest(path) => self.add(Power::Hooks, [name]),
@@ -118,14 +121,12 @@ impl Powers {
                 self.add(Power::Links, [format!("{name} → {target}")]);
             }
             Rule::InlineCommand => {
-                let command = new_text.get(hit.finding.span.clone()).unwrap_or_default();
-                self.add(
-                    Power::Commands,
-                    [command.trim_start_matches('!').to_owned()],
-                );
+                let command = new_text.get(hit.finding.span.clone()).unwrap_or("");
+                let command = command.trim_start_matches('!').to_owned();
+                self.add(Power::Commands, [command]);
             }
             Rule::FrontmatterPower => {
-                let old_text = old.and_then(File::text).unwrap_or_default();
+                // Of frontmatter that cannot be understood, the reader is told to read all.
                 let tools = scan::new_tools(old_text, new_text).unwrap_or_default();
                 let hooks = scan::new_hooks(old_text, new_text).unwrap_or_default();
                 if tools.is_empty() && hooks.is_empty() {
@@ -143,24 +144,20 @@ impl Powers {
 
     fn add_signers(&mut self, BeforeAndAfter { before, after }: &BeforeAndAfter) {
         let (old, new) = (signers_in(before), signers_in(after));
-        self.add(
-            Power::Signers,
-            new.difference(&old).map(|it| format!("adds {it}")),
-        );
-        self.add(
-            Power::Signers,
-            old.difference(&new).map(|it| format!("removes {it}")),
-        );
+        let added = new.difference(&old).map(|key| format!("adds {key}"));
+        let removed = old.difference(&new).map(|key| format!("removes {key}"));
+        self.add(Power::Signers, added.chain(removed));
     }
+}
+
+fn text_at<'a>(content: &'a Content, path: &RepoPath) -> Option<&'a str> {
+    content.files.get(path)?.text()
 }
 
 /// A list that cannot be read has none, and its lines are still in the diff.
 fn signers_in(policy: &Content) -> BTreeSet<Fingerprint> {
-    let list = policy
-        .files
-        .get(Policy::SIGNERS)
-        .and_then(|file| file.bytes.as_deref());
-    Policy::parse_signers(list.unwrap_or_default()).unwrap_or_default()
+    let list = text_at(policy, Policy::SIGNERS).unwrap_or("");
+    Policy::parse_signers(list.as_bytes()).unwrap_or_default()
 }
 
 fn includes(path: &RepoPath, text: &str) -> BTreeSet<String> {
@@ -176,18 +173,19 @@ fn newly(
     contents: &BeforeAndAfter,
     find: impl Fn(&RepoPath, &str) -> BTreeSet<String>,
 ) -> BTreeSet<String> {
-    let all_in = |content: &Content| -> BTreeSet<String> {
-        let files = content.files.iter();
-        files
-            .flat_map(|(path, file)| find(path, file.text().unwrap_or_default()))
-            .collect()
-    };
-    &all_in(&contents.after) - &all_in(&contents.before)
+    let [before, after] = [&contents.before, &contents.after].map(|content| {
+        let texts = content
+            .files
+            .iter()
+            .filter_map(|(path, file)| Some((path, file.text()?)));
+        BTreeSet::from_iter(texts.flat_map(|(path, text)| find(path, text)))
+    });
+    &after - &before
 }
 
 /// A file's path from its unit's folder.
 fn inside(unit: &Unit, path: &RepoPath) -> String {
     let rest = path.strip_prefix(unit.path().as_str());
-    let rest = rest.and_then(|it| it.strip_prefix('/'));
+    let rest = rest.and_then(|rest| rest.strip_prefix('/'));
     rest.unwrap_or(path.file_name()).to_owned()
 }

@@ -5,6 +5,8 @@ use base::frontmatter;
 use base::text::compact_json;
 use format::{Origin, Proposal};
 
+use crate::lines::Line;
+
 /// The keys of the frontmatter that are for programs, or that the review shows in its own words.
 const PLUMBING: &str = "id skill_slug proposed_at scan_injection_pass diff_size_added \
     diff_size_removed sha256_of_diff claims_declared format_version file_name proposal_type \
@@ -23,21 +25,17 @@ const BLANKS: [&str; 6] = [
 
 /// The rationale, and then what is unusual in the frontmatter. `shown` are the origins that the
 /// review gives in its own words.
-pub fn lines_of<'a>(proposal: &'a Proposal, shown: &[Origin]) -> Vec<&'a str> {
+pub fn quoted(proposal: &Proposal, shown: &[Origin]) -> Vec<Line> {
     let (header, body) = frontmatter::split(&proposal.prose).unwrap_or(("", &proposal.prose));
-    let mut known: Vec<_> = shown
-        .iter()
-        .map(|origin| format!("  - {}", compact_json(origin)))
-        .collect();
+    let mut known = Vec::from(BLANKS.map(str::to_owned));
     known.push(format!("# {}", proposal.id()));
-    known.extend(BLANKS.map(str::to_owned));
-
-    let lines = body
-        .lines()
-        .chain(header.lines().filter(|line| !is_plumbing(line)));
-    lines
-        .filter(|line| !line.is_empty() && !known.iter().any(|known| known == line))
-        .collect()
+    for origin in shown {
+        known.push(format!("  - {}", compact_json(origin)));
+    }
+    let unusual = header.lines().filter(|line| !is_plumbing(line));
+    let mut lines = Vec::from_iter(body.lines().chain(unusual));
+    lines.retain(|line| !line.is_empty() && !known.iter().any(|known| known == line));
+    lines.into_iter().map(Line::quoted).collect()
 }
 
 /// Whether a line is one of our keys, with at most one word as its value.

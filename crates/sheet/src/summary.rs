@@ -6,12 +6,13 @@ use std::collections::BTreeMap;
 use base::text::{count, excerpt};
 use format::diff::Sign;
 use format::{Origin, Unit};
-
-use crate::changes::size_of;
-use crate::powers::{Power, Powers};
-use crate::{Changes, Line, Section, Sheet, Tone, UnitChange};
 use owner::claims::{CheckedClaim, Outcome};
 
+use crate::changes::{Changes, UnitChange, size_of};
+use crate::lines::{Line, Sheet, Tone};
+use crate::powers::{Power, Powers};
+
+const UNITS_TITLE: &str = "Each unit and its new powers";
 const UNIT_LINES: usize = 32;
 /// For the rationale, the origins and the claims, each.
 pub(crate) const OTHER_LINES: usize = 5;
@@ -19,22 +20,15 @@ const COLUMNS: usize = 120;
 const NAME_COLUMNS: usize = 32;
 
 impl Sheet {
-    pub(crate) fn add_prose(&mut self, lines: &[&str]) {
-        let lines = lines.iter().copied().map(Line::quoted);
-        self.add_list("The rationale", lines.collect(), OTHER_LINES);
-    }
-
+    /// Each unit with its new powers, riskiest first. Where they are many, each gets one line.
     pub(crate) fn add_units(&mut self, changes: &Changes) {
-        let mut units: Vec<_> = changes
-            .units
-            .iter()
-            .map(|it| (it, Powers::of(it)))
-            .collect();
+        let units = changes.units.iter();
+        let mut units = Vec::from_iter(units.map(|change| (change, Powers::of(change))));
         units.sort_by_cached_key(|(change, powers)| {
             let is_policy = change.unit == Unit::Policy;
             Reverse((is_policy, powers.risk(), change.count(Sign::Added)))
         });
-        let names = units.iter().map(|(it, _)| it.name().chars().count());
+        let names = units.iter().map(|(unit, _)| unit.name().chars().count());
         let width = names.max().unwrap_or(0).min(NAME_COLUMNS);
         let mut full = Vec::new();
         for (change, powers) in &units {
@@ -46,7 +40,7 @@ impl Sheet {
             }
         }
         if full.len() <= UNIT_LINES {
-            return self.add_list("Each unit and its new powers", full, UNIT_LINES);
+            return self.add_list(UNITS_TITLE, full, UNIT_LINES);
         }
 
         self.summary.push(Line::default());
@@ -62,53 +56,45 @@ impl Sheet {
         }
         let totals = totals_of(units.iter().map(|(_, powers)| powers));
         self.summary.push(Line::of(Tone::Bold, totals));
-        self.add_section("Each unit and its new powers", full);
+        self.add_section(&format!("{UNITS_TITLE}, in full"), full);
     }
 
     pub(crate) fn add_origins(&mut self, origins: &[Origin]) {
         let mut alike: BTreeMap<_, Vec<&str>> = BTreeMap::new();
-        for it in origins {
-            let key = (&it.source, &it.revision, &it.stated_by);
-            alike
-                .entry(key)
-                .or_default()
-                .push(base::text::file_name(&it.target));
+        for origin in origins {
+            let key = (&origin.source, &origin.revision, &origin.stated_by);
+            let name = base::text::file_name(&origin.target);
+            alike.entry(key).or_default().push(name);
         }
-        let line =
-            |((source, revision, stated_by), names): ((_, &Option<String>, _), Vec<&str>)| {
-                let at = revision.as_ref().map(|it| format!(" at {it}"));
-                let text = format!("{source}{}", at.unwrap_or_default());
-                let of = format!(" ({}; stated by {stated_by})", names.join(", "));
-                Line::of(Tone::Bold, "  from ")
-                    .and(Tone::Plain, text)
-                    .and(Tone::Dim, of)
+        let mut lines = Vec::new();
+        for ((source, revision, stated_by), names) in alike {
+            let text = match revision {
+                Some(revision) => format!("{source} at {revision}"),
+                None => source.clone(),
             };
-        self.add_list(
-            "Where it came from",
-            alike.into_iter().map(line).collect(),
-            OTHER_LINES,
-        );
+            let of = format!(" ({}; stated by {stated_by})", names.join(", "));
+            let start = Line::of(Tone::Bold, "  from ");
+            lines.push(start.and(Tone::Plain, text).and(Tone::Dim, of));
+        }
+        self.add_list("Where it came from", lines, OTHER_LINES);
     }
 
+    /// Those that fail come first, and those that hold last.
     pub(crate) fn add_claims(&mut self, claims: &[CheckedClaim]) {
-        let mut claims = Vec::from_iter(claims);
-        claims.sort_by_key(|it| (it.outcome != Outcome::Fails, it.outcome == Outcome::Holds));
-        let line = |claim: &CheckedClaim| {
-            let (tone, word) = match claim.outcome {
-                Outcome::Holds => (Tone::Good, "  claim holds: "),
-                Outcome::Fails => (Tone::Bad, "  claim fails: "),
-                Outcome::Unproven => (Tone::Warning, "  claim unproven: "),
-            };
-            let why = claim.why.as_ref().map(|why| format!(" ({why})"));
-            Line::of(tone, word)
-                .and(Tone::Plain, format!("{} {}", claim.kind, claim.arguments))
-                .and(Tone::Dim, why.unwrap_or_default())
-        };
-        self.add_list(
-            "The claims",
-            claims.into_iter().map(line).collect(),
-            OTHER_LINES,
-        );
+        let mut lines = Vec::new();
+        for (outcome, tone, start) in [
+            (Outcome::Fails, Tone::Bad, "  claim fails: "),
+            (Outcome::Unproven, Tone::Warning, "  claim unproven: "),
+            (Outcome::Holds, Tone::Good, "  claim holds: "),
+        ] {
+            for claim in claims.iter().filter(|claim| claim.outcome == outcome) {
+                let text = format!("{} {}", claim.kind, claim.arguments);
+                let why = String::from_iter(claim.why.iter().map(|why| format!(" ({why})")));
+                let start = Line::of(tone, start);
+                lines.push(start.and(Tone::Plain, text).and(Tone::Dim, why));
+            }
+        }
+        self.add_list("The claims", lines, OTHER_LINES);
     }
 
     /// Adds as much as there is room for. If that is not all, the whole list follows the summary.
@@ -128,13 +114,8 @@ impl Sheet {
             self.summary.push(Line::of(Tone::Dim, more));
         }
         if is_cut {
-            self.add_section(title, lines);
+            self.add_section(&format!("{title}, in full"), lines);
         }
-    }
-
-    fn add_section(&mut self, title: &str, lines: Vec<Line>) {
-        let heading = Line::of(Tone::Bold, format!("{title}, in full"));
-        self.sections.push(Section { heading, lines });
     }
 }
 
@@ -148,8 +129,8 @@ fn end_of(name: &str) -> String {
 
 fn heading_of(change: &UnitChange, name: &str, powers: &Powers, width: usize) -> Line {
     let mut size = size_of(std::slice::from_ref(change));
-    if !change.fate().is_empty() {
-        size = format!("{}, {size}", change.fate());
+    if let Some(fate) = change.fate() {
+        size = format!("{fate}, {size}");
     }
     if let Some(label) = &change.label {
         size = format!("{label}: {size}");
@@ -164,10 +145,7 @@ fn heading_of(change: &UnitChange, name: &str, powers: &Powers, width: usize) ->
 /// Each power with its first instance, and the number of the others.
 fn in_one_line(mut line: Line, powers: &Powers) -> Line {
     for (power, instances) in &powers.0 {
-        let mut text = instances
-            .first()
-            .map(|it| excerpt(it, 24))
-            .unwrap_or_default();
+        let mut text = excerpt(instances.first().map_or("", String::as_str), 24);
         if instances.len() > 1 {
             text += &format!(" +{}", instances.len() - 1);
         }
@@ -186,9 +164,8 @@ fn totals_of<'a>(all: impl Iterator<Item = &'a Powers>) -> String {
     if totals.is_empty() {
         return "  none has new powers".to_owned();
     }
-    let totals = totals
-        .iter()
-        .map(|(power, units)| format!("{} in {units}", power.name()));
+    let totals = totals.iter();
+    let totals = totals.map(|(power, units)| format!("{} in {units}", power.name()));
     format!("  in all: {}", Vec::from_iter(totals).join(", "))
 }
 

@@ -9,6 +9,7 @@ const MOST_WORDS: usize = 1_000;
 pub type Pieces = Vec<(bool, String)>;
 
 /// Two versions of one line.
+#[derive(Default)]
 pub struct Reworded {
     pub old: Pieces,
     pub new: Pieces,
@@ -23,11 +24,7 @@ pub fn compare(old: &str, new: &str) -> Option<Reworded> {
     if old_words.len().max(new_words.len()) > MOST_WORDS {
         return None;
     }
-    let mut reworded = Reworded {
-        old: Vec::new(),
-        new: Vec::new(),
-        replacements: Vec::new(),
-    };
+    let mut reworded = Reworded::default();
     let mut kept = 0;
     for step in similar::capture_diff_slices(Algorithm::Myers, &old_words, &new_words) {
         let (tag, in_old, in_new) = step.as_tag_tuple();
@@ -49,9 +46,8 @@ fn words_of(line: &str) -> Vec<&str> {
     let mut words = Vec::new();
     let mut rest = line;
     while let Some(first) = rest.chars().next() {
-        let length = rest
-            .find(|c: char| !c.is_alphanumeric())
-            .unwrap_or(rest.len());
+        let end = rest.find(|letter: char| !letter.is_alphanumeric());
+        let length = end.unwrap_or(rest.len());
         let (word, after) = rest.split_at(length.max(first.len_utf8()));
         words.push(word);
         rest = after;

@@ -1,52 +1,52 @@
 //! GnuPG, through gpgme: the user's own keyring, and signing through their gpg-agent.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::{Once, mpsc};
 use std::time::Duration;
 
 use base::error::{Error, Kind, Result, Violation};
 use base::limits::{KEYRING_DEADLINE, SIGN_DEADLINE};
 use format::Fingerprint;
-use gpgme::{Context, ExportMode, PinentryMode, Protocol};
+use gpgme::{Context, ExportMode, Key, PinentryMode, Protocol};
 use keys::KeyFacts;
+
+use crate::program::answer_of;
 
 const NO_PROMPT: &str = "if no passphrase prompt came up: export GPG_TTY=$(tty)";
 
 /// The usable primary keys that match `pattern`, or all; with `secret`, only those that the user can sign with.
-pub fn keys(pattern: Option<&str>, secret: bool) -> Result<Vec<KeyFacts>> {
-    let spaceless = |pattern: &str| {
-        pattern
-            .parse::<Fingerprint>()
-            .map_or(pattern.to_owned(), |key| key.to_string())
-    };
-    let pattern = pattern.map(spaceless);
+pub(crate) fn keys(pattern: Option<&str>, secret: bool) -> Result<Vec<KeyFacts>> {
+    // A fingerprint that was pasted may have spaces in it.
+    let pattern = pattern.map(|given| match given.parse::<Fingerprint>() {
+        Ok(fingerprint) => fingerprint.to_string(),
+        Err(_) => given.to_owned(),
+    });
     with_context(KEYRING_DEADLINE, move |mut context| {
-        let found = if secret {
-            context.find_secret_keys(pattern)
-        } else {
-            context.find_keys(pattern)
+        let found = match secret {
+            true => context.find_secret_keys(pattern),
+            false => context.find_keys(pattern),
         };
-        let keys = found
-            .map_err(failed)?
-            .map_while(|key| key.ok())
-            .filter(|key| !secret || !key.is_bad());
-        Ok(keys.filter_map(|key| facts_of(&key)).collect())
+        // A key that gpg cannot list ends the list. Those before it can still be used.
+        let keys = found.map_err(failed)?.map_while(std::result::Result::ok);
+        let usable = keys.filter(|key| !secret || !key.is_bad());
+        Ok(usable.filter_map(|key| facts_of(&key)).collect())
     })
 }
 
-fn facts_of(key: &gpgme::Key) -> Option<KeyFacts> {
+fn facts_of(key: &Key) -> Option<KeyFacts> {
     let primary = key.primary_key()?;
-    let id = key.user_ids().next();
+    let name = key.user_ids().next().and_then(|user| user.id_raw());
     Some(KeyFacts {
-        primary: primary.fingerprint().ok()?.parse().ok()?,
-        name: id
-            .and_then(|id| id.id().ok())
-            .unwrap_or_default()
-            .to_owned(),
+        primary: fingerprint_of(&primary)?,
+        name: name.map_or(String::new(), |name| name.to_string_lossy().into_owned()),
         expires: primary.expiration_time().map(Into::into),
         revoked: primary.is_revoked(),
     })
+}
+
+/// `None` for a kind of key that no policy could list.
+fn fingerprint_of(key: &gpgme::Subkey) -> Option<Fingerprint> {
+    key.fingerprint_raw()?.to_string_lossy().parse().ok()
 }
 
 /// The one key that the user means.
@@ -68,23 +68,21 @@ pub fn one_key(pattern: Option<&str>) -> Result<KeyFacts> {
 }
 
 /// A public key, armoured.
-pub fn export(key: &Fingerprint) -> Result<Vec<u8>> {
+pub(crate) fn export(key: &Fingerprint) -> Result<Vec<u8>> {
     let key = key.to_string();
     with_context(KEYRING_DEADLINE, move |mut context| {
         let mut armoured = Vec::new();
         context.set_armor(true);
-        context
-            .export([key], ExportMode::MINIMAL, &mut armoured)
-            .map_err(failed)?;
-        Ok(armoured)
+        let exported = context.export([key], ExportMode::MINIMAL, &mut armoured);
+        exported.map(|()| armoured).map_err(failed)
     })
 }
 
 /// One of the user's keys.
 pub struct GpgKey {
-    pub primary: Fingerprint,
+    pub(crate) primary: Fingerprint,
     /// All the key material that may sign.
-    pub listed: Vec<Fingerprint>,
+    pub(crate) listed: Vec<Fingerprint>,
 }
 
 impl GpgKey {
@@ -92,95 +90,71 @@ impl GpgKey {
     ///
     /// Gpg would take the newest subkey, such as one that was made later for signing commits. That
     /// signs nothing until the policy lists it, so then a listed one is named.
-    pub fn sign(&self, text: &[u8]) -> Result<Vec<u8>> {
+    pub(crate) fn sign(&self, text: &[u8]) -> Result<Vec<u8>> {
         let usable = signing_subkeys(&self.primary)?;
-        let is_listed = |key: &&Fingerprint| self.listed.contains(key);
-        match usable.iter().rfind(is_listed) {
-            Some(subkey) if !usable.iter().all(|key| is_listed(&key)) => {
-                sign_with_exactly(subkey, text)
-            }
-            _ => sign(&self.primary, text),
+        let has_unlisted = usable.iter().any(|key| !self.listed.contains(key));
+        match usable.iter().rfind(|key| self.listed.contains(key)) {
+            Some(subkey) if has_unlisted => sign_with_exactly(subkey, text),
+            _ => sign(&self.primary, text.to_vec()),
         }
     }
 }
 
 /// The key and its subkeys, as far as the user can sign with them today. The newest is last.
 fn signing_subkeys(key: &Fingerprint) -> Result<Vec<Fingerprint>> {
-    let key = key.to_string();
-    with_context(KEYRING_DEADLINE, move |mut context| {
-        let key = context.get_secret_key(key).map_err(failed)?;
-        let usable = key
-            .subkeys()
-            .filter(|key| key.can_sign() && key.is_secret() && !key.is_bad());
-        Ok(usable
-            .filter_map(|key| key.fingerprint().ok()?.parse().ok())
-            .collect())
+    with_signer(key, KEYRING_DEADLINE, |_, key| {
+        let subkeys = key.subkeys();
+        let usable = subkeys.filter(|key| key.can_sign() && key.is_secret() && !key.is_bad());
+        Ok(usable.filter_map(|key| fingerprint_of(&key)).collect())
     })
 }
 
 /// Gpgme before 1.23 cannot name a subkey, so this runs gpg itself.
 fn sign_with_exactly(subkey: &Fingerprint, text: &[u8]) -> Result<Vec<u8>> {
     let mut command = Command::new("gpg");
-    command.args([
-        "--quiet",
-        "--batch",
-        "--armor",
-        "--detach-sign",
-        "--local-user",
-    ]);
-    command.arg(format!("{subkey}!"));
-    let mut run = || {
-        let mut child = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()?;
-        child
-            .stdin
-            .take()
-            .map(|mut input| input.write_all(text))
-            .transpose()?;
-        child.wait_with_output()
-    };
-    match run() {
-        Ok(output) if output.status.success() => Ok(output.stdout),
-        _ => Err(Error::new(
-            Violation::Signature,
-            format!("gpg did not sign with {subkey}"),
-        )
-        .help(NO_PROMPT)),
-    }
+    command.args(["--quiet", "--batch", "--armor", "--detach-sign"]);
+    command.args(["--local-user", &format!("{subkey}!")]);
+    let signature = answer_of(command, text).map_err(|_| no_gpg())?;
+    let message = format!("gpg did not sign with {subkey}");
+    signature.ok_or_else(|| Error::new(Violation::Signature, message).help(NO_PROMPT))
 }
 
-fn sign(key: &Fingerprint, text: &[u8]) -> Result<Vec<u8>> {
-    let key = key.to_string();
-    let text = text.to_vec();
-    with_context(SIGN_DEADLINE, move |mut context| {
+fn sign(key: &Fingerprint, text: Vec<u8>) -> Result<Vec<u8>> {
+    with_signer(key, SIGN_DEADLINE, move |mut context, _| {
         let mut signature = Vec::new();
-        let key = context.get_secret_key(key).map_err(failed)?;
         context.set_armor(true);
-        context
-            .add_signer(&key)
-            .and_then(|()| context.sign_detached(&text[..], &mut signature))
-            .map_err(|error| failed(error).help(NO_PROMPT))?;
-        Ok(signature)
+        match context.sign_detached(&text[..], &mut signature) {
+            Ok(_) => Ok(signature),
+            Err(error) => Err(failed(error).help(NO_PROMPT)),
+        }
     })
 }
 
 /// Whether a key signs although gpg may ask for nothing. A card is not tried, since it would
 /// wait for its touch.
-pub fn signs_unasked(key: &Fingerprint) -> Result<bool> {
-    let key = key.to_string();
-    with_context(KEYRING_DEADLINE, move |mut context| {
-        let key = context.get_secret_key(key).map_err(failed)?;
+pub(crate) fn signs_unasked(key: &Fingerprint) -> Result<bool> {
+    with_signer(key, KEYRING_DEADLINE, |mut context, key| {
         if key.subkeys().any(|subkey| subkey.is_card_key()) {
             return Ok(false);
         }
-        context
-            .set_pinentry_mode(PinentryMode::Error)
-            .map_err(failed)?;
-        context.add_signer(&key).map_err(failed)?;
+        let no_prompt = context.set_pinentry_mode(PinentryMode::Error);
+        no_prompt.map_err(failed)?;
         let probe = "skill-patch doctor probe";
         Ok(context.sign_detached(probe, Vec::new()).is_ok())
+    })
+}
+
+/// Runs a job on a context that signs with one of the user's keys.
+fn with_signer<T: Send + 'static>(
+    key: &Fingerprint,
+    deadline: Duration,
+    job: impl FnOnce(Context, Key) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let key = key.to_string();
+    with_context(deadline, move |mut context| {
+        let key = context.get_secret_key(key).map_err(failed)?;
+        context.add_signer(&key).map_err(failed)?;
+        job(context, key)
     })
 }
 
@@ -189,35 +163,27 @@ fn with_context<T: Send + 'static>(
     deadline: Duration,
     job: impl FnOnce(Context) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    // Asking gpgconf where gpg is costs more than checking a signature. The gpg on PATH is the user's own.
+    // Asking gpgconf where gpg is would be slow, and the gpg on PATH is the user's own.
     static FLAGS: Once = Once::new();
     FLAGS.call_once(|| _ = gpgme::set_flag("disable-gpgconf", "1"));
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
-        let missing = |_| {
-            Error::new(Kind::Ours, "gpg cannot be run").help("install GnuPG, and put gpg on PATH")
-        };
         let engine = gpgme::init().check_engine_version(Protocol::OpenPgp);
-        sender.send(
-            engine
-                .and_then(|()| Context::from_protocol(Protocol::OpenPgp))
-                .map_err(missing)
-                .and_then(job),
-        )
+        let context = engine.and_then(|()| Context::from_protocol(Protocol::OpenPgp));
+        sender.send(context.map_err(|_| no_gpg()).and_then(job))
     });
-    // A crafted signature might be what hangs gpg, so this is not a failure of ours and never fails open.
     receiver.recv_timeout(deadline).unwrap_or_else(|_| {
-        Err(Error::new(
-            Violation::Signature,
-            format!("gpg gave no answer in {} seconds", deadline.as_secs()),
-        )
-        .help("stop what hangs, and try again: gpgconf --kill all"))
+        let message = format!("gpg gave no answer in {} seconds", deadline.as_secs());
+        let help = "stop what hangs, and try again: gpgconf --kill all";
+        Err(Error::new(Violation::Signature, message).help(help))
     })
 }
 
+fn no_gpg() -> Error {
+    Error::new(Kind::Ours, "gpg cannot be run").help("install GnuPG, and put gpg on PATH")
+}
+
 fn failed(error: gpgme::Error) -> Error {
-    Error::new(
-        Violation::Signature,
-        format!("gpg: {}", error.description()),
-    )
+    let message = format!("gpg: {}", error.description());
+    Error::new(Violation::Signature, message)
 }

@@ -1,5 +1,6 @@
 //! Editing the signers of a policy, and checking that the result can be used.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use base::error::{Error, Result};
@@ -13,6 +14,8 @@ use system::disk;
 
 use crate::{gpg, ssh};
 
+const NEW_LIST: &str = "# One OpenPGP fingerprint, or one SSH public key, a line.\n";
+
 /// One public key, from a file or from the user's keyring, with the text that publishes it.
 pub fn public_key(given: &str) -> Result<(KeyFacts, Vec<u8>)> {
     if let Some(key) = ssh_key(given)? {
@@ -23,13 +26,13 @@ pub fn public_key(given: &str) -> Result<(KeyFacts, Vec<u8>)> {
         return gpg::export(&facts.primary).map(|armoured| (facts, armoured));
     }
     let bytes = disk::read(Path::new(given), limits::SMALL_FILE_BYTES)?;
-    let text = text::decode(&bytes)
-        .unwrap_or_default()
-        .replace("\r\n", "\n");
-    let is_secret = text.contains("PRIVATE KEY");
-    let armoured = text.into_bytes();
-    if !is_secret && let [only] = keys_in(&armoured).as_slice() {
-        return Ok((only.clone(), armoured));
+    if let Ok(text) = text::decode(&bytes)
+        && !text.contains("PRIVATE KEY")
+    {
+        let armoured = text.replace("\r\n", "\n").into_bytes();
+        if let [only] = &keys_in(&armoured)[..] {
+            return Ok((only.clone(), armoured));
+        }
     }
     let message = format!("{given} must hold exactly one armoured public key, and nothing secret");
     Err(Error::input(message).help("make it with: gpg --armor --export FINGERPRINT"))
@@ -37,12 +40,17 @@ pub fn public_key(given: &str) -> Result<(KeyFacts, Vec<u8>)> {
 
 /// `None` for what is not meant as an SSH key.
 fn ssh_key(given: &str) -> Result<Option<PublicKey>> {
-    if let Some(wanted) = given.parse().ok().filter(Fingerprint::is_ssh) {
+    if let Ok(wanted) = given.parse::<Fingerprint>()
+        && wanted.is_ssh()
+    {
         let mut own = ssh::at_hand(&Repo::from_environment()?).into_iter();
-        let missing =
-            || Error::input(format!("you have no SSH key {wanted}")).help("name its .pub file");
-        let key = own.find(|key| key.public.facts.primary == wanted);
-        return key.map(|key| Some(key.public)).ok_or_else(missing);
+        return match own.find(|key| key.public.facts.primary == wanted) {
+            Some(key) => Ok(Some(key.public)),
+            None => {
+                Err(Error::input(format!("you have no SSH key {wanted}"))
+                    .help("name its .pub file"))
+            }
+        };
     }
     let path = Path::new(given);
     if !path.is_file() && !given.ends_with(".pub") {
@@ -60,100 +68,80 @@ fn keys_in(armoured: &[u8]) -> Vec<KeyFacts> {
         path: RepoPathBuf::default(),
         bytes: armoured.into(),
     }];
-    SignatureChecker::default()
-        .published(&Keyring::of(files))
-        .keys
+    let checker = SignatureChecker::default();
+    checker.published(&Keyring::of(files)).keys
 }
 
 /// Lists a signer if they are not listed, and puts their key in place of any older copy.
 /// An SSH key is published in the list itself.
 pub fn publish(policy: &mut Content, key: &KeyFacts, armoured: Vec<u8>) -> Result<()> {
-    let listed = policy
-        .files
-        .get(Policy::SIGNERS)
-        .and_then(File::text)
-        .unwrap_or("# One OpenPGP fingerprint, or one SSH public key, a line.\n")
-        .to_owned();
-    if !Policy::parse_signers(listed.as_bytes())?.contains(&key.primary) {
-        let eol = if listed.contains("\r\n") {
-            "\r\n"
-        } else {
-            "\n"
-        };
-        let finish = if listed.is_empty() || listed.ends_with('\n') {
-            ""
-        } else {
-            eol
-        };
-        let entry = if key.primary.is_ssh() {
-            String::from_utf8_lossy(&armoured).into_owned()
-        } else {
-            format!("# {}{eol}{}", visible(&key.name), key.primary)
-        };
-        let text = format!("{listed}{finish}{entry}{eol}");
-        policy.files.insert(
-            Policy::SIGNERS.to_owned(),
-            File::new(Mode::Plain, text.into_bytes()),
-        );
-    }
-    if key.primary.is_ssh() {
-        return Ok(());
-    }
-    let mut path = None;
-    let published: Vec<_> = policy
-        .files
-        .iter()
-        .filter(|(path, _)| path.ends_with(".asc"))
-        .collect();
-    for (file_path, file) in &published {
-        let held = keys_in(file.bytes.as_deref().unwrap_or_default());
-        if held.iter().any(|held| held.primary == key.primary) {
-            if held.len() > 1 {
-                return Err(Error::input(format!("{file_path} holds this key among others"))
-                    .help("export them all into a file of that name, then: skill-patch propose --policy --from FILE"));
-            }
-            path = Some((*file_path).clone());
+    let mut list = list_in(policy).unwrap_or(NEW_LIST).to_owned();
+    if !Policy::parse_signers(list.as_bytes())?.contains(&key.primary) {
+        let eol = if list.contains("\r\n") { "\r\n" } else { "\n" };
+        if !list.is_empty() && !list.ends_with('\n') {
+            list += eol;
         }
+        list += &match key.primary.is_ssh() {
+            true => format!("{}{eol}", String::from_utf8_lossy(&armoured)),
+            false => format!("# {}{eol}{}{eol}", visible(&key.name), key.primary),
+        };
+        put(policy, Policy::SIGNERS.to_owned(), list.into_bytes());
     }
-    let name = if published.is_empty() {
-        "owner".to_owned()
-    } else {
-        key.primary.to_string()
-    };
-    policy.files.insert(
-        path.unwrap_or_else(|| Policy::KEYS.join(&format!("{name}.asc"))),
-        File::new(Mode::Plain, armoured),
-    );
+    if !key.primary.is_ssh() {
+        let path = file_for(policy, &key.primary)?;
+        put(policy, path, armoured);
+    }
     Ok(())
+}
+
+fn list_in(policy: &Content) -> Option<&str> {
+    policy.files.get(Policy::SIGNERS)?.text()
+}
+
+fn put(policy: &mut Content, path: RepoPathBuf, bytes: Vec<u8>) {
+    policy.files.insert(path, File::new(Mode::Plain, bytes));
+}
+
+/// The file that publishes an OpenPGP key, or else a new one.
+fn file_for(policy: &Content, key: &Fingerprint) -> Result<RepoPathBuf> {
+    let published = policy.only(|path, _| path.ends_with(".asc"));
+    let mut found = match published.is_empty() {
+        true => Policy::KEYS.join("owner.asc"),
+        false => Policy::KEYS.join(&format!("{key}.asc")),
+    };
+    for (path, file) in published.files {
+        let held = file.bytes.as_deref().map_or(Vec::new(), keys_in);
+        if !held.iter().any(|held| held.primary == *key) {
+            continue;
+        }
+        if held.len() > 1 {
+            return Err(Error::input(format!("{path} holds this key among others"))
+                .help("export them all into a file of that name, then: skill-patch propose --policy --from FILE"));
+        }
+        found = path;
+    }
+    Ok(found)
 }
 
 /// Takes a signer off the list. An OpenPGP key stays published, so that `log` can still name who signed what.
 pub fn unlist(policy: &mut Content, key: &Fingerprint) -> Result<()> {
-    let listed = policy
-        .files
-        .get(Policy::SIGNERS)
-        .and_then(File::text)
-        .unwrap_or_default();
-    let names_key =
-        |line: &&str| Policy::parse_signers(line.as_bytes()).is_ok_and(|keys| keys.contains(key));
-    let lines: Vec<_> = listed.split_inclusive('\n').collect();
-    let at = lines.iter().position(names_key).ok_or_else(|| {
-        Error::input(format!("{key} is not a signer")).help("see who is: skill-patch signers list")
-    })?;
-    // The comment just above a fingerprint is its owner's name.
-    let name = at
-        .checked_sub(1)
-        .filter(|above| *above > 0 && !key.is_ssh() && lines[*above].starts_with('#'));
-    let kept = lines
-        .iter()
-        .enumerate()
-        .filter(|(number, line)| Some(*number) != name && !names_key(line));
-    let text: String = kept.map(|(_, line)| *line).collect();
-    policy.files.insert(
-        Policy::SIGNERS.to_owned(),
-        File::new(Mode::Plain, text.into_bytes()),
-    );
+    let mut lines = Vec::from_iter(list_in(policy).unwrap_or("").split_inclusive('\n'));
+    let Some(at) = lines.iter().position(|line| names(line, key)) else {
+        let help = "see who is: skill-patch signers list";
+        return Err(Error::input(format!("{key} is not a signer")).help(help));
+    };
+    // The comment just above a fingerprint is its owner's name, unless it heads the list.
+    if at > 1 && !key.is_ssh() && lines[at - 1].starts_with('#') {
+        lines.remove(at - 1);
+    }
+    lines.retain(|line| !names(line, key));
+    let list = lines.concat().into_bytes();
+    put(policy, Policy::SIGNERS.to_owned(), list);
     Ok(())
+}
+
+fn names(line: &str, key: &Fingerprint) -> bool {
+    Policy::parse_signers(line.as_bytes()).is_ok_and(|keys| keys.contains(key))
 }
 
 /// Refuses a policy under which nothing could ever be approved, or one that brings a key file which
@@ -186,7 +174,7 @@ pub fn require_workable(policy: &Policy, earlier: &[&Policy]) -> Result<()> {
         }
     }
     let usable = gate::keys_of(policy, &checker).into_values();
-    let able = std::collections::BTreeSet::from_iter(usable.map(|key| key.signer)).len();
+    let able = BTreeSet::from_iter(usable.map(|key| key.signer)).len();
     if able < threshold {
         let able = text::count(able, "signer");
         let message =

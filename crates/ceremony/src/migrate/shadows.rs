@@ -1,84 +1,70 @@
 //! The proposals that were in shadow. Each is signed again under the new root, and keeps its day.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use base::error::Result;
 use format::older::Filed;
-use format::{Content, Digest, RepoPath, RepoPathBuf, SHADOW_SUFFIX, Status, Unit};
-use gate::migration::filed_in;
-use gate::{Layout, Snapshot};
+use format::{Content, Status, Unit};
 
-use super::Standing;
-use crate::Carried;
+use super::present::Present;
+use super::revoked::Revoked;
+use super::standing::Standing;
+use crate::composed::NO_FILES;
+use crate::draft::{Follower, Texts};
 
-/// The shadows that lie beside guarded files, where clients can read them.
-pub fn files_in(files: &dyn Snapshot, layout: &Layout) -> Result<Vec<RepoPathBuf>> {
-    let shadows = files.find(&|path, mode| {
-        let live = path
-            .strip_suffix(SHADOW_SUFFIX)
-            .filter(|_| mode.is_regular());
-        live.is_some_and(|live| {
-            layout
-                .classify(RepoPath::new(live), mode)
-                .needs_approval_if_tracked()
-        })
-    })?;
-    Ok(shadows.into_keys().collect())
-}
-
-/// The new text comes from each proposal's signed diff, and never from its shadow's file.
+/// Those that go on waiting, and a note on each other one. The new text comes from a proposal's
+/// signed diff, and never from its shadow's file.
 pub fn waiting(
     standing: &Standing,
-    texts: &BTreeMap<Unit, Content>,
-    bans: &BTreeSet<Digest>,
-    notes: &mut Vec<String>,
-) -> Result<Vec<Carried>> {
-    let mut waiting: Vec<Carried> = Vec::new();
-    for filed in filed_in(&standing.project.live()?)? {
-        let was_promoted = standing
-            .past
-            .promoted
-            .iter()
-            .any(|old| old.name() == filed.name());
-        if filed.state.status != Status::Shadow || was_promoted {
+    present: &Present,
+    revoked: &Revoked,
+) -> (Vec<Follower>, Vec<String>) {
+    let promoted = BTreeSet::from_iter(standing.past.promoted.iter().map(Filed::name));
+    let (mut waiting, mut notes) = (Vec::new(), Vec::new());
+    for filed in &present.filed {
+        if filed.state.status != Status::Shadow || promoted.contains(&filed.name()) {
             continue;
         }
         let number = filed.proposal.id();
-        let is_free = |unit: &Unit| waiting.iter().all(|other| !other.texts.contains_key(unit));
-        let new = new_texts(&filed, texts).filter(|new| {
-            new.iter()
-                .all(|(unit, text)| is_free(unit) && !bans.contains(&text.digest_as(unit)))
-        });
-        match standing.ready_at(&filed).zip(new) {
-            Some((ready, texts)) => waiting.push(Carried {
+        match standing
+            .ready_at(filed)
+            .zip(new_texts(filed, &present.texts))
+        {
+            Some((ready, texts)) if may_wait(&texts, &waiting, revoked) => waiting.push(Follower {
                 number,
                 texts,
                 ready,
                 rationale: filed.proposal.rationale(),
+                earlier: None,
             }),
-            None => notes.push(format!(
+            _ => notes.push(format!(
                 "{number} cannot keep its place in shadow, and is a draft again."
             )),
         }
     }
-    Ok(waiting)
+    (waiting, notes)
 }
 
-/// `None` if it no longer fits, or if it changes the policy, which never waits now.
-fn new_texts(filed: &Filed, texts: &BTreeMap<Unit, Content>) -> Option<BTreeMap<Unit, Content>> {
+/// No two may wait for one unit, and none for a text that was revoked.
+fn may_wait(texts: &Texts, waiting: &[Follower], revoked: &Revoked) -> bool {
+    texts.iter().all(|(unit, text)| {
+        waiting.iter().all(|other| !other.texts.contains_key(unit))
+            && !revoked.texts.contains_key(&text.digest_as(unit))
+    })
+}
+
+/// `None` if it does not fit the live texts, or if it changes the policy, which cannot wait.
+fn new_texts(filed: &Filed, live: &Texts) -> Option<Texts> {
     let stated = filed.terms.units.iter().map(|part| &part.target);
-    let units = BTreeSet::from_iter(stated.chain(texts.keys().filter(|unit| filed.changes(unit))));
-    let is_covered = |path| units.iter().any(|unit| unit.contains(path));
-    if filed.changes(&Unit::Policy) || !filed.proposal.diff.paths().all(is_covered) {
+    let units = BTreeSet::from_iter(stated.chain(live.keys().filter(|unit| filed.changes(unit))));
+    let mut paths = filed.proposal.diff.paths();
+    let is_covered = paths.all(|path| units.iter().any(|unit| unit.contains(path)));
+    if filed.changes(&Unit::Policy) || !is_covered {
         return None;
     }
-    let mut new = BTreeMap::new();
+    let mut new = Texts::new();
     for unit in units {
-        let before = texts.get(unit).cloned().unwrap_or_default();
-        new.insert(
-            unit.clone(),
-            filed.result(unit, &before).filter(Content::is_whole)?,
-        );
+        let after = filed.result(unit, live.get(unit).unwrap_or(&NO_FILES));
+        new.insert(unit.clone(), after.filter(Content::is_whole)?);
     }
     Some(new)
 }

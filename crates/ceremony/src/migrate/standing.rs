@@ -5,15 +5,16 @@ use base::text::quote;
 use checkout::Project;
 use checkout::history::older;
 use format::older::{Filed, repository_in};
-use format::{Content, FOLDER, Policy, ProposalName, Time, Unit};
+use format::{Content, Policy, Time, Unit};
+use gate::Layout;
 use gate::migration::{self, Fault, Past, Start};
-use gate::{Layout, Snapshot};
 use git::CommitId;
 
 const PIN: &str =
     "if the Owner pinned a later root of trust, name it: skill-patch migrate --root COMMIT";
 
-pub(crate) struct Standing<'a> {
+/// A repository of format 1 or 2, as its history up to one commit tells of it.
+pub struct Standing<'a> {
     pub project: &'a Project,
     /// The commit that the migration starts from.
     pub commit: CommitId,
@@ -21,6 +22,7 @@ pub(crate) struct Standing<'a> {
     /// The old root.
     pub start: Start,
     pub start_commit: CommitId,
+    /// The policy that was signed last. Its signers are "today's signers".
     pub policy: Policy,
 }
 
@@ -38,24 +40,8 @@ impl<'a> Standing<'a> {
             Some(pinned) => (pinned_start(project, pinned, commit, &past)?, pinned),
             None => only_start(&past, &commits)?,
         };
-        let policy = past
-            .last_policy(&start, &project.verifier)
-            .map_err(|fault| match fault {
-                Fault::Fork(name) => {
-                    let message = format!(
-                        "{} changes the policy, and does not follow the other changes",
-                        name.id()
-                    );
-                    Error::refused(message)
-                        .note("so it is not known who may sign")
-                        .help(PIN)
-                }
-                _ => Error::refused(format!(
-                    "the policy in {} cannot be read",
-                    start_commit.short()
-                ))
-                .help(PIN),
-            })?;
+        let policy = past.last_policy(&start, &project.verifier);
+        let policy = policy.map_err(|fault| no_last_policy(&fault, start_commit).help(PIN))?;
         Ok(Self {
             project,
             commit,
@@ -64,6 +50,11 @@ impl<'a> Standing<'a> {
             start_commit,
             policy,
         })
+    }
+
+    pub fn revocations(&self) -> impl Iterator<Item = &Filed> {
+        let promoted = self.past.promoted.iter();
+        promoted.filter(|filed| filed.is_revocation())
     }
 
     /// Nobody signed the old root, so only this clone's memory shows that it was rewritten.
@@ -83,20 +74,23 @@ impl<'a> Standing<'a> {
     }
 
     /// A migration changes no signer and no setting. It may renew a key.
-    pub fn require_continued_by(&self, files: &Content) -> Result<()> {
+    pub fn is_continued_by(&self, files: &Content) -> bool {
         let new = Policy::parse(files);
-        if new.is_ok_and(|new| migration::continues(&new, &self.policy, &self.project.verifier)) {
+        new.is_ok_and(|new| migration::continues(&new, &self.policy, &self.project.verifier))
+    }
+
+    pub fn require_continued_by(&self, files: &Content) -> Result<()> {
+        if self.is_continued_by(files) {
             return Ok(());
         }
         let mut error = Error::refused("the policy has a change that no signed proposal made");
         let source = self.commit_with_policy()?;
         for (path, signed, _) in self.policy.files().changes(files) {
-            error = match (signed, source) {
-                (None, _) => error.help(format!("delete what was added: rm -- {}", quote(path))),
+            let quoted = quote(path);
+            error = match (signed, source.map(|commit| commit.short())) {
+                (None, _) => error.help(format!("delete what was added: rm -- {quoted}")),
                 (_, Some(commit)) => error.help(format!(
-                    "put it back: git restore --source={} -- {}",
-                    commit.short(),
-                    quote(path)
+                    "put it back: git restore --source={commit} -- {quoted}"
                 )),
                 (_, None) => error.note(format!("{path} differs")),
             };
@@ -125,43 +119,53 @@ impl<'a> Standing<'a> {
             lenient.settings.min_format = 1;
         }
         let signed = migration::signed_at(filed, &lenient, None, verifier)?;
-        let waivers = Vec::from_iter(
-            filed
-                .state
-                .waivers
-                .iter()
-                .map(|waiver| waiver.signed(&filed.proposal)),
-        );
-        let does_not_wait = filed.terms.waiver.is_some()
-            || filed.proposal.header.proposal_type.as_deref() == Some("adopt")
-            || !migration::signers_of(&waivers, &self.policy, None, verifier).is_empty();
         let ready = match filed.state.applied_at.filter(|_| !filed.is_promoted()) {
-            _ if does_not_wait => signed.min(self.project.now),
+            _ if self.does_not_wait(filed) => signed.min(self.project.now),
             Some(applied) => signed.max(applied).checked_add_signed(self.policy.wait())?,
             None => signed.checked_add_signed(self.policy.wait())?,
         };
         self.past.could_land(filed, &self.start).then_some(ready)
     }
 
+    /// Whether it is an adoption, or one of today's signers waived its wait.
+    fn does_not_wait(&self, filed: &Filed) -> bool {
+        let Filed {
+            proposal,
+            state,
+            terms,
+        } = filed;
+        let waivers = Vec::from_iter(state.waivers.iter().map(|waiver| waiver.signed(proposal)));
+        terms.waiver.is_some()
+            || proposal.header.proposal_type.as_deref() == Some("adopt")
+            || !migration::signers_of(&waivers, &self.policy, None, &self.project.verifier)
+                .is_empty()
+    }
+
     /// Whether a proposal was promoted before the last change of the policy.
     fn landed_before_min_format(&self, filed: &Filed) -> bool {
-        let later = self
-            .past
-            .promoted
-            .iter()
-            .skip_while(|other| other.name() != filed.name());
+        let promoted = self.past.promoted.iter();
+        let later = promoted.skip_while(|other| other.name() != filed.name());
         later.skip(1).any(|other| other.changes(&Unit::Policy))
     }
+}
+
+fn no_last_policy(fault: &Fault, start: CommitId) -> Error {
+    let Fault::Fork(name) = fault else {
+        return Error::refused(format!("the policy in {} cannot be read", start.short()));
+    };
+    let id = name.id();
+    let message = format!("{id} changes the policy, and does not follow the other changes");
+    Error::refused(message).note("so it is not known who may sign")
 }
 
 fn only_start(past: &Past, commits: &[CommitId]) -> Result<(Start, CommitId)> {
     if let ([start], [commit]) = (&past.starts[..], commits) {
         return Ok((start.clone(), *commit));
     }
-    let error = Error::refused("the history has several roots of trust");
-    let error = commits.iter().fold(error, |error, commit| {
-        error.note(format!("{} is one", commit.short()))
-    });
+    let mut error = Error::refused("the history has several roots of trust");
+    for commit in commits {
+        error = error.note(format!("{} is one", commit.short()));
+    }
     Err(error.help("name the one that the Owner made: skill-patch migrate --root COMMIT"))
 }
 
@@ -173,10 +177,8 @@ fn pinned_start(
 ) -> Result<Start> {
     let files = project.repo.tree_of(Some(pinned))?;
     if !migration::is_older(&files)? || !project.repo.is_ancestor(pinned, commit) {
-        let message = format!(
-            "{} is no commit of this branch that has a policy",
-            pinned.short()
-        );
+        let pinned = pinned.short();
+        let message = format!("{pinned} is no commit of this branch that has a policy");
         return Err(Error::input(message).help("name one that is: git log -- .claude"));
     }
     let mut start = older::start_at(&files)?;
@@ -185,28 +187,4 @@ fn pinned_start(
         start.repository.clone_from(&first.repository);
     }
     Ok(start)
-}
-
-/// A repository is migrated once, with all that its default branch holds.
-pub fn require_up_to_date(project: &Project, commit: CommitId) -> Result<()> {
-    for branch in project.repo.default_branches() {
-        if project.repo.is_ancestor(branch.tip, commit) {
-            continue;
-        }
-        let held = project.repo.tree_of(Some(branch.tip))?.list(FOLDER)?;
-        let message = if held.keys().any(|path| ProposalName::is_record(path)) {
-            format!(
-                "{} is migrated already, and that is done only once",
-                branch.name
-            )
-        } else {
-            format!(
-                "this branch lacks commits of {}, which a migration must cover",
-                branch.name
-            )
-        };
-        return Err(Error::refused(message)
-            .help(format!("bring them in: git merge {}", quote(&branch.name))));
-    }
-    Ok(())
 }

@@ -1,0 +1,79 @@
+//! Retiring a proposal. Anyone may drop a draft, and only signers withdraw what signers approved.
+
+use base::error::{Error, Result};
+use checkout::{Project, audit};
+use format::{ProposalId, ProposalName, Status};
+use owner::proposals::{Store, already_promoted};
+use system::disk::Batch;
+
+use crate::draft::{Draft, Source};
+use crate::events::Event;
+use crate::folder::{files_of, remember_numbers};
+
+/// Removes the files of a proposal that does not count. Returns whether it was such a one.
+pub fn drop_draft(project: &Project, name: &ProposalName, reason: Option<&str>) -> Result<bool> {
+    let store = Store::open(project)?;
+    let record = store.signed_record(name);
+    let signed = store.trust.zip(record);
+    let counts = signed.is_some_and(|(trust, record)| trust.counted().contains(&record.id));
+    if counts || store.status(name) != Status::Draft {
+        return Ok(false);
+    }
+    if record.is_some_and(|record| !record.statement.bans.is_empty()) {
+        let message = format!("{} bans a text, and a ban cannot be withdrawn", name.id());
+        let help = "to bring the text back, change it and sign that: skill-patch sign";
+        return Err(Error::refused(message).help(help));
+    }
+    if name.id() != ProposalId::ROOT {
+        // With no root to go by, a signed proposal would pass for a draft.
+        project.trust()?;
+    }
+    // A draft that cannot be read can be dropped too.
+    let header = store.header_of(name).unwrap_or_default();
+    let _lock = project.lock()?;
+    remember_numbers(project)?;
+    let mut batch = Batch::new(&project.site.root);
+    // Its text goes last. While that is there, running this again finds it.
+    for path in files_of(project, name) {
+        batch.set(&path, None);
+    }
+    batch.commit()?;
+    project.forget_written(name);
+    let slug = header.slug().unwrap_or_default();
+    let (action, fields) = Event::Retired { reason }.about(&name.id().to_string(), slug)?;
+    audit::record(Some(&project.site), &action, fields)?;
+    Ok(true)
+}
+
+impl Draft {
+    /// Withdraws a signed proposal that is not live. `None` if it is retired already.
+    pub fn retiring(
+        project: &Project,
+        name: &ProposalName,
+        reason: Option<&str>,
+    ) -> Result<Option<Self>> {
+        let store = Store::open(project)?;
+        let handle = store.handle(name);
+        let record = match (store.status(name), store.signed_record(name)) {
+            (Status::Promoted, _) => return Err(already_promoted(&handle)),
+            (Status::Retired, _) | (_, None) => return Ok(None),
+            (_, Some(record)) => record,
+        };
+        let mut notes = Vec::new();
+        for later in store.waiting() {
+            if store.built_on(later).contains(&record.id) {
+                let later = store.title(later);
+                let note = format!("{later}, which builds on {handle} and holds its text");
+                notes.push(("leaves", note));
+            }
+        }
+        let rationale = reason.map_or_else(|| format!("Withdraws {}.", name.id()), str::to_owned);
+        Ok(Some(Self {
+            source: Source::Approved,
+            rationale: Some(rationale),
+            retires: [record.id].into(),
+            notes,
+            ..Self::default()
+        }))
+    }
+}

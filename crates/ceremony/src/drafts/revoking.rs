@@ -1,0 +1,273 @@
+//! Revoking: a draft that bans a text and all that was built on it, and goes back to the text before.
+
+use std::collections::BTreeSet;
+
+use base::error::{Error, Mistake, Result};
+use base::text::{file_name, quote};
+use checkout::Project;
+use format::{
+    Content, Digest, Paths, ProposalName, Record, SKILL_FILE, Statement, StatementId, Status, Unit,
+};
+use gate::Snapshot;
+use ledger::{Ids, Trust};
+use owner::proposals::{Store, redraft};
+use system::terminal;
+
+use super::tainted::{Approvals, digest_in, on_any_branch, tainted_by, texts_of};
+use crate::draft::{Draft, Source};
+use crate::ground::Ground;
+
+/// What revoking something comes to.
+pub enum Revocation {
+    Sign(Box<Draft>),
+    /// This proposal has done it, and is in force.
+    Done(String),
+}
+
+impl Revocation {
+    /// `target` is a skill, whose present text is the bad one, or a proposal that is live.
+    pub fn of(project: &Project, target: &str, reason: &str, deletes: bool) -> Result<Self> {
+        let ground = Ground::mended(project, &Paths::new())?;
+        let bad = if is_proposal(target) {
+            approvals_by(&ground, target)?
+        } else {
+            let unit = unit_named(&ground, target)?;
+            if let Some(done) = repeated(&ground, &unit, reason, deletes)? {
+                return Ok(Self::Done(ground.title(done)));
+            }
+            live_approvals(&ground, &unit, target)?
+        };
+        let all = on_any_branch(&ground)?;
+        let tainted = tainted_by(&ground, &all, bad)?;
+        let ids = tainted.iter().map(|(_, id)| *id);
+        let mut draft = Draft {
+            source: Source::Approved,
+            reason: Some(reason.to_owned()),
+            bans: texts_of(&all, &tainted),
+            retires: ids.filter(|id| all.is_waiting(*id)).collect(),
+            ..Draft::default()
+        };
+        let trust = ground.trust()?;
+        for (unit, heads) in trust.heads() {
+            let mut live = heads.iter().map(|head| digest_in(trust, *head, unit));
+            if live.any(|text| draft.bans.contains(&text)) {
+                let text = match deletes {
+                    true => Content::default(),
+                    false => go_back(&ground, unit, &draft.bans)?,
+                };
+                draft.texts.insert(unit.clone(), text);
+            }
+        }
+        if draft.texts.is_empty()
+            && let Some(done) = banning_all(trust, &draft.bans)
+        {
+            return Ok(Self::Done(ground.title(done)));
+        }
+        if let Some(begun) = begun_by_another(&ground, trust, &draft) {
+            draft = Draft::of_proposal(project, &begun.name())?;
+        } else {
+            tell_of_other_work(&ground, &draft)?;
+            warn_of_copies(&ground, &draft)?;
+        }
+        Ok(Self::Sign(Box::new(draft)))
+    }
+}
+
+fn is_proposal(given: &str) -> bool {
+    ProposalName::of_file(&format!("{}.md", file_name(given).to_uppercase())).is_some()
+}
+
+fn unit_named(ground: &Ground, given: &str) -> Result<Unit> {
+    let approved = ground.trust()?.heads().keys();
+    let unknown = match ground.project.unit_named(given) {
+        Ok(Unit::Policy) => return Err(not_the_policy()),
+        Ok(unit) => return Ok(unit),
+        Err(error) => error,
+    };
+    // A skill that has been removed is known to the ledger alone.
+    for unit in approved.filter(|unit| unit.slug() == given) {
+        if ground.found(unit)?.is_empty() {
+            return Ok(unit.clone());
+        }
+    }
+    Err(unknown.with_kind(Mistake::Malformed))
+}
+
+/// The approvals of text that a promoted proposal holds.
+fn approvals_by(ground: &Ground, given: &str) -> Result<Approvals> {
+    let store = Store::open(ground.project)?;
+    let name = store.find(given)?;
+    let handle = store.handle(&name);
+    if store.status(&name) != Status::Promoted {
+        let help = format!("to drop one that is not live: skill-patch retire {handle}");
+        return Err(Error::refused(format!("{handle} is not promoted")).help(help));
+    }
+    let Some(Record { id, statement, .. }) = store.signed_record(&name) else {
+        return Err(Error::refused(format!("{handle} is of an older format"))
+            .help("name its skill: skill-patch revoke SKILL --reason \"...\""));
+    };
+    let mut units = store.changed_by(statement);
+    units.retain(|unit| *unit != Unit::Policy && !ground.ends(*id, unit));
+    if statement.is_root() || (units.is_empty() && statement.policy.is_some()) {
+        return Err(not_the_policy());
+    }
+    if units.is_empty() {
+        return Err(Error::refused(format!("{handle} approves no text"))
+            .help(format!("to undo it: skill-patch propose --revert {handle}")));
+    }
+    let trust = ground.trust()?;
+    let each = units
+        .iter()
+        .map(|unit| with_earlier_selves(trust, unit, vec![*id]));
+    Ok(each.flatten().collect())
+}
+
+fn not_the_policy() -> Error {
+    Error::refused("the policy cannot be revoked")
+        .help("name a skill; to undo a change to the policy: skill-patch propose --revert SP-NNN")
+}
+
+/// The revocation that is a unit's head, if it was made for the same reason. So the same command
+/// never goes back twice.
+fn repeated(
+    ground: &Ground,
+    unit: &Unit,
+    reason: &str,
+    deletes: bool,
+) -> Result<Option<StatementId>> {
+    let head = ground.good_head(unit)?.and_then(|head| ground.record(head));
+    let same = head.filter(|head| {
+        let is_same = head.statement.reason.as_deref() == Some(reason) && !deletes;
+        !head.statement.bans.is_empty() && (ground.ends(head.id, unit) || is_same)
+    });
+    Ok(same.map(|head| head.id))
+}
+
+fn live_approvals(ground: &Ground, unit: &Unit, given: &str) -> Result<Approvals> {
+    let trust = ground.trust()?;
+    let mut next = Vec::from_iter(ground.heads(unit));
+    next.retain(|head| !ground.ends(*head, unit));
+    if next.is_empty() {
+        let message = format!("nothing of {given} is approved here");
+        return Err(Error::refused(message).help("see what is: skill-patch status"));
+    }
+    Ok(with_earlier_selves(trust, unit, next))
+}
+
+/// Some approvals, and those before them whose very text they only state anew, as a policy or a
+/// waiver does. Other branches may have built on those.
+fn with_earlier_selves(trust: &Trust, unit: &Unit, mut next: Vec<StatementId>) -> Approvals {
+    let mut bad = Ids::new();
+    while let Some(id) = next.pop() {
+        if let Some(change) = trust.change(id, unit).filter(|_| bad.insert(id)) {
+            let replaced = change.replaces.iter();
+            next.extend(replaced.filter(|old| digest_in(trust, **old, unit) == change.digest));
+        }
+    }
+    bad.into_iter().map(|id| (unit.clone(), id)).collect()
+}
+
+/// The statement that counts and holds the last of some bans, if all of them are in place.
+fn banning_all(trust: &Trust, bans: &BTreeSet<Digest>) -> Option<StatementId> {
+    let mut counted = trust
+        .banning()
+        .filter(|(id, _)| trust.counted().contains(id));
+    let (id, _) = counted.find(|(_, entry)| !entry.statement.bans.is_disjoint(bans))?;
+    bans.is_subset(trust.bans()).then_some(id)
+}
+
+/// A revocation that does all that a draft would, and needs more signatures. It gets one, so the
+/// same command serves every signer.
+fn begun_by_another<'g>(ground: &'g Ground, trust: &Trust, draft: &Draft) -> Option<&'g Record> {
+    let mut short = trust
+        .banning()
+        .filter(|(id, _)| !trust.counted().contains(id));
+    let (id, _) = short.find(|(_, entry)| does_all_of(ground, &entry.statement, draft))?;
+    ground.record(id)
+}
+
+fn does_all_of(ground: &Ground, statement: &Statement, draft: &Draft) -> bool {
+    let mut pairs = statement.changes.values().zip(&draft.texts);
+    statement.policy.is_none()
+        && statement.under == ground.heads(&Unit::Policy)
+        && draft.bans.is_subset(&statement.bans)
+        && statement.changes.keys().eq(draft.texts.keys())
+        && pairs.all(|(change, (unit, text))| {
+            change.digest == text.digest_as(unit) && change.replaces == ground.heads(unit)
+        })
+}
+
+/// The newest text of a unit that has been live, and that nobody has banned.
+fn go_back(ground: &Ground, unit: &Unit, bans: &BTreeSet<Digest>) -> Result<Content> {
+    let trust = ground.trust()?;
+    let heads = ground.heads(unit);
+    let mut fit = &heads | &trust.below(&heads, unit);
+    fit.retain(|id| {
+        let digest = digest_in(trust, *id, unit);
+        trust.is_in_force(*id)
+            && !trust.retired().contains(id)
+            && !bans.contains(&digest)
+            && !trust.bans().contains(&digest)
+    });
+    let newest = ground.records(&fit - &trust.below(&fit, unit));
+    let newest = newest.max_by_key(|record| record.statement.made);
+    let Some(earlier) = newest.filter(|record| !ground.ends(record.id, unit)) else {
+        let notice = format!("{unit} has no earlier text to go back to, so it is removed");
+        terminal::tell(notice);
+        return Ok(Content::default());
+    };
+    let title = ground.title(earlier.id);
+    let Some(text) = ground.text_of(earlier.id, unit)? else {
+        let message = format!("this clone lacks the text that {title} gave {unit}");
+        return Err(Error::refused(message)
+            .help("fetch the rest of the history: git fetch --unshallow")
+            .help("or, to remove the skill, add: --delete"));
+    };
+    terminal::tell(format!("{unit} goes back to what {title} held"));
+    Ok(text)
+}
+
+/// A waiting proposal that goes may hold good work on other skills.
+fn tell_of_other_work(ground: &Ground, draft: &Draft) -> Result<()> {
+    let store = Store::open(ground.project)?;
+    for record in ground.records(draft.retires.clone()) {
+        let mut units = record.statement.changes.keys();
+        if units.any(|unit| !draft.texts.contains_key(unit)) {
+            let title = ground.title(record.id);
+            let mut warning = Error::input(format!("{title} changes other skills too"));
+            // A proposal that cannot be read must not hold up a revocation.
+            if let Ok(stored) = store.read(&record.name()) {
+                warning = warning.help(redraft(&stored));
+            }
+            terminal::warn(&warning);
+        }
+    }
+    Ok(())
+}
+
+/// Names the other units that hold a file which only the bad text has. Where all of a skill goes,
+/// its SKILL.md alone counts: many skills share a licence.
+fn warn_of_copies(ground: &Ground, draft: &Draft) -> Result<()> {
+    let units = &ground.verdict.units;
+    let mut bad = Vec::new();
+    for (unit, earlier) in &draft.texts {
+        for (path, entry) in units.get(unit).into_iter().flat_map(|found| &found.entries) {
+            let file = ground.files.file(path, entry)?;
+            let is_bad = match earlier.is_empty() {
+                true => path.file_name() == SKILL_FILE,
+                false => earlier.files.values().all(|old| *old != file),
+            };
+            bad.extend(is_bad.then_some(&entry.id));
+        }
+    }
+    for (unit, found) in units {
+        let has_a_copy = found.entries.values().any(|entry| bad.contains(&&entry.id));
+        if has_a_copy && !draft.texts.contains_key(unit) {
+            let message = format!("{unit} holds a file of the bad text too, and stays");
+            let revoke = format!("skill-patch revoke {} --reason \"...\"", quote(unit.path()));
+            let help = format!("to take that back as well: {revoke}");
+            terminal::warn(&Error::input(message).help(help));
+        }
+    }
+    Ok(())
+}
