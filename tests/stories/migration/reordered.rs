@@ -64,9 +64,8 @@ fn texts_that_only_the_proposals_tell_of_are_banned_in_any_order() {
 fn revoked_text_that_is_in_no_commit_stops_the_migration_too() {
     let scene = signable("team");
     scene.ok(
-        r#"echo Harmful >> .claude/skills/kept/SKILL.md; format_2_adoption 020 kept; git tag bad
-        git checkout -q old -- .claude/skills/kept; format_2_adoption 021 kept "revokes: ['$landed']"
-        git tag revoked; rewind; replay revoked '02[01]'; git checkout -q bad -- .claude/skills/kept"#,
+        "echo Squashed >> .claude/skills/kept/SKILL.md; sneak; revoke_a_diff_of_format_1
+        rewind; replay revoked '02[01]'; git checkout -q bad -- .claude/skills/kept",
     );
     scene.refuses("migrate", 1).says(STILL_LIVE);
 }
