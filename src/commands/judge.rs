@@ -1,17 +1,16 @@
 //! `judge`: grades one response against a rubric.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use base::error::{Error, Result};
 use base::limits;
-use checkout::{Project, Site, audit};
-use serde_json::{Value, json};
+use eval::judge::{self, Choice, FALLBACK, Judge, Judgement, Rubric};
+use model::{Adapter, Limits};
+use serde::Serialize;
 use system::terminal::{self, BOLD, Page, YELLOW};
-use system::{disk, now};
+use system::{disk, now, process};
 
 use crate::ui::exit::Exit;
-use eval::judge::{Choice, Grader, REVIEW_DELTA, Rubric};
-use model::{Adapter, Limits, Model};
 
 #[derive(clap::Args)]
 #[command(
@@ -28,17 +27,11 @@ pub struct Arguments {
     #[arg(long, value_enum, ignore_case = true)]
     judge_adapter: Choice,
     /// The judge's model name
-    #[arg(long, alias = "model")]
+    #[arg(long)]
     judge_model: Option<String>,
     /// The task that the response answers
     #[arg(long, default_value = "")]
     task_context: String,
-    /// A name to repeat in the output
-    #[arg(long, default_value = "")]
-    benchmark: String,
-    /// Ask for a person's review when the two passes differ by more
-    #[arg(long, default_value_t = REVIEW_DELTA)]
-    review_delta: f64,
     #[command(flatten)]
     limits: Limits,
     /// Print JSON
@@ -46,62 +39,50 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn read_rubric(path: &Path) -> Result<Rubric> {
-    Rubric::parse(&disk::read_text(path, limits::SMALL_FILE_BYTES)?)
-        .map_err(|error| error.in_file(path.display()))
-}
-
-/// Says that nothing was done, and why.
-pub fn skip(reason: &str, mut fields: Value, json: bool) -> Exit {
-    terminal::warn(&Error::input(format!("skipped: {reason}")));
-    fields["skipped"] = json!(true);
-    fields["reason"] = json!(reason);
-    if json {
-        terminal::json(&fields);
-    }
-    Exit::Done
-}
-
-pub fn log_fallback(site: Option<&Site>, reason: Option<&str>) -> Result<()> {
-    reason.map_or(Ok(()), |reason| {
-        audit::record(site, "judge_unreachable", json!({"reason_preview": reason}))
-    })
+/// What `--json` prints while judges are switched off.
+#[derive(Serialize)]
+struct Skipped {
+    judge_adapter: &'static str,
+    skipped: bool,
+    reason: &'static str,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit> {
     let adapter = arguments.judge_adapter.adapter(now());
     if system::is_switched_off() {
-        let fields = json!({"benchmark": arguments.benchmark, "judge_adapter": adapter.map_or("fallback", Adapter::name)});
-        return Ok(skip("CEO_SOTA_DISABLE=1", fields, arguments.json));
-    }
-    let mut grader = Grader::new(adapter, arguments.judge_model.as_deref(), &arguments.limits);
-    if let Some(main) = Adapter::main() {
-        let judged = Model::new(main, None, &arguments.limits).ok();
-        grader.require_other_than(main, judged.as_ref())?;
-    }
-    grader.review_delta = arguments.review_delta;
-    let rubric = read_rubric(&arguments.rubric_file)?;
-    let response = disk::read_text(&arguments.response_file, limits::FILE_BYTES)?;
-    system::process::catch_interrupts();
-    let judgement = grader.grade(&arguments.task_context, &rubric, &response);
-    if let Some(reason) = &judgement.fallback_reason {
-        let help = grader
-            .model
-            .and_then(Result::err)
-            .map(|error| error.help)
-            .unwrap_or_default();
-        terminal::warn(&Error {
-            help,
-            ..Error::input(format!("the keyword scorer stood in, because {reason}"))
-        });
-        log_fallback(Project::site_here().ok().as_ref(), Some(reason))?;
-    }
-    if arguments.json {
-        let mut document = json!(judgement);
-        document["benchmark"] = json!(arguments.benchmark);
-        terminal::json(&document);
+        let reason = "CEO_SOTA_DISABLE=1";
+        terminal::warn(&Error::input(format!("skipped: {reason}")));
+        if arguments.json {
+            terminal::json(&Skipped {
+                judge_adapter: adapter.map_or(FALLBACK, Adapter::name),
+                skipped: true,
+                reason,
+            });
+        }
         return Ok(Exit::Done);
     }
+    let judge = Judge::new(adapter, arguments.judge_model.as_deref(), &arguments.limits);
+    judge.require_other_than_main(&arguments.limits)?;
+    let rubric = Rubric::read(&arguments.rubric_file)?;
+    let response = disk::read_text(&arguments.response_file, limits::FILE_BYTES)?;
+    process::catch_interrupts();
+    let judgement = judge.grade(&arguments.task_context, &rubric, &response);
+    if let Some(reason) = &judgement.fallback_reason {
+        let mut warning = Error::input(format!("the keyword scorer stood in, because {reason}"));
+        if let Judge::Unconfigured(_, error) = judge {
+            warning.help = error.help;
+        }
+        terminal::warn(&warning);
+        judge::log_fallback(reason)?;
+    }
+    match arguments.json {
+        true => terminal::json(&judgement),
+        false => page(&judgement).print(),
+    }
+    Ok(Exit::Done)
+}
+
+fn page(judgement: &Judgement) -> Page {
     let mut page = Page::default();
     let (forward, judge) = (&judgement.forward, judgement.judge_adapter);
     if forward.refused {
@@ -110,17 +91,12 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
         page.styled(BOLD, format!("{} of 10, by {judge}", forward.score));
     }
     page.line(&forward.reasoning);
-    if !judgement.is_graded() {
-        page.styled(YELLOW, "a person should look: a pass gave no grade");
-    } else if judgement.recommend_human_review {
-        page.styled(
-            YELLOW,
-            format!(
-                "a person should look: the second pass gave {}",
-                judgement.reverse.score
-            ),
-        );
+    if judgement.recommend_human_review {
+        let why = match judgement.is_graded() {
+            true => format!("the second pass gave {}", judgement.reverse.score),
+            false => "a pass gave no grade".to_owned(),
+        };
+        page.styled(YELLOW, format!("a person should look: {why}"));
     }
-    page.print();
-    Ok(Exit::Done)
+    page
 }

@@ -289,13 +289,12 @@ fn bad_input_names_its_line_and_a_missing_model_says_how_to_get_one() {
             .says("OPENAI_API_KEY")
             .says("SKILL_PATCH_LOCAL_URL");
     }
-    world.ok("skill-patch eval --skill demo --adapter local --skip-if-no-key");
     world
         .refuses(
             "OPENAI_API_KEY=k skill-patch eval --skill demo --adapter openai --cost-cap-usd 0.01",
             2,
         )
-        .says("--allow-expensive");
+        .says("raise --cost-cap-usd");
     let good = world.read(BENCHMARK);
     for (bad, line) in [
         (good.replace("[parameter]", "7"), "line 8"),

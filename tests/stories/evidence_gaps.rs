@@ -152,3 +152,18 @@ fn a_result_in_a_later_format_is_no_evidence() {
     world.change(file.trim(), |stored| stored["format_version"] = json!(2));
     world.refuses("sp promote SP-001", 1).says("is stale");
 }
+
+#[test]
+fn a_policy_that_cannot_be_read_is_not_taken_for_the_default_one() {
+    let mut world = with_benchmark("[eval]\nmode = \"enforced\"");
+    let server = obedient(&mut world);
+    world.ok("echo More >> README.md; git diff > ../a.diff");
+    // With the history gone, no approved policy can stand in for the broken one.
+    world.ok("rm -rf .git; git init -q; echo 'lenses = [' >> .claude/skill-patch.toml");
+    for command in [&format!("eval {BENCHMARK}"), "panel --diff ../a.diff"] {
+        world
+            .refuses(&format!("skill-patch {command}"), 2)
+            .says("skill-patch.toml");
+    }
+    assert_eq!(server.calls(), 0);
+}

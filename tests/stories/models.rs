@@ -122,9 +122,6 @@ fn concurrency_is_bounded_and_a_scenario_that_sometimes_fails_is_flaky() {
     world.set("SKILL_PATCH_LOCAL_URL", &server.url);
     let eval = "skill-patch eval --skill demo --adapter local --concurrency 2";
     world.run(eval).exits(1).says("fails, flaky");
-    world
-        .ok(&format!("CEO_BENCH_AGGREGATION=median {eval}"))
-        .says("passes, flaky");
     assert!(MOST.load(SeqCst) <= 2);
 }
 

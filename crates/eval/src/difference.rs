@@ -7,7 +7,7 @@ use std::fmt::{self, Display};
 
 use serde::Serialize;
 
-use super::{mean, round};
+use crate::numbers::{mean, round};
 
 const NORMAL: f64 = 1.96;
 /// The 97.5th percentile of Student's t, from one degree of freedom up.
@@ -15,6 +15,7 @@ const STUDENT: [f64; 10] = [
     12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228,
 ];
 
+/// What the interval shows of the shadow.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
@@ -23,6 +24,7 @@ pub enum Verdict {
     NoDifferenceShown,
 }
 
+/// The change from the live skill to the shadow.
 #[derive(Clone, Debug, Serialize)]
 pub struct Difference {
     /// The cases that were answered on both sides.
@@ -40,7 +42,7 @@ impl Difference {
     pub fn of(cases: &[Vec<f64>]) -> Option<Self> {
         let means: Vec<_> = cases
             .iter()
-            .filter_map(|it| mean(it.iter().copied()))
+            .filter_map(|checks| mean(checks.iter().copied()))
             .collect();
         let change = mean(means.iter().copied())?;
         let over_checks = bonett_price(&cases.concat());
@@ -63,11 +65,11 @@ impl Difference {
 }
 
 fn student(values: &[f64], mean: f64) -> Option<[f64; 2]> {
-    let freedom = values.len().checked_sub(1).filter(|it| *it > 0)?;
+    let freedom = values.len().checked_sub(1).filter(|freedom| *freedom > 0)?;
     // Past the table, this is within 0.004 of the true value.
     let approximate = NORMAL + 2.37 / freedom as f64 + 3.0 / (freedom as f64).powi(2);
     let factor = STUDENT.get(freedom - 1).copied().unwrap_or(approximate);
-    let squares: f64 = values.iter().map(|it| (it - mean).powi(2)).sum();
+    let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
     let margin = factor * (squares / freedom as f64 / values.len() as f64).sqrt();
     Some([mean - margin, mean + margin])
 }
@@ -77,7 +79,7 @@ fn student(values: &[f64], mean: f64) -> Option<[f64; 2]> {
 fn bonett_price(changes: &[f64]) -> [f64; 2] {
     let size = changes.len() as f64 + 2.0;
     let centre = changes.iter().sum::<f64>() / size;
-    let squares = (changes.iter().map(|it| it * it).sum::<f64>() + 2.0) / size;
+    let squares = (changes.iter().map(|change| change * change).sum::<f64>() + 2.0) / size;
     let margin = NORMAL * ((squares - centre * centre) / size).sqrt();
     [centre - margin, centre + margin]
 }
@@ -127,8 +129,8 @@ mod tests {
     fn the_interval_over_cases_is_students() {
         // Student's own sleep data of 1908, scaled by a tenth: 0.70 to 2.46 hours.
         let hours = [1.2, 2.4, 1.3, 1.3, 0.0, 1.0, 1.8, 0.8, 4.6, 1.4];
-        let interval = student(&hours.map(|it| it / 10.0), 0.158).unwrap();
-        assert_eq!(interval.map(|it| round(it, 3)), [0.070, 0.246]);
+        let interval = student(&hours.map(|hours| hours / 10.0), 0.158).unwrap();
+        assert_eq!(interval.map(|end| round(end, 3)), [0.070, 0.246]);
     }
 
     #[test]

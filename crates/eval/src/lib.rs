@@ -1,43 +1,43 @@
 //! Evidence for the shadow period: evals, benchmarks, the judge and the panel. All of it is
 //! unsigned, so it can hold a promotion back and never authorise one.
+//!
+//! `eval` takes four steps. A [`Target`] says what to measure, and a [`Lab`] holds the models. A
+//! [`Plan`] checks that the one may run in the other, and runs it. What its [`Report`] leaves behind
+//! is in [`record`].
 
 pub mod benchmark;
 pub mod calibration;
 pub mod cases;
-pub mod difference;
-pub mod fallback;
-pub mod grading;
+mod difference;
+mod events;
+mod exam;
+mod examiner;
+mod fault;
 pub mod judge;
-pub mod judged;
-pub mod lessons;
-pub mod memory;
+mod lab;
+mod memory;
+mod numbers;
 pub mod panel;
-pub mod run;
-mod score;
+mod plan;
+pub mod record;
+mod report;
+mod schema;
+mod scratch;
+mod settings;
+mod shelf;
+mod sides;
 pub mod suggestion;
-pub mod version;
+mod surroundings;
+mod target;
+mod version;
 
-use serde_json::{Value, json};
-
-/// Rounds as Python does: the exact binary value, ties to even.
-pub fn round(value: f64, places: usize) -> f64 {
-    format!("{value:.places$}").parse().unwrap_or(value)
-}
-
-pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
-    let values = Vec::from_iter(values);
-    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
-}
-
-/// The schema of an object that has exactly these properties.
-pub fn object_schema(properties: Value) -> Value {
-    let names: Vec<_> = properties
-        .as_object()
-        .into_iter()
-        .flat_map(|all| all.keys().cloned())
-        .collect();
-    json!({"type": "object", "properties": properties, "required": names, "additionalProperties": false})
-}
+pub use lab::Lab;
+pub use plan::Plan;
+pub use report::{Document, Report};
+pub use schema::object_schema;
+pub use settings::Settings;
+pub use sides::Sides;
+pub use target::{NoTarget, Target};
 
 #[cfg(test)]
 mod tests;

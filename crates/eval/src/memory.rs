@@ -1,17 +1,18 @@
 //! The live skill's results, kept so that each proposal need not pay for them again.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use checkout::{Site, cache};
+use base::text::compact_json;
+use checkout::cache;
 use format::Digest;
+use model::Answered;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 use system::disk;
 
-use model::Answered;
+use crate::surroundings::site;
 
 /// A service can change what a model's name stands for.
 const LIFETIME: Duration = Duration::from_secs(14 * 24 * 60 * 60);
@@ -27,52 +28,60 @@ pub enum Caching {
 
 pub struct Memory {
     folder: Option<PathBuf>,
+    may_reuse: bool,
     reused: AtomicUsize,
 }
 
 impl Memory {
-    pub fn open(site: Option<&Site>) -> Self {
-        let folder = site.map(|site| site.shared_state("evals"));
+    pub fn open(may_reuse: bool) -> Self {
+        let folder = site().map(|site| site.shared_state("evals"));
         if let Some(folder) = &folder {
-            for file in disk::names_in(folder).iter().map(|it| folder.join(it)) {
-                let age = || file.metadata().ok()?.modified().ok()?.elapsed().ok();
-                if age().is_some_and(|age| age > LIFETIME) {
-                    let _ = std::fs::remove_file(file);
-                }
-            }
+            forget_old(folder);
         }
-        let reused = AtomicUsize::new(0);
-        Self { folder, reused }
+        Self {
+            folder,
+            may_reuse,
+            reused: AtomicUsize::new(0),
+        }
     }
 
     /// `key` holds everything that the result depends on. A failure is never kept.
     pub fn recall<T: Serialize + DeserializeOwned>(
         &self,
         caching: Caching,
-        key: &Value,
+        key: &impl Serialize,
         measure: impl FnOnce() -> Answered<T>,
     ) -> Answered<T> {
-        let Some(file) = self.file(key).filter(|_| caching != Caching::Off) else {
+        let Some(folder) = self.folder.as_ref().filter(|_| caching != Caching::Off) else {
             return measure();
         };
-        let kept = || serde_json::from_str(&cache::load::<String>(&file)?).ok();
+        let file = folder.join(Digest::of(compact_json(key)).to_string());
         if caching == Caching::Reuse
-            && let Some(result) = kept()
+            && self.may_reuse
+            && let Some(kept) = cache::load::<String>(&file)
+            && let Ok(result) = serde_json::from_str(&kept)
         {
             self.reused.fetch_add(1, Ordering::Relaxed);
             return Ok(result);
         }
         let result = measure()?;
-        cache::save(&file, &serde_json::to_string(&result).unwrap_or_default());
+        cache::save(&file, &compact_json(&result));
         Ok(result)
     }
 
+    /// How many results came from the cache.
     pub fn reused(&self) -> usize {
         self.reused.load(Ordering::Relaxed)
     }
+}
 
-    fn file(&self, key: &Value) -> Option<PathBuf> {
-        let name = Digest::of(key.to_string()).to_string();
-        Some(self.folder.as_ref()?.join(name))
+fn forget_old(folder: &Path) {
+    for file in disk::names_in(folder).iter().map(|name| folder.join(name)) {
+        if let Ok(written) = file.metadata().and_then(|found| found.modified())
+            && written.elapsed().is_ok_and(|age| age > LIFETIME)
+        {
+            // Another run may have removed it first.
+            let _ = std::fs::remove_file(file);
+        }
     }
 }

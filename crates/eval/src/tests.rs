@@ -3,12 +3,12 @@ use format::Digest;
 use format::EvalMode;
 use serde_json::{Value, json};
 
-use super::benchmark::Benchmark;
-use super::calibration::{self, Grades, Usage};
-use super::judge::{Choice, PROMPT, Payload, Rubric};
-use super::panel::{Verdict, reconcile};
-use super::{fallback, run, score};
-use model::Failure;
+use crate::benchmark::{Benchmark, disagree, score};
+use crate::calibration::{Grades, Report, Usage};
+use crate::judge::payload::{PROMPT, Payload};
+use crate::judge::{Choice, Rubric, keywords};
+use crate::panel::{Verdict, reconcile};
+use model::{Failure, Lax};
 
 fn rubric(scoring: Option<&str>, items: &[(&str, f64)]) -> Rubric {
     let items: Vec<_> = items
@@ -64,22 +64,16 @@ fn the_keyword_scorer_gives_the_python_tools_figures() {
             json!([[1, 2, 0.5, 0.5], [0, 0, 0.5, 0.5]]),
         ),
     ] {
-        let grade = fallback::grade(rubric, response);
-        let part = |it: &Value| {
+        let grade = keywords::grade(rubric, response);
+        let found = grade.breakdown.iter().map(|item| {
             json!([
-                it["matched"],
-                it["total_keywords"],
-                it["fraction"],
-                it["contribution"]
+                item.matched,
+                item.total_keywords,
+                item.fraction,
+                item.contribution
             ])
-        };
-        assert_eq!(
-            (
-                grade.score,
-                grade.breakdown.iter().map(part).collect::<Value>()
-            ),
-            (score, parts)
-        );
+        });
+        assert_eq!((grade.score, found.collect::<Value>()), (score, parts));
     }
 }
 
@@ -91,9 +85,7 @@ fn the_fixture_score_gives_the_python_tools_figures_without_its_defects() {
         benchmark.scenarios[0].validated_by.as_deref(),
         Some("2026-04-11")
     );
-    let of = |index: usize, answer| {
-        score::score(&answer, &benchmark.scenarios[index], &benchmark.scoring)
-    };
+    let of = |index: usize, answer| score(&answer, &benchmark.scenarios[index], &benchmark.scoring);
     for (index, issue, expected) in [
         (
             0,
@@ -123,7 +115,21 @@ fn the_fixture_score_gives_the_python_tools_figures_without_its_defects() {
         !of(1, Ok(json!({"sorry": 1}))).passed
             && !of(1, Err(Failure::Unusable(String::new()))).passed
     );
-    assert!(run::disagree(0.8, 6.0) && !run::disagree(0.6, 4.0));
+    assert!(disagree(0.8, 6.0) && !disagree(0.6, 4.0));
+}
+
+#[test]
+fn a_secret_at_the_end_of_a_long_input_is_not_sent_in_part() {
+    let content = format!(
+        "{} {}",
+        "x".repeat(3_980),
+        concat!("AKIA", "EXAMPLE0EXAMPLE0")
+    );
+    let yaml = format!(
+        "skill: s\nscoring: {{}}\nscenarios:\n- id: CTRL\n  input: {{content: {content}}}\n"
+    );
+    let prompt = Benchmark::parse("b", yaml.as_bytes()).unwrap().scenarios[0].prompt();
+    assert!(prompt.contains("[AWS_KEY]") && !prompt.contains("AKIA"));
 }
 
 fn grades(pairs: impl Iterator<Item = (usize, usize)>) -> Grades {
@@ -135,11 +141,9 @@ fn grades(pairs: impl Iterator<Item = (usize, usize)>) -> Grades {
 
 #[test]
 fn kappa_gives_the_python_tools_figures_and_each_state_needs_all_its_evidence() {
-    let report = calibration::report(
+    let report = Report::new(
         &grades([(8, 7), (10, 10), (4, 6), (0, 0), (7, 7)].into_iter()),
         Usage::default(),
-        1_000,
-        1,
     );
     assert_eq!(
         (report.kappa_linear_weighted, report.kappa_unweighted),
@@ -164,11 +168,9 @@ fn kappa_gives_the_python_tools_figures_and_each_state_needs_all_its_evidence() 
             judge_unreachable: unreachable,
             ..Usage::default()
         };
-        let report = calibration::report(
+        let report = Report::new(
             &grades((0..pairs).map(|n| (n % 11, (n + offset) % 11))),
             usage,
-            200,
-            1,
         );
         assert_eq!(
             report.supported_state, state,
@@ -229,8 +231,8 @@ fn the_judge_rotates_weekly() {
 fn the_panel_needs_a_strict_majority() {
     let detail = json!({"criterion": "c", "message": "m", "passed": false});
     let vote = |passed: bool| Verdict {
-        passed: json!(passed),
-        feedback: "fix".to_owned(),
+        passed: Lax(passed),
+        feedback: Lax("fix".to_owned()),
         details: vec![detail.clone()],
         ..Verdict::default()
     };

@@ -1,22 +1,16 @@
 //! One version of a skill as a model meets it: without its exam, in a scratch folder or as text.
 
-use std::path::Path;
-
 use base::error::Result;
-use base::{frontmatter, limits, text};
-use format::{Content, File, Mode};
-use format::{RepoPath, RepoPathBuf};
-use format::{SKILL_FILE, SKILLS_FOLDER};
-use serde_json::{Value, json};
-use system::disk::{self, Batch};
-
-use format::suite::{self, Task};
+use base::frontmatter;
+use format::{Content, File, Mode, RepoPath, RepoPathBuf, SKILL_FILE, suite};
 use model::Mask;
+use serde_json::{Value, json};
+
+use crate::scratch::Scratch;
 
 /// Beside SKILL.md, so much of a skill is shown to a model that cannot open files. The inputs of a
 /// task get as much again.
 const SHOWN_BYTES: usize = 48_000;
-const MOST_OUTPUTS: usize = 200;
 /// The keys of the frontmatter that a task keeps. The others grant something, as `allowed-tools`
 /// does, or keep the skill from being typed as a command.
 const KEPT_KEYS: [&str; 9] = [
@@ -33,6 +27,7 @@ const KEPT_KEYS: [&str; 9] = [
 const BRIEFING: &str = "Follow the skill below when you do the user's task. \
 If you cannot write a file that the task asks for, give its name and contents in your answer.";
 
+/// A skill's files as they are live, or in a shadow.
 pub struct Version {
     /// The name of the skill's folder.
     pub name: String,
@@ -52,25 +47,6 @@ pub fn below(content: &Content, folder: &RepoPath) -> Content {
     }
 }
 
-/// A task's input files, from among all of the live skill's, and the names that match none.
-pub fn inputs<'a>(task: &'a Task, live: &Content) -> (Content, Vec<&'a str>) {
-    let mut found = Content::default();
-    let mut missing = Vec::new();
-    for given in &task.files {
-        let name = given.replace('\\', "/");
-        let name = name.trim_start_matches("./").trim_end_matches('/');
-        let places = [name.to_owned(), format!("{}/{name}", suite::FOLDER)];
-        let mut matches = places
-            .iter()
-            .map(|place| live.only(|path, _| path.is_within(RepoPath::new(place))));
-        match matches.find(|it| !name.is_empty() && !it.is_empty()) {
-            Some(content) => found.files.extend(content.files),
-            None => missing.push(given.as_str()),
-        }
-    }
-    (found, missing)
-}
-
 /// The files, with a label in the place of each secret.
 pub fn masked(content: &Content, mask: &mut Mask) -> Content {
     let mut content = content.clone();
@@ -84,11 +60,6 @@ pub fn masked(content: &Content, mask: &mut Mask) -> Content {
 
 impl Version {
     pub fn new(name: &str, all: &Content) -> Self {
-        let is_exam = |path: &RepoPath| {
-            [suite::FOLDER, "benchmarks"]
-                .iter()
-                .any(|it| path.is_within(RepoPath::new(it)))
-        };
         Self {
             name: name.to_owned(),
             files: all.only(|path, _| !is_exam(path)),
@@ -102,9 +73,10 @@ impl Version {
         }
     }
 
+    /// Its SKILL.md, or nothing if it has none.
     pub fn text(&self) -> &str {
         let file = self.files.files.get(RepoPath::new(SKILL_FILE));
-        file.and_then(File::text).unwrap_or_default()
+        file.and_then(File::text).unwrap_or("")
     }
 
     /// The frontmatter, by which an agent decides whether to load the skill.
@@ -115,7 +87,7 @@ impl Version {
     /// Whether the frontmatter keeps an agent from loading the skill by itself.
     pub fn is_only_typed(&self) -> bool {
         let settings = frontmatter::parse::<Value>(self.listing());
-        settings.is_ok_and(|it| it["disable-model-invocation"] == true)
+        settings.is_ok_and(|keys| keys["disable-model-invocation"] == true)
     }
 
     /// The skill and the inputs as text. The largest files are the first to be cut for room.
@@ -155,6 +127,10 @@ impl Version {
     }
 }
 
+fn is_exam(path: &RepoPath) -> bool {
+    path.is_within(RepoPath::new(suite::FOLDER)) || path.is_within(RepoPath::new("benchmarks"))
+}
+
 /// A skill that is this SKILL.md and nothing else.
 pub fn skill_file(text: &str) -> Content {
     let file = File::new(Mode::Plain, text.as_bytes());
@@ -171,72 +147,13 @@ fn shown(tag: &str, mut files: Vec<(&RepoPathBuf, &File)>) -> String {
         let whole = file.text().unwrap_or("[not text]");
         let end = whole.floor_char_boundary(room);
         room -= end;
-        let mark = if end < whole.len() {
-            "[the rest is left out]"
-        } else {
+        let (path, (body, rest)) = (path.as_str(), whole.split_at(end));
+        let mark = if rest.is_empty() {
             ""
+        } else {
+            "[the rest is left out]"
         };
-        let body = &whole[..end];
-        all += &format!(
-            "\n\n<{tag} path={:?}>\n{body}{mark}\n</{tag}>",
-            path.as_str()
-        );
+        all += &format!("\n\n<{tag} path={path:?}>\n{body}{mark}\n</{tag}>");
     }
     all
-}
-
-pub struct Scratch {
-    folder: tempfile::TempDir,
-    start: Content,
-}
-
-impl Scratch {
-    fn with(name: &str, skill: &Content, inputs: &Content) -> Result<Self> {
-        // What lies under any `.claude` would be taken for the client's settings, or for more skills.
-        let is_plain =
-            |path: &RepoPath, _: &File| !path.folded().split('/').any(|part| part == ".claude");
-        let (mut start, skill) = (inputs.only(is_plain), skill.only(is_plain));
-        let home = RepoPath::new(SKILLS_FOLDER).join(name);
-        for (path, file) in &skill.files {
-            start.files.insert(home.join(path), file.clone());
-        }
-        let folder = disk::scratch()?;
-        let mut batch = Batch::new(folder.path());
-        for (path, file) in &start.files {
-            batch.set(path, Some(file));
-        }
-        batch.commit()?;
-        Ok(Self { folder, start })
-    }
-
-    pub fn path(&self) -> &Path {
-        self.folder.path()
-    }
-
-    /// The name and text of each file that is new or has changed.
-    pub fn outputs(&self) -> Vec<(String, String)> {
-        let is_litter =
-            |name: &str| matches!(name, ".git" | "node_modules" | ".venv" | "__pycache__");
-        let entries = walkdir::WalkDir::new(self.path())
-            .sort_by_file_name()
-            .into_iter();
-        let entries = entries.filter_entry(|it| !is_litter(&it.file_name().to_string_lossy()));
-        let files = entries.flatten().filter(|it| it.file_type().is_file());
-        let outputs = files.filter_map(|it| self.output(it.path()));
-        outputs.take(MOST_OUTPUTS).collect()
-    }
-
-    fn output(&self, path: &Path) -> Option<(String, String)> {
-        let name = path.strip_prefix(self.path()).ok()?.to_string_lossy();
-        let bytes = disk::read(path, limits::FILE_BYTES).ok()?;
-        let earlier = self.start.files.get(RepoPath::new(&name));
-        if earlier.and_then(|it| it.bytes.as_deref()) == Some(&bytes) {
-            return None;
-        }
-        let text = match std::str::from_utf8(&bytes) {
-            Ok(whole) => text::cut(whole, limits::SMALL_FILE_BYTES, ""),
-            Err(_) => format!("[{} bytes that are not text]", bytes.len()),
-        };
-        Some((name.into_owned(), text))
-    }
 }

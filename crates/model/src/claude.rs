@@ -1,145 +1,116 @@
-//! The `claude` command as a model: no tools, hooks, skills or project files.
+//! The `claude` command as a model. For a question it has no tools, hooks, skills or project files.
+//! For a task it has one skill, and tools that keep to a scratch folder.
 
+use std::path::Path;
 use std::process::Command;
-use std::time::Duration;
 
-use serde_json::Value;
-use system::variable;
+use serde_json::{Value, json};
+use system::{disk, process, variable};
 
-use super::{Answered, Failure, Request, Spent, failed, redact};
-use system::process;
+use crate::adapter::Lack;
+use crate::failure::Answered;
+use crate::request::{Assignment, Call, Request, Work};
+pub use crate::session::Session;
 
 /// The permissions that keep the client's file tools in its folder, from its release 2.1.314.
 pub const NO_READS_OUTSIDE: &str = "blockReadsOutsideWorkingDirectories";
 pub const NO_WRITES_OUTSIDE: &str = "blockWritesOutsideWorkingDirectories";
 
-const FLAGS: [&str; 9] = [
-    "-p",
-    "--output-format",
-    "json",
-    "--tools",
-    "",
-    "--safe-mode",
-    "--strict-mcp-config",
-    "--disable-slash-commands",
-    "--no-session-persistence",
-];
+const FILE_TOOLS: &str = "Skill,Read,Write,Edit,Glob,Grep";
 
-pub fn find() -> Result<(), String> {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let found = std::env::split_paths(&path).any(|folder| folder.join("claude").is_file());
-    if !found {
-        return Err("there is no `claude` on PATH".to_owned());
-    }
-    Ok(())
+pub fn find() -> Result<(), Lack> {
+    let is_installed = std::env::var_os("PATH").is_some_and(|path| {
+        std::env::split_paths(&path).any(|folder| folder.join("claude").is_file())
+    });
+    is_installed.then_some(()).ok_or(Lack::Claude)
 }
 
-pub fn address() -> String {
+pub(crate) fn address() -> String {
     variable("ANTHROPIC_BASE_URL").unwrap_or_else(|| "https://api.anthropic.com".to_owned())
 }
 
-pub fn ask(
-    model: &str,
-    request: &Request,
-    deadline: Duration,
-    spent: &mut Spent,
-) -> Answered<Value> {
-    let folder = tempfile::tempdir().map_err(|error| Failure::last(error.to_string()))?;
+pub(crate) fn ask(request: &Request, call: &mut Call) -> Answered<Value> {
     // The client inlines the local file that any `@path` in a prompt names, whatever its flags say.
     let prompt = request.prompt.replace('@', "\\u0040");
-    let system = format!(
-        "{}\n\nIn the message, \\u0040 stands for the at sign.",
-        request.system
-    );
-    std::fs::write(folder.path().join("system"), system)
-        .map_err(|error| Failure::last(error.to_string()))?;
+    let system = request.system;
+    let system = format!("{system}\n\nIn the message, \\u0040 stands for the at sign.");
+    let folder = disk::scratch()?;
+    disk::replace(&folder.path().join("system"), system.as_bytes(), 0o666)?;
+    let mut command = client(folder.path(), call);
+    command
+        .args(["--tools", "", "--safe-mode", "--disable-slash-commands"])
+        .args(["--system-prompt-file", "system"])
+        .args(["--json-schema", &request.schema.to_string()]);
+    run(command, &prompt, call)?.structured_answer()
+}
+
+pub(crate) fn work_on(assignment: &Assignment, call: &mut Call) -> Answered<Work> {
+    let mut command = agent(assignment.folder, assignment.may_use_shell, call);
+    // Otherwise an `@path` in the skill would send any file of this machine to the service.
+    command.env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
+    let shell = if assignment.may_use_shell {
+        ",Bash"
+    } else {
+        ""
+    };
+    command.args(["--tools", &format!("{FILE_TOOLS}{shell}")]);
+    command.args(["--allowedTools", &format!("Skill{shell}")]);
+    let typed = format!("/{} {}", assignment.skill, assignment.prompt);
+    let session = run(command, &typed, call)?;
+    session.require_listed(assignment.skill)?;
+    Ok(Work {
+        answer: session.text()?,
+        steps: session.steps(),
+    })
+}
+
+pub(crate) fn loads(folder: &Path, skill: &str, query: &str, call: &mut Call) -> Answered<bool> {
+    let mut command = agent(folder, false, call);
+    command.args(["--tools", "Skill", "--allowedTools", "Skill"]);
+    command.args(["--max-turns", "1"]);
+    // The list of skills is an attachment too, so here an `@path` is escaped instead.
+    let session = run(command, &query.replace('@', "\\@"), call)?;
+    session.require_listed(skill)?;
+    if !session.ran_out_of_turns() {
+        session.text()?;
+    }
+    Ok(session.has_loaded(skill))
+}
+
+fn client(folder: &Path, call: &Call) -> Command {
     let mut command = Command::new("claude");
     command
-        .args(FLAGS)
-        .arg(format!("--model={model}"))
-        .args(["--system-prompt-file", "system"]);
+        .args(["-p", "--output-format", "json"])
+        .args(["--no-session-persistence", "--strict-mcp-config"])
+        .arg(format!("--model={}", call.model))
+        .current_dir(folder);
     command
-        .args(["--json-schema", &request.schema.to_string()])
-        .current_dir(folder.path());
-    let finished =
-        process::run(command, &prompt, deadline).map_err(|error| Failure::last(error.message))?;
-    let session = Session::of(&finished)?;
-    *spent = session.spent();
-    let result = &session.result;
-    let answer = &result["structured_output"];
-    if answer.is_object() && finished.succeeded() {
-        return Ok(answer.clone());
-    }
-    // It exits 0 with no `structured_output` when the model never gives one.
-    if session.has_answered || result["subtype"] == "error_max_structured_output_retries" {
-        let message = format!("claude gave no structured answer: {}", session.gist());
-        return Err(Failure::Unusable(message));
-    }
-    Err(session.failure())
 }
 
-/// What the client printed with `--output-format json`.
-pub struct Session {
-    /// The messages that led to the result. It prints them only when it is verbose.
-    pub messages: Vec<Value>,
-    pub result: Value,
-    has_answered: bool,
+/// The user's own settings stay out, since a personal skill of the same name would win.
+fn agent(folder: &Path, may_use_shell: bool, call: &Call) -> Command {
+    let settings = json!({
+        "disableAllHooks": true,
+        "disableSkillShellExecution": !may_use_shell,
+        // These two hold against any rule that allows more, such as a skill's `allowed-tools`.
+        "permissions": {NO_READS_OUTSIDE: !may_use_shell, NO_WRITES_OUTSIDE: true},
+    });
+    let mut command = client(folder, call);
+    command
+        .args(["--verbose", "--setting-sources", "project"])
+        .args(["--permission-mode", "acceptEdits"])
+        .args(["--settings", &settings.to_string()])
+        // A CLAUDE.md above the folder, or among the inputs, would steer the agent.
+        .env("CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1")
+        // The client's memory lies outside the folder.
+        .env("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1")
+        .env_remove("CLAUDE_PROJECT_DIR")
+        .env("PWD", folder);
+    command
 }
 
-impl Session {
-    pub fn of(finished: &process::Finished) -> Answered<Self> {
-        let mut messages = match serde_json::from_str(&finished.stdout) {
-            Ok(Value::Array(messages)) => messages,
-            Ok(result @ Value::Object(_)) => vec![result],
-            _ => Vec::new(),
-        };
-        let is_result = |it: &Value| it["type"] == "result" || it["type"].is_null();
-        let place = messages.iter().rposition(is_result);
-        let result = messages.remove(place.ok_or_else(|| failed("claude", finished))?);
-        // A prompt that a hook blocks still ends in "success", after no turn.
-        let has_answered =
-            finished.succeeded() && result["is_error"] != true && result["num_turns"] != 0;
-        Ok(Self {
-            messages,
-            result,
-            has_answered,
-        })
-    }
-
-    /// The model's last message.
-    pub fn text(&self) -> Answered<String> {
-        match self.result["result"].as_str() {
-            Some(text) if self.has_answered => Ok(text.to_owned()),
-            _ => Err(self.failure()),
-        }
-    }
-
-    pub fn ran_out_of_turns(&self) -> bool {
-        self.result["subtype"] == "error_max_turns"
-    }
-
-    pub fn spent(&self) -> Spent {
-        let tokens = |key: &str| self.result["usage"][key].as_u64().unwrap_or_default();
-        let inputs = [
-            "input_tokens",
-            "cache_creation_input_tokens",
-            "cache_read_input_tokens",
-        ];
-        Spent {
-            calls: 1,
-            input_tokens: inputs.map(tokens).into_iter().fold(0, u64::saturating_add),
-            output_tokens: tokens("output_tokens"),
-            usd: self.result["total_cost_usd"].as_f64(),
-        }
-    }
-
-    fn failure(&self) -> Failure {
-        Failure::last(format!("claude: {}", self.gist()))
-    }
-
-    fn gist(&self) -> String {
-        let said = self.result["result"].as_str();
-        let said = said.or(self.result["subtype"].as_str()).unwrap_or_default();
-        base::text::excerpt(&redact(said), 200)
-    }
+fn run(command: Command, prompt: &str, call: &mut Call) -> Answered<Session> {
+    let session = Session::of(&process::run(command, prompt, call.allowance.deadline)?)?;
+    call.spent = session.spent();
+    Ok(session)
 }

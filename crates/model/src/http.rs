@@ -1,22 +1,32 @@
-//! OpenAI-compatible chat completions.
+//! Reaching an OpenAI-compatible server.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use base::text::excerpt;
-use serde_json::{Value, json};
-use system::variable;
+use base::text::compact_json;
+use serde_json::Value;
+use system::{process, variable};
 use ureq::http::Response;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
-use super::{Adapter, Allowance, Answered, Failure, Request, Spent, redact, required, retry};
-use system::process;
+use crate::adapter::{Adapter, Lack, required};
+use crate::chat::{Body, Reply};
+use crate::failure::{Answered, Failure, gist};
+use crate::json::Lax;
+use crate::request::{Call, Request};
+use crate::retry;
+use crate::spent::Spent;
+
+const OPENAI: &str = "https://api.openai.com/v1";
+const GEMINI: &str = "https://generativelanguage.googleapis.com/v1beta/openai";
 
 /// The system's certificates, or those of `SSL_CERT_FILE` and `SSL_CERT_DIR`.
 static TLS: LazyLock<TlsConfig> = LazyLock::new(|| {
     let found = rustls_native_certs::load_native_certs().certs;
-    let roots = found.iter().map(|it| Certificate::from_der(it).to_owned());
+    let roots = found
+        .iter()
+        .map(|der| Certificate::from_der(der).to_owned());
     let roots = RootCerts::from(roots);
     #[expect(
         deprecated,
@@ -38,18 +48,14 @@ pub struct Server {
 
 impl Server {
     /// Addresses and keys come from the environment alone, so that no file in a repository can redirect a key.
-    pub fn of(adapter: Adapter) -> Result<Self, String> {
-        let or = |name, default: &str| variable(name).unwrap_or_else(|| default.to_owned());
+    pub fn of(adapter: Adapter) -> Result<Self, Lack> {
         let (base, key) = match adapter {
             Adapter::Openai => (
-                or("OPENAI_BASE_URL", "https://api.openai.com/v1"),
+                variable("OPENAI_BASE_URL").unwrap_or_else(|| OPENAI.to_owned()),
                 Some(required("OPENAI_API_KEY")?),
             ),
             Adapter::Gemini => (
-                or(
-                    "GEMINI_BASE_URL",
-                    "https://generativelanguage.googleapis.com/v1beta/openai",
-                ),
+                variable("GEMINI_BASE_URL").unwrap_or_else(|| GEMINI.to_owned()),
                 Some(required("GEMINI_API_KEY")?),
             ),
             _ => (
@@ -68,65 +74,31 @@ impl Server {
         })
     }
 
-    pub fn ask(
-        &self,
-        model: &str,
-        request: &Request,
-        allowance: Allowance,
-        spent: &mut Spent,
-    ) -> Answered<String> {
-        let with_temperature = !self.refuses_temperature.load(Ordering::Relaxed);
-        let body = self.body(model, request, allowance, with_temperature);
-        let response = self.post(body, allowance.deadline)?;
-        let (status, text) = (response.status(), response.body());
-        if with_temperature && retry::refuses_temperature(status.as_u16(), text) {
+    pub fn ask(&self, request: &Request, call: &mut Call) -> Answered<String> {
+        let temperature = (!self.refuses_temperature.load(Ordering::Relaxed)).then_some(0);
+        let body = compact_json(&Body::new(self.adapter, request, call, temperature));
+        let response = self.post(body, call.allowance.deadline)?;
+        let (status, text) = (response.status(), self.without_key(response.body()));
+        if temperature.is_some() && retry::refuses_temperature(status.as_u16(), &text) {
             self.refuses_temperature.store(true, Ordering::Relaxed);
-            return self.ask(model, request, allowance, spent);
+            return self.ask(request, call);
         }
-        let reply: Value = serde_json::from_str(&self.without_key(text)).unwrap_or_default();
-        // A gateway can send an error, or its sign-in page, with status 200.
-        let choice = &reply["choices"][0];
-        if !status.is_success() || !choice.is_object() || choice["finish_reason"] == "error" {
+        // A page that is not JSON holds no answer, and is quoted below.
+        let document: Value = serde_json::from_str(&text).unwrap_or_default();
+        let reply = Lax::<Reply>::of(&document);
+        let Some(answer) = reply.answer().filter(|_| status.is_success()) else {
+            let message = format!("{} answered {status}: {}", self.adapter.name(), gist(&text));
             let header = response.headers().get("retry-after");
-            let header = header.and_then(|it| it.to_str().ok());
-            let wait = retry::wait(status.as_u16(), header, retry::error_in(&reply));
-            let name = self.adapter.name();
-            let message = format!("{name} answered {status}: {}", self.quote(text));
+            let header = header.map(|value| String::from_utf8_lossy(value.as_bytes()));
+            let wait = retry::wait(status.as_u16(), header.as_deref(), &document);
             return Err(Failure::Unreachable(message, wait));
-        }
-        let tokens = |key: &str| reply["usage"][key].as_u64().unwrap_or_default();
-        spent.input_tokens = tokens("prompt_tokens");
-        spent.output_tokens = tokens("completion_tokens");
-        content_of(choice)
-    }
-
-    fn body(
-        &self,
-        model: &str,
-        request: &Request,
-        allowance: Allowance,
-        with_temperature: bool,
-    ) -> Value {
-        let length = match self.adapter {
-            Adapter::Openai => "max_completion_tokens",
-            _ => "max_tokens",
         };
-        let messages = json!([
-            {"role": "system", "content": request.system},
-            {"role": "user", "content": request.prompt},
-        ]);
-        let mut body = json!({"model": model, "messages": messages, length: allowance.tokens});
-        if with_temperature {
-            body["temperature"] = json!(0);
-        }
-        if !request.schema.is_null() {
-            let schema = json!({"name": "answer", "strict": true, "schema": request.schema});
-            body["response_format"] = json!({"type": "json_schema", "json_schema": schema});
-        }
-        body
+        let usage = &reply.usage;
+        call.spent = Spent::one_call(*usage.prompt_tokens, *usage.completion_tokens, None);
+        answer
     }
 
-    fn post(&self, body: Value, deadline: Duration) -> Answered<Response<String>> {
+    fn post(&self, body: String, deadline: Duration) -> Answered<Response<String>> {
         let config = ureq::Agent::config_builder()
             .tls_config(TLS.clone())
             .timeout_global(Some(deadline))
@@ -136,21 +108,20 @@ impl Server {
         if let Some(key) = &self.key {
             call = call.header("Authorization", format!("Bearer {key}"));
         }
-        let exchange = move || {
-            let call = call.content_type("application/json");
-            let (head, mut body) = call.send(body.to_string())?.into_parts();
+        let finished = process::until_interrupted(move || {
+            let (head, mut body) = call
+                .content_type("application/json")
+                .send(body)?
+                .into_parts();
             Ok(Response::from_parts(head, body.read_to_string()?))
-        };
-        let finished = process::until_interrupted(exchange).ok_or_else(Failure::interrupted)?;
-        finished.map_err(|error| self.broken(&error))
+        });
+        let response = finished.ok_or_else(Failure::interrupted)?;
+        response.map_err(|error| self.broken(&error))
     }
 
     fn broken(&self, error: &ureq::Error) -> Failure {
-        let message = format!(
-            "{}: {}",
-            self.adapter.name(),
-            self.quote(&error.to_string())
-        );
+        let said = gist(&self.without_key(&error.to_string()));
+        let message = format!("{}: {said}", self.adapter.name());
         match error {
             // This is how rustls reports a certificate that it does not accept.
             ureq::Error::Io(error) if error.kind() == std::io::ErrorKind::InvalidData => {
@@ -167,29 +138,9 @@ impl Server {
 
     /// Some servers repeat a key that they reject. A very short one is a placeholder, and would match anywhere.
     fn without_key(&self, text: &str) -> String {
-        self.key
-            .as_ref()
-            .filter(|key| key.len() >= 8)
-            .map_or_else(|| text.to_owned(), |key| text.replace(key, "[API_KEY]"))
-    }
-
-    fn quote(&self, text: &str) -> String {
-        excerpt(&redact(self.without_key(text).trim()), 200)
-    }
-}
-
-fn content_of(choice: &Value) -> Answered<String> {
-    let (reason, message) = (&choice["finish_reason"], &choice["message"]);
-    let unusable = |why: &str| Err(Failure::Unusable(why.to_owned()));
-    if reason == "length" {
-        return unusable("the answer was cut off (--max-tokens)");
-    }
-    let has_refused = message["refusal"].as_str().is_some_and(|it| !it.is_empty());
-    if reason == "content_filter" || has_refused {
-        return unusable("the model refused");
-    }
-    match message["content"].as_str() {
-        Some(content) => Ok(content.to_owned()),
-        None => Err(Failure::last("the reply holds no answer")),
+        match &self.key {
+            Some(key) if key.len() >= 8 => text.replace(key, "[API_KEY]"),
+            _ => text.to_owned(),
+        }
     }
 }

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use regex_lite::{Captures, Regex};
-use serde_json::Value;
+use regex::{Captures, Regex};
+use serde::Serialize;
+use serde_json::{Value, json};
 
-use super::secrets;
+use crate::secrets::{self, Secret};
 
 /// Each of them costs a search of every text.
 const MOST_TELLING: usize = 200;
@@ -15,7 +16,7 @@ static LABEL: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\[[A-Z][A-Z_0-9]+\]").expect("the pattern is a constant"));
 
 /// Text with no secret in it that we can recognise. A model is sent nothing else.
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Masked(String);
 
 impl Masked {
@@ -23,7 +24,7 @@ impl Masked {
         Mask::default().text(text)
     }
 
-    pub fn of_json(value: &Value) -> Self {
+    pub fn of_json(value: &impl Serialize) -> Self {
         Mask::default().json(value)
     }
 }
@@ -76,7 +77,7 @@ impl Mask {
     /// The same for the text of a file, whose name may say that it holds nothing but secrets.
     pub fn file(&mut self, path: &str, text: &str) -> String {
         let (mut masked, mut done) = (String::new(), 0);
-        for secrets::Secret { place, kind } in self.find(path, text) {
+        for Secret { place, kind } in self.find(path, text) {
             if let (Some(before), Some(secret)) =
                 (text.get(done..place.start), text.get(place.clone()))
             {
@@ -89,8 +90,8 @@ impl Mask {
     }
 
     /// Each string is masked before it is escaped, since the escapes would hide its shape.
-    pub fn json(&mut self, value: &Value) -> Masked {
-        let mut value = value.clone();
+    pub fn json(&mut self, value: &impl Serialize) -> Masked {
+        let mut value = json!(value);
         let mut pending = vec![&mut value];
         while let Some(part) = pending.pop() {
             match part {
@@ -105,31 +106,29 @@ impl Mask {
 
     /// What a model would have written if it had seen the secrets. It is for use on this machine.
     pub fn restore(&self, text: &str) -> String {
-        let secret = |label: &Captures| {
-            self.secrets
-                .get(&label[0])
-                .map_or(&label[0], String::as_str)
-                .to_owned()
-        };
-        LABEL.replace_all(text, secret).into_owned()
+        let restored = LABEL.replace_all(text, |label: &Captures| {
+            let secret = self.secrets.get(&label[0]);
+            secret.map_or(&label[0], String::as_str).to_owned()
+        });
+        restored.into_owned()
     }
 
-    fn find(&mut self, path: &str, text: &str) -> Vec<secrets::Secret> {
+    fn find(&mut self, path: &str, text: &str) -> Vec<Secret> {
         let mut found = secrets::find(path, text);
         for secret in &found {
-            // A plain word, such as the password "postgres", also has other uses.
-            let value = text.get(secret.place.clone()).unwrap_or_default();
-            let is_telling = value.len() >= 6
-                && value.contains(|c: char| c.is_ascii_digit())
-                && value.contains(char::is_alphabetic);
-            let known = (value.to_owned(), secret.kind);
-            if is_telling && self.telling.len() < MOST_TELLING && !self.telling.contains(&known) {
+            if let Some(value) = text
+                .get(secret.place.clone())
+                .filter(|value| is_telling(value))
+                && let known = (value.to_owned(), secret.kind)
+                && self.telling.len() < MOST_TELLING
+                && !self.telling.contains(&known)
+            {
                 self.telling.push(known);
             }
         }
         for (value, kind) in &self.telling {
             let again = text.match_indices(value.as_str());
-            found.extend(again.map(|(at, _)| secrets::Secret {
+            found.extend(again.map(|(at, _)| Secret {
                 place: at..at + value.len(),
                 kind,
             }));
@@ -149,6 +148,12 @@ impl Mask {
             label
         })
     }
+}
+
+/// Whether a secret is one wherever it stands. A plain word, such as the password "postgres", also
+/// has other uses.
+fn is_telling(secret: &str) -> bool {
+    secret.len() >= 6 && secrets::has_digit(secret) && secret.contains(char::is_alphabetic)
 }
 
 /// For a message or a log.

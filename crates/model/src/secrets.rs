@@ -5,10 +5,10 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use base::text::file_name;
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::{Captures, Regex, RegexBuilder};
 
 /// Where a secret lies, and what kind it is.
-pub struct Secret {
+pub(crate) struct Secret {
     pub place: Range<usize>,
     pub kind: &'static str,
 }
@@ -162,17 +162,11 @@ impl Rule {
     fn find(&self, text: &str) -> impl Iterator<Item = Secret> {
         let found = self.pattern.captures_iter(text.as_bytes());
         found.filter_map(move |parts| {
-            let part = |name| {
-                parts
-                    .name(name)
-                    .and_then(|part| text.get(part.range()))
-                    .unwrap_or_default()
-            };
             let place = parts.name("secret")?.range();
             let found = Found {
-                name: part("name"),
-                sign: part("sign"),
-                secret: part("secret"),
+                name: group(text, &parts, "name"),
+                sign: group(text, &parts, "sign"),
+                secret: group(text, &parts, "secret"),
                 rest: text.get(place.end..)?,
             };
             (self.test)(&found).then_some(Secret {
@@ -183,8 +177,14 @@ impl Rule {
     }
 }
 
+/// Empty if the pattern has no group of that name.
+fn group<'a>(text: &'a str, parts: &Captures, name: &str) -> &'a str {
+    let part = parts.name(name).and_then(|part| text.get(part.range()));
+    part.unwrap_or("")
+}
+
 /// The secrets in a text, in order and apart from each other. `path` is its file, or empty.
-pub fn find(path: &str, text: &str) -> Vec<Secret> {
+pub(crate) fn find(path: &str, text: &str) -> Vec<Secret> {
     let name = file_name(path);
     let is_key = name.starts_with("id_") || name.ends_with(".pem") || name.ends_with(".key");
     let rules = RULES.iter();
@@ -194,7 +194,7 @@ pub fn find(path: &str, text: &str) -> Vec<Secret> {
 }
 
 /// Puts secrets in order, and joins those that overlap.
-pub fn apart(mut found: Vec<Secret>) -> Vec<Secret> {
+pub(crate) fn apart(mut found: Vec<Secret>) -> Vec<Secret> {
     found.sort_by_key(|secret| secret.place.start);
     found.dedup_by(|later, earlier| {
         let overlaps = later.place.start < earlier.place.end;
@@ -251,7 +251,7 @@ fn is_in_dotenv(found: &Found) -> bool {
         || found.secret.starts_with("[REDACTED"))
 }
 
-fn has_digit(text: &str) -> bool {
+pub(crate) fn has_digit(text: &str) -> bool {
     text.contains(|c: char| c.is_ascii_digit())
 }
 

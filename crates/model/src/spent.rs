@@ -6,6 +6,7 @@ use std::ops::AddAssign;
 use base::text::count;
 use serde::Serialize;
 
+/// The cost of some calls.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Spent {
     pub calls: usize,
@@ -16,12 +17,21 @@ pub struct Spent {
 }
 
 impl Spent {
+    pub(crate) fn one_call(input_tokens: u64, output_tokens: u64, usd: Option<f64>) -> Self {
+        Self {
+            calls: 1,
+            input_tokens,
+            output_tokens,
+            usd,
+        }
+    }
+
     pub fn since(self, earlier: Self) -> Self {
         Self {
             calls: self.calls - earlier.calls,
             input_tokens: self.input_tokens - earlier.input_tokens,
             output_tokens: self.output_tokens - earlier.output_tokens,
-            usd: self.usd.map(|it| it - earlier.usd.unwrap_or_default()),
+            usd: self.usd.map(|usd| usd - earlier.usd.unwrap_or(0.0)),
         }
     }
 }

@@ -4,14 +4,11 @@ use std::path::Path;
 
 use base::error::{Error, Result};
 use base::text::{count, quote};
-use checkout::Project;
-use serde_json::{Value, json};
-use system::disk;
+use eval::calibration::{Grades, add_grade};
+use eval::judge::JudgedAnswer;
 use system::terminal::{self, BOLD, PLAIN, Page};
 
 use crate::ui::exit::Exit;
-use eval::calibration::Grades;
-use eval::judged::JudgedAnswer;
 
 const QUESTION: &str = "Your grade from 0 to 10, \"refuse\", \"quit\", or nothing to skip it:";
 
@@ -22,16 +19,13 @@ enum Reply {
     Quit,
 }
 
-pub fn run(path: &Path, text: &str, grades: &Grades) -> Result<Exit> {
-    let kept = JudgedAnswer::all(&Project::site_here()?);
-    if kept.is_empty() {
-        let error = Error::input("no judge has graded an answer in this clone");
-        return Err(
-            error.help("run `skill-patch judge`, or `eval --judge-mode llm` on a benchmark")
-        );
+pub fn run(path: &Path, grades: &Grades) -> Result<Exit> {
+    let mut waiting = JudgedAnswer::all()?;
+    if waiting.is_empty() {
+        let help = "run `skill-patch judge`, or `eval --judge-mode llm` on a benchmark";
+        return Err(Error::input("no judge has graded an answer in this clone").help(help));
     }
-    let waiting: Vec<_> = kept.iter().filter(|it| !grades.has(&it.id)).collect();
-    let mut lacks_newline = !text.is_empty() && !text.ends_with('\n');
+    waiting.retain(|answer| !grades.has(&answer.id));
     let mut added = 0;
     for (answer, number) in waiting.iter().zip(1..) {
         show(answer, &format!("Answer {number} of {}", waiting.len()));
@@ -42,16 +36,11 @@ pub fn run(path: &Path, text: &str, grades: &Grades) -> Result<Exit> {
             Reply::Grade(grade) => Some(grade),
         };
         // Each grade is saved at once, so that Ctrl-C loses none.
-        let start = if lacks_newline { "\n" } else { "" };
-        disk::append_line(path, &format!("{start}{}", row(answer, human)))?;
-        lacks_newline = false;
+        add_grade(path, answer, human)?;
         added += 1;
     }
-    terminal::say(format!(
-        "{} added, {} left",
-        count(added, "grade"),
-        waiting.len() - added
-    ));
+    let left = waiting.len() - added;
+    terminal::say(format!("{} added, {left} left", count(added, "grade")));
     let file = quote(&path.to_string_lossy());
     terminal::tell(format!("next: skill-patch calibrate --grades {file}"));
     Ok(Exit::Done)
@@ -67,10 +56,8 @@ fn show(answer: &JudgedAnswer, title: &str) {
         "The rubric (10: all is met; 7: the heaviest items are; 4: an important one is missed; 0: none is):"
     });
     for item in &answer.rubric.items {
-        page.quoted(
-            PLAIN,
-            &format!("{} (weight {})", item.description, item.weight),
-        );
+        let line = format!("{} (weight {})", item.description, item.weight);
+        page.quoted(PLAIN, &line);
     }
     page.line("The response:").quoted(PLAIN, &answer.response);
     page.print();
@@ -87,16 +74,4 @@ fn ask() -> Reply {
         }
     }
     Reply::Quit
-}
-
-fn row(answer: &JudgedAnswer, human: Option<u8>) -> Value {
-    json!({
-        "id": answer.id,
-        "human": human,
-        "judge_fwd": answer.judge_fwd.round() as u8,
-        "judge_rev": answer.judge_rev.round() as u8,
-        "refused_human": human.is_none(),
-        "refused_judge": answer.refused_judge,
-        "judge_model": answer.judge,
-    })
 }

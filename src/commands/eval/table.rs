@@ -2,6 +2,7 @@
 
 use anstyle::Style;
 use base::text;
+use eval::Sides;
 use system::terminal::{BOLD, Page};
 
 /// A longer name is cut, so that the scores stay in view.
@@ -15,8 +16,8 @@ pub struct Writer {
 
 pub struct Row {
     pub name: String,
-    /// One for each version. `None` is no answer.
-    pub scores: Vec<Option<f64>>,
+    /// `None` is no answer.
+    pub scores: Sides<Option<f64>>,
     pub style: Style,
     pub note: String,
 }
@@ -54,14 +55,13 @@ impl Writer {
     }
 
     pub fn table(&mut self, heading: &str, rows: &[Row]) {
-        let is_pair = rows.iter().any(|row| row.scores.len() > 1);
+        let is_pair = rows.iter().any(|row| row.scores.shadow.is_some());
         let columns: &[_] = if is_pair {
             &["Live", "Shadow", "Change"]
         } else {
             &["Score"]
         };
-        let names: Vec<_> = rows.iter().map(|row| short(&row.name)).collect();
-        let widths = names.iter().map(|name| name.chars().count());
+        let widths = rows.iter().map(|row| row.name.chars().count());
         let width = widths.fold(heading.len(), usize::max);
         let head = self.line(heading, width, columns, "");
         self.page.line("").styled(BOLD, head);
@@ -69,8 +69,8 @@ impl Writer {
             self.page
                 .line(format!("|---|{}---|", "---:|".repeat(columns.len())));
         }
-        for (row, name) in rows.iter().zip(names) {
-            let line = self.line(&name, width, &row.cells(), &row.note);
+        for row in rows {
+            let line = self.line(&row.name, width, &row.cells(), &row.note);
             self.page.styled(row.style, line);
         }
     }
@@ -81,7 +81,7 @@ impl Writer {
             let cells = Vec::from_iter(cells).join(" | ");
             return format!("| {} | {cells} | {} |", self.safe(name), self.safe(note));
         }
-        let cells: String = cells.map(|it| format!("{it:>8}")).collect();
+        let cells: String = cells.map(|cell| format!("{cell:>8}")).collect();
         format!("{name:<width$}{cells}  {note}")
             .trim_end()
             .to_owned()
@@ -90,14 +90,14 @@ impl Writer {
 
 impl Row {
     fn cells(&self) -> Vec<String> {
-        let cell = |score: &Option<f64>| score.map_or("-".to_owned(), |it| format!("{it:.2}"));
-        let mut cells: Vec<_> = self.scores.iter().map(cell).collect();
-        match self.scores[..] {
-            [Some(live), Some(shadow)] => cells.push(format!("{:+.2}", shadow - live)),
-            [_, _] => cells.push(cell(&None)),
-            _ => {}
-        }
-        cells
+        let scores = self.scores.iter();
+        let scores = scores.map(|score| score.map(|score| format!("{score:.2}")));
+        let change = self
+            .scores
+            .shadow
+            .map(|shadow| Some(format!("{:+.2}", shadow? - self.scores.live?)));
+        let cells = scores.chain(change);
+        cells.map(|cell| cell.unwrap_or("-".to_owned())).collect()
     }
 }
 

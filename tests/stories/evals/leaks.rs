@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::{greeter, greetings, sent, with_evals};
-use crate::support::command_after;
 use crate::support::server::{Server, completion};
+use crate::support::{World, command_after};
 
 const KEY: &str = concat!("AKIA", "EXAMPLE0EXAMPLE0");
 
@@ -32,6 +32,20 @@ fn a_skill_that_git_ignores_is_refused_until_it_is_tracked() {
     assert_eq!(server.calls(), 0);
     world.ok(command_after(&told, "have git track it: "));
     world.ok("skill-patch eval --skill demo");
+}
+
+#[test]
+fn an_ignored_skill_is_not_sent_from_a_repository_that_has_no_policy() {
+    let mut world = World::empty();
+    let server = greeter(&mut world);
+    world.write("private/SKILL.md", "PRIVATE");
+    let benchmark = "skill: private\nscoring: {}\nscenarios: [{id: CTRL-1}]\n";
+    world.write("private/benchmarks/a.yaml", benchmark);
+    world.write(".gitignore", "private\n");
+    world
+        .refuses("skill-patch eval private/benchmarks/a.yaml", 2)
+        .says("git ignores private/SKILL.md");
+    assert_eq!(server.calls(), 0);
 }
 
 #[test]

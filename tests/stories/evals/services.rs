@@ -56,7 +56,7 @@ fn tasks_stop_once_they_have_cost_more_than_the_cap() {
         .exits(1)
         .says("Cost: 2 calls, $1.20")
         .says("the cap of $1.00 is reached");
-    world.ok(&format!("{eval} --allow-expensive")).says("$1.80");
+    world.ok(&format!("{eval} --cost-cap-usd 2")).says("$1.80");
     world.ok(
         "cp -R .claude/skills/demo/evals .claude/skills/other; signs 1; sp promote SP-001 --commit",
     );
@@ -167,28 +167,10 @@ fn a_model_does_not_judge_itself_under_another_adapters_name() {
     }
 }
 
-const TLS_SERVER: &str = r#"
-import http.server, json, ssl
-class Handler(http.server.BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.rfile.read(int(self.headers["Content-Length"]))
-        body = json.dumps({"choices": [{"message": {"content": '{"score": 9}'}}]}).encode()
-        self.send_response(200)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
-context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-context.load_cert_chain("server.pem", "server.key")
-server.socket = context.wrap_socket(server.socket, server_side=True)
-print(server.server_port, flush=True)
-server.serve_forever()
-"#;
-
 #[test]
 fn a_server_is_trusted_through_ssl_cert_file_and_not_otherwise() {
     let world = with_benchmark("");
-    world.write("../server.py", TLS_SERVER);
+    world.write("../server.py", include_str!("tls_server.py"));
     world.ok("cd ..; new='-newkey rsa:2048 -nodes'
         openssl req -x509 $new -keyout ca.key -out ca.pem -subj /CN=Authority
         openssl req $new -keyout server.key -out server.csr -subj /CN=Server

@@ -179,7 +179,8 @@ fn a_person_grades_what_the_judge_graded_without_seeing_its_grade() {
         .says("Answer 1 of 1")
         .says("1 grade added, 0 left");
     world
-        .ok("skill-patch calibrate --grades ../g --min-n 2")
+        .run("skill-patch calibrate --grades ../g")
+        .exits(2)
         .says("2 pairs")
         .says("the grades differ on 1 answer")
         .says("(line 2): person 2, judge 9");

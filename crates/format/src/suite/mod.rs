@@ -13,6 +13,7 @@ use serde::Serialize;
 pub const FOLDER: &str = "evals";
 pub const TASKS_FILE: &str = "evals.json";
 
+/// All of a skill's evals, or those of one file.
 #[derive(Debug, Default, PartialEq)]
 pub struct Suite {
     pub tasks: Vec<Task>,
@@ -21,6 +22,7 @@ pub struct Suite {
     pub is_model_written: bool,
 }
 
+/// Something for an agent to do with the skill loaded.
 #[derive(Debug, PartialEq, Serialize)]
 pub struct Task {
     pub id: String,
@@ -49,6 +51,7 @@ pub struct Search {
     pub is_wanted: bool,
 }
 
+/// A message that should, or should not, make an agent load the skill.
 #[derive(Debug, PartialEq, Serialize)]
 pub struct Trigger {
     pub query: String,

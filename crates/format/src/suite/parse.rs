@@ -36,7 +36,7 @@ fn read(bytes: &[u8]) -> Result<Suite> {
         return Err(Error::input(message).help("keep the ones that matter most"));
     }
     let mut suite = Suite {
-        is_model_written: field(&document, &["model_written"]).is_some_and(|it| *it != false),
+        is_model_written: field(&document, &["model_written"]).is_some_and(|label| *label != false),
         ..Suite::default()
     };
     for (case, number) in cases.iter().zip(1..) {
@@ -78,8 +78,7 @@ fn add(suite: &mut Suite, case: &Value, number: usize) -> Result<()> {
         _ => {}
     }
     let files = fields(case, &["files"]).flat_map(list);
-    let path = |file| as_words(file).or_else(|| words(file, &["path"]));
-    let files: Option<_> = files.map(path).collect();
+    let files: Option<_> = files.map(path_of).collect();
     let id = words(case, &["name"]).or_else(|| words(case, &["id"]));
     suite.tasks.push(Task {
         id: id.unwrap_or_else(|| number.to_string()),
@@ -91,6 +90,10 @@ fn add(suite: &mut Suite, case: &Value, number: usize) -> Result<()> {
     Ok(())
 }
 
+fn path_of(file: &Value) -> Option<String> {
+    as_words(file).or_else(|| words(file, &["path"]))
+}
+
 fn statement(text: String) -> Expectation {
     Expectation { text, search: None }
 }
@@ -100,17 +103,16 @@ fn expectation(given: &Value) -> Result<Expectation> {
         return Ok(statement(text));
     }
     let search = search(given);
-    let described = search.as_ref().map(|it| {
-        let verb = if it.is_wanted {
-            "holds"
-        } else {
-            "does not hold"
-        };
-        format!("The output {verb} {}", it.needle)
-    });
-    let text = words(given, STATEMENT).or(described);
+    let text = words(given, STATEMENT).or_else(|| search.as_ref().map(describe));
     let text = text.ok_or_else(|| Error::input("one of its expectations has no text"))?;
     Ok(Expectation { text, search })
+}
+
+fn describe(search: &Search) -> String {
+    match search.is_wanted {
+        true => format!("The output holds {}", search.needle),
+        false => format!("The output does not hold {}", search.needle),
+    }
 }
 
 /// An expectation of any other type is left to the grader.
@@ -127,16 +129,16 @@ fn search(given: &Value) -> Option<Search> {
     let pattern = field(given, &["pattern"]);
     let needle = pattern.or_else(|| field(given, &["phrase", "value"]))?;
     Some(Search {
-        needle: needle.as_str().filter(|it| !it.is_empty())?.to_owned(),
+        needle: needle.as_str().filter(|text| !text.is_empty())?.to_owned(),
         is_pattern: pattern.is_some() || positive_kind == "contains_pattern",
         is_wanted: positive.is_none(),
     })
 }
 
 fn truth(value: &Value) -> Result<bool> {
-    let spelled = || as_words(value)?.to_lowercase().parse().ok();
-    let truth = value.as_bool().or_else(spelled);
-    truth.ok_or_else(|| Error::input("its should_trigger must be true or false"))
+    let spelled = as_words(value).unwrap_or_else(|| value.to_string());
+    let truth = spelled.to_lowercase().parse();
+    truth.map_err(|_| Error::input("its should_trigger must be true or false"))
 }
 
 /// The values under any of these keys, in any letter case, in the order of the keys.
@@ -144,7 +146,9 @@ fn fields<'a>(object: &'a Value, keys: &'a [&str]) -> impl Iterator<Item = &'a V
     keys.iter().flat_map(move |key| {
         let entries = object.as_object().into_iter().flatten();
         let named = entries.filter(move |(name, _)| name.eq_ignore_ascii_case(key));
-        named.map(|(_, value)| value).filter(|it| !it.is_null())
+        named
+            .map(|(_, value)| value)
+            .filter(|value| !value.is_null())
     })
 }
 

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use base::error::Result;
 use base::text::excerpt;
-use regex_lite::Regex;
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use shell::{Call, Script, StandsFor, UNKNOWN, Word};
 use system::real_path;
@@ -27,7 +27,7 @@ const RUNNERS: &str = "gradle gradlew just make mvn mvnw rake task";
 /// The way in which Claude Code gives git a message of several lines.
 static MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"-m "\$\(cat <<'EOF'\n((?s).*?)\nEOF\n *\)""#;
-    Regex::new(pattern).expect("the pattern is a constant")
+    model::pattern::builder(pattern).build().expect("the pattern is a constant")
 });
 
 /// What one agent's commands are held to.
@@ -128,7 +128,7 @@ impl Bounds {
 
 /// The command without the two expansions that are known to be harmless.
 fn simplified(command: &str) -> String {
-    let plain = MESSAGE.replace_all(command, |found: &regex_lite::Captures| {
+    let plain = MESSAGE.replace_all(command, |found: &regex::Captures| {
         // Bash may end the document at a line that only starts so.
         let may_end_early = found[1].lines().any(|line| line.starts_with("EOF"));
         if may_end_early {

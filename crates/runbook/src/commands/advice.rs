@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex_lite::Regex;
+use regex::Regex;
 
 use crate::conditions::wait::Delay;
 use crate::conditions::words::{DURATION, NUMBER, pattern};

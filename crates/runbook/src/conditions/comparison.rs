@@ -4,7 +4,7 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 use std::sync::LazyLock;
 
 use base::text::nearest;
-use regex_lite::{Regex, RegexBuilder};
+use regex::Regex;
 
 use super::errors::{Incomparable, Unclear};
 use super::placeholder::{self, Names, Values};
@@ -175,8 +175,8 @@ fn takes_text(orders: Orders) -> bool {
     orders.contains(&Less) == orders.contains(&Greater)
 }
 
-fn compile(pattern: &str) -> Result<Regex, regex_lite::Error> {
-    let mut builder = RegexBuilder::new(pattern);
+fn compile(pattern: &str) -> Result<Regex, regex::Error> {
+    let mut builder = model::pattern::builder(pattern);
     builder.multi_line(true).crlf(true).build()
 }
 

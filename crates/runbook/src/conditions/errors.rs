@@ -14,8 +14,8 @@ pub enum Unclear {
     NoBound(String),
     #[error("{} is not one text in quotes, one /pattern/ or one declared name", excerpt(.0, 60))]
     NotOneText(String),
-    #[error("the pattern is malformed: {0}")]
-    Pattern(#[from] regex_lite::Error),
+    #[error("the pattern is malformed: {}", model::pattern::reason(.0))]
+    Pattern(#[from] regex::Error),
     #[error("a wait can last a week at most")]
     TooLong,
     #[error("\"{0}\" adds nothing")]
@@ -41,8 +41,8 @@ pub enum Incomparable {
     BoundLacksUnit(String),
     #[error("it is not in {0}")]
     OtherUnit(String),
-    #[error("the pattern is malformed: {0}")]
-    Pattern(#[from] regex_lite::Error),
+    #[error("the pattern is malformed: {}", model::pattern::reason(.0))]
+    Pattern(#[from] regex::Error),
 }
 
 /// How a command's output falls short.

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use base::text::excerpt;
-use regex_lite::{Captures, Regex};
+use regex::{Captures, Regex};
 
 use super::comparison::Comparison;
 use super::errors::{Shortfall, Unclear};

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use base::error::{Error, Result};
 use base::text::excerpt;
-use regex_lite::Regex;
+use regex::Regex;
 use shell::quoting::{self, Quoting};
 
 use super::words::{NAME, pattern};
@@ -72,7 +72,7 @@ pub fn fill_text(text: &str, values: &Values) -> String {
 
 /// Each value matches only itself.
 pub fn fill_pattern(pattern: &str, values: &Values) -> String {
-    fill(pattern, values, regex_lite::escape)
+    fill(pattern, values, regex::escape)
 }
 
 /// A name without a value stays as it is written. A value is never searched for further placeholders.

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::LazyLock;
 
-use regex_lite::Regex;
+use regex::Regex;
 
 use super::errors::Incomparable;
 use super::words::{NUMBER, pattern, seconds_in};

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use regex_lite::Regex;
+use regex::Regex;
 
 use super::words::{DURATION, duration, pattern};
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use base::limits;
-use regex_lite::Regex;
+use regex::Regex;
 
 /// A parameter, or a kept result.
 pub const NAME: &str = "[A-Za-z][A-Za-z0-9_-]*";
@@ -14,7 +14,8 @@ pub const DURATION: &str = r"(?:\d+(?:\.\d+)? ?|an? |one )(?:consecutive )?(?:mi
 /// One of our own patterns. It ignores case, and a space in it stands for any run of them.
 pub fn pattern(source: &str) -> Regex {
     let source = source.replace(" ?", r"\s*").replace(' ', r"\s+");
-    Regex::new(&format!("(?i){source}")).expect("the pattern is fixed, and a test uses it")
+    let pattern = model::pattern::builder(&format!("(?i){source}")).build();
+    pattern.expect("the pattern is fixed, and a test uses it")
 }
 
 pub fn is_name(text: &str) -> bool {
