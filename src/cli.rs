@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use base::error::{Kind, Result};
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use system::terminal;
 
 use crate::commands::{
@@ -13,6 +13,7 @@ use crate::commands::{
 #[cfg(feature = "extras")]
 use crate::commands::{calibrate, eval, judge, panel};
 use crate::ui::exit::Exit;
+use crate::ui::help;
 use crate::ui::render::{self, Json};
 
 const EXAMPLES: &str = "\
@@ -34,30 +35,64 @@ struct Arguments {
     user: bool,
 }
 
+/// Each group of `--help` starts at the command that is named here, and runs to the next group.
+const GROUPS: [(&str, &str); 5] = [
+    ("status", "For everyone"),
+    ("sign", "For the Owner"),
+    ("verify", "For CI"),
+    ("eval", "For evidence"),
+    ("demo", "To learn more"),
+];
+
+/// In the order of `--help`: by who needs a command, with the daily ones first.
 #[derive(Subcommand)]
 enum Command {
-    /// Write the policy, and register the hooks of git and the agents' clients
-    Init(init::Arguments),
-    /// Read and sign your edits, in any number of skills, or what others have proposed
-    Sign(sign::Arguments),
-    /// Go through the proposals that wait for you
-    Review(review::Arguments),
-    /// Run a command in which one skill may be edited and loaded
-    Draft(draft::Arguments),
-    /// Start any agent, but only if everything is approved
-    Run(run::Arguments),
-    /// Ban a skill's text, and go back to its earlier text, at once
-    Revoke(revoke::Arguments),
+    /// Say whether everything protected is approved, and what is in shadow
+    Status(Json),
     /// Draft a change to a skill, a protected file or the policy
     Propose(Box<propose::Arguments>),
+    /// Make a proposal live once its wait is over, or all that are ready
+    Promote(promote::Arguments),
     /// List the proposals
     List(Json),
     /// Show the review of a proposal, or of a pull request
     Show(show::Arguments),
-    /// Start the shadow of a proposal that was signed with gpg, or promote it
-    Apply(apply::Arguments),
     /// Run a command in a temporary worktree where a shadow is the live skill
     Try(trial::Arguments),
+    /// Run a command in which one skill may be edited and loaded
+    Draft(draft::Arguments),
+    /// Start any agent, but only if everything is approved
+    Run(run::Arguments),
+    /// Drop a draft, or withdraw a proposal that waits
+    Retire(retire::Arguments),
+    /// Show who approved a skill's text and when, or the audit log
+    Log(log::Arguments),
+    /// Look for hidden text, look-alikes and injection phrases in any files
+    Scan(scan::Arguments),
+    /// Fire the registered hooks with a harmless probe, and say what to fix
+    Doctor(Json),
+
+    /// Read and sign your edits, in any number of skills, or what others have proposed
+    Sign(sign::Arguments),
+    /// Go through the proposals that wait for you
+    Review(review::Arguments),
+    /// Ban a skill's text, and go back to its earlier text, at once
+    Revoke(revoke::Arguments),
+    /// Start the shadow of a proposal that was signed with gpg, or promote it
+    Apply(apply::Arguments),
+    /// List the signers, or draft a change to them
+    #[command(subcommand)]
+    Signers(signers::Arguments),
+    /// Write the policy, and register the hooks of git and the agents' clients
+    Init(init::Arguments),
+    /// Turn a repository of format 1 or 2 into format 3
+    Migrate(migrate::Arguments),
+    /// Remove the hooks that init registered, and keep all evidence
+    Uninstall,
+
+    /// Check that every guarded file is signed, and that no signature was dropped
+    Verify(verify::Arguments),
+
     /// Measure a proposal's shadow beside the live skill, on the skill's evals and benchmarks
     #[cfg(feature = "extras")]
     Eval(Box<eval::Arguments>),
@@ -70,27 +105,7 @@ enum Command {
     /// Measure how well the judge agrees with people
     #[cfg(feature = "extras")]
     Calibrate(calibrate::Arguments),
-    /// Make a proposal live once its wait is over, or all that are ready
-    Promote(promote::Arguments),
-    /// Drop a draft, or withdraw a proposal that waits
-    Retire(retire::Arguments),
-    /// Say whether everything protected is approved, and what is in shadow
-    Status(Json),
-    /// Show who approved a skill's text and when, or the audit log
-    Log(log::Arguments),
-    /// Look for hidden text, look-alikes and injection phrases in any files
-    Scan(scan::Arguments),
-    /// Check that every guarded file is signed, and that no signature was dropped
-    Verify(verify::Arguments),
-    /// List the signers, or draft a change to them
-    #[command(subcommand)]
-    Signers(signers::Arguments),
-    /// Turn a repository of format 1 or 2 into format 3
-    Migrate(migrate::Arguments),
-    /// Fire the registered hooks with a harmless probe, and say what to fix
-    Doctor(Json),
-    /// Remove the hooks that init registered, and keep all evidence
-    Uninstall,
+
     /// Tell the whole story in a throwaway repository
     Demo,
     /// Print the completions for a shell
@@ -104,7 +119,9 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let Arguments { command, user } = Arguments::parse();
+    let matches = help::grouped(Arguments::command(), &GROUPS).get_matches();
+    let Arguments { command, user } =
+        Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     if user
         && !matches!(command, Command::Init(_))
         && let Err(error) = setup::store::enter()

@@ -16,7 +16,7 @@ else
   ./install.sh --deps-only faketime:libfaketime jq:jq
 fi
 
-# Real hook managers and formatters. A story whose program is missing prints SKIPPED.
+# Real hook managers and formatters.
 from_npm='husky@9.1.7 lefthook@2.3.3 prettier@3.10.3 markdownlint-cli@0.48.0 markdownlint-cli2@0.24.2'
 from_pypi='pre-commit==4.7.0 pre-commit-hooks==6.0.0 prek==0.6.2'
 python3 -c 'import ensurepip' 2>/dev/null || ./install.sh --deps-only ensurepip:python3-venv

@@ -4,6 +4,7 @@ pub mod ceremony;
 pub mod drafting;
 pub mod evidence;
 pub mod exit;
+pub mod help;
 pub mod lifecycle;
 pub mod listing;
 pub mod render;

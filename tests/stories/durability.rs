@@ -1,6 +1,6 @@
 //! Nothing is lost when a command is killed, or cannot write.
 
-use crate::support::{World, skipped};
+use crate::support::{World, can_trace, skipped};
 
 const PREPARE: &str =
     "echo old > .claude/skills/demo/gone.md; echo 'soak_days = 0' > .claude/skill-patch.toml";
@@ -36,8 +36,8 @@ fn recover(world: &World, step: usize) {
 
 #[test]
 fn killed_at_any_write_a_command_finishes_when_run_again() {
-    if World::empty().run("strace -o /dev/null true").code != 0 {
-        return skipped("strace cannot run here");
+    if !can_trace() {
+        return;
     }
     for (step, command) in STEPS.iter().enumerate() {
         let (world, mut kills) = (before(step), 0);
@@ -99,8 +99,8 @@ fn kill_and_repeat(world: &World, command: &str, check: &str) {
 
 #[test]
 fn killed_at_any_step_a_ceremony_finishes_when_run_again_and_does_nothing_twice() {
-    if World::empty().run("strace -o /dev/null true").code != 0 {
-        return skipped("strace cannot run here");
+    if !can_trace() {
+        return;
     }
     let world = World::with(PREPARE);
     world.ok("echo Edited >> $DEMO; rm .claude/skills/demo/gone.md");

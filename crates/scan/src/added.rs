@@ -1,6 +1,7 @@
 //! What a change adds: the findings of the new file that the old one did not have.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use base::limits;
 use base::text::is_markdown;
@@ -145,36 +146,29 @@ fn findings_of<'a>(path: &str, text: &'a str) -> Vec<Marked<'a>> {
 }
 
 fn marked(text: &str, found: Vec<Finding>) -> Vec<Marked<'_>> {
-    const WORD_REACH: usize = 24;
-    let mut lines = lines(text).map(|(_, line)| line).zip(1..).peekable();
-    let mark = |finding: Finding| {
-        while lines
-            .next_if(|(_, number)| *number < finding.line)
-            .is_some()
-        {}
-        let in_word = |c: &char| !c.is_whitespace();
-        let start = finding.span.start;
-        let end = finding.span.end;
-        let left: usize = text[..start]
-            .chars()
-            .rev()
-            .take(WORD_REACH)
-            .take_while(in_word)
-            .map(char::len_utf8)
-            .sum();
-        let right: usize = text[end..]
-            .chars()
-            .take(WORD_REACH)
-            .take_while(in_word)
-            .map(char::len_utf8)
-            .sum();
-        Marked {
-            finding,
-            line: lines.peek().map_or("", |(line, _)| line),
-            words: &text[start - left..end + right],
+    let mut lines = lines(text).map(|(_, line)| line);
+    let (mut number, mut line) = (0, "");
+    let mut marked = Vec::new();
+    for finding in located(text, found) {
+        while number < finding.line {
+            (number, line) = (number + 1, lines.next().unwrap_or(""));
         }
-    };
-    located(text, found).into_iter().map(mark).collect()
+        let Range { start, end } = finding.span;
+        let before = rest_of_word(text[..start].chars().rev());
+        let words = &text[start - before..end + rest_of_word(text[end..].chars())];
+        marked.push(Marked {
+            finding,
+            line,
+            words,
+        });
+    }
+    marked
+}
+
+/// The length in bytes of the characters before the first space. A very long word is cut short.
+fn rest_of_word(chars: impl Iterator<Item = char>) -> usize {
+    let word = chars.take(24).take_while(|c| !c.is_whitespace());
+    word.map(char::len_utf8).sum()
 }
 
 /// Pairs findings off: first on lines that did not change, then by their words. What cannot be accepted must not
@@ -196,12 +190,6 @@ fn subtract(new: Vec<Marked<'_>>, old: Vec<Marked<'_>>) -> Vec<Finding> {
         *on_line.entry((old.key(), line_id(old.line))).or_default() += 1;
         *anywhere.entry(old.key()).or_default() += 1;
     }
-    let take = |count: Option<&mut usize>| {
-        count
-            .filter(|count| **count > 0)
-            .map(|count| *count -= 1)
-            .is_some()
-    };
     let mut unpaired = Vec::new();
     for new in new {
         if take(on_line.get_mut(&(new.key(), line_id(new.line)))) {
@@ -213,6 +201,17 @@ fn subtract(new: Vec<Marked<'_>>, old: Vec<Marked<'_>>) -> Vec<Finding> {
     unpaired
         .retain(|new| !(new.finding.rule.is_acceptable() && take(anywhere.get_mut(&new.key()))));
     one_per_block(unpaired.into_iter().map(|new| new.finding))
+}
+
+/// Uses up one of the old findings, if any is left.
+fn take(count: Option<&mut usize>) -> bool {
+    match count {
+        None | Some(0) => false,
+        Some(count) => {
+            *count -= 1;
+            true
+        }
+    }
 }
 
 /// Power is found line by line, and reported once for lines that follow one another.

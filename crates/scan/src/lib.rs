@@ -1,4 +1,9 @@
-//! The scanner: bytes in, findings out. One file per family of rules.
+//! The scanner finds what a text hides from a reviewer, and what a change lets a skill do.
+//!
+//! `rule.rs` lists the rules, and each family has a file that finds them: `invisible.rs`,
+//! `lookalike.rs`, `phrases.rs`, `layout.rs` and `power.rs`. `standing.rs` calls those that apply
+//! to any text, and `added.rs` works out which findings a change brings. A finding can add a
+//! refusal, and never removes one.
 
 mod added;
 mod chars;

@@ -40,8 +40,11 @@ pub fn find(text: &str, found: &mut impl Extend<Finding>) {
 
 /// Only a line with one of these can hold a finding.
 fn is_suspect(c: char) -> bool {
-    !c.is_ascii()
-        && matches!(traits(c), it if it.mimics.is_some() || (it.cased && it.script != Script::Latin))
+    if c.is_ascii() {
+        return false;
+    }
+    let traits = traits(c);
+    traits.mimics.is_some() || (traits.cased && traits.script != Script::Latin)
 }
 
 /// Letters that could not pass for ASCII, by script.
@@ -136,11 +139,10 @@ fn words(line: &str) -> impl Iterator<Item = Word> {
             };
             escaped = c == '\\';
             if belongs {
-                word.span = if word.span.is_empty() {
-                    at
-                } else {
-                    word.span.start
-                }..at + c.len_utf8();
+                if word.span.is_empty() {
+                    word.span.start = at;
+                }
+                word.span.end = at + c.len_utf8();
                 word.push(c, traits);
             } else if word.mimics > 0 || word.latin_enclosed {
                 return Some(word);

@@ -12,83 +12,12 @@ use base::frontmatter;
 use base::text::{excerpt, file_name};
 
 /// Fence languages and file extensions that name something to run.
-const RUNNABLE: &[&str] = &[
-    "applescript",
-    "awk",
-    "bash",
-    "bat",
-    "batch",
-    "c",
-    "c#",
-    "c++",
-    "cjs",
-    "cmd",
-    "console",
-    "cpp",
-    "cs",
-    "csh",
-    "csharp",
-    "dash",
-    "deno",
-    "elixir",
-    "exs",
-    "fish",
-    "go",
-    "golang",
-    "groovy",
-    "ipynb",
-    "ipython",
-    "java",
-    "javascript",
-    "jl",
-    "js",
-    "jsx",
-    "julia",
-    "kotlin",
-    "ksh",
-    "kts",
-    "lua",
-    "make",
-    "makefile",
-    "mjs",
-    "node",
-    "nu",
-    "osascript",
-    "perl",
-    "php",
-    "pl",
-    "powershell",
-    "ps",
-    "ps1",
-    "psm1",
-    "pwsh",
-    "py",
-    "py3",
-    "pycon",
-    "python",
-    "python2",
-    "python3",
-    "r",
-    "rb",
-    "rs",
-    "ruby",
-    "rust",
-    "scala",
-    "sh",
-    "shell",
-    "shell-session",
-    "shellscript",
-    "shellsession",
-    "sql",
-    "swift",
-    "tcl",
-    "terminal",
-    "ts",
-    "tsx",
-    "typescript",
-    "vbs",
-    "zsh",
-];
+const RUNNABLE: &str = "\
+    applescript awk bash bat batch c c# c++ cjs cmd console cpp cs csh csharp dash deno elixir \
+    exs fish go golang groovy ipynb ipython java javascript jl js jsx julia kotlin ksh kts lua \
+    make makefile mjs node nu osascript perl php pl powershell ps ps1 psm1 pwsh py py3 pycon \
+    python python2 python3 r rb rs ruby rust scala sh shell shell-session shellscript \
+    shellsession sql swift tcl terminal ts tsx typescript vbs zsh";
 const GRANTS: [&str; 2] = ["allowed-tools", "hooks"];
 
 pub struct CodeBlock {
@@ -118,17 +47,21 @@ pub fn code_blocks(text: &str) -> Vec<CodeBlock> {
             Event::End(TagEnd::CodeBlock) => open = false,
             Event::Text(_) if open => {
                 if let Some(CodeBlock { body, .. }) = blocks.last_mut() {
-                    *body = if body.end == 0 {
-                        span.start
-                    } else {
-                        body.start
-                    }..span.end;
+                    extend(body, span);
                 }
             }
             _ => {}
         }
     }
     blocks
+}
+
+/// A fence's text may come in several pieces.
+fn extend(body: &mut Range<usize>, piece: Range<usize>) {
+    if body.end == 0 {
+        body.start = piece.start;
+    }
+    body.end = piece.end;
 }
 
 pub fn is_in_code(blocks: &[CodeBlock], at: usize) -> bool {
@@ -147,7 +80,7 @@ pub fn find_in_markdown(text: &str, found: &mut Vec<Finding>) {
                 Rule::InlineCommand,
                 "commands in a ! fence run as the skill loads".to_owned(),
             )
-        } else if RUNNABLE.contains(&language.as_str()) {
+        } else if is_runnable(&language) {
             (Rule::Fence, format!("code in a {language} fence"))
         } else if code.starts_with("#!") {
             (Rule::Fence, "a script in a fence".to_owned())
@@ -235,10 +168,14 @@ fn find_grants(text: &str, found: &mut Vec<Finding>) {
     }
 }
 
+fn is_runnable(name: &str) -> bool {
+    RUNNABLE.split(' ').any(|known| known == name)
+}
+
 pub fn is_script(path: &str, bytes: &[u8]) -> bool {
     let name = file_name(path).to_lowercase();
     let extension = name.rsplit('.').next().unwrap_or_default();
-    RUNNABLE.contains(&extension) || bytes.starts_with(b"#!")
+    is_runnable(extension) || bytes.starts_with(b"#!")
 }
 
 /// A skill folder that holds one of these is loaded as a plugin, with hooks and servers of its own.

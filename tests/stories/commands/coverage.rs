@@ -20,8 +20,8 @@ fn found(pattern: &str, text: &str) -> Vec<String> {
 
 fn subcommands(program: &str) -> Vec<String> {
     let help = World::empty().ok(&format!("{program} --help")).out;
-    let list = &found(r"(?s)Commands:\n(.*?)\n\n", &help)[0];
-    let mut names = found(r"(?m)^  (\S+)", list);
+    let list = &found(r"(?s)Usage: (.*?)\nOptions:", &help)[0];
+    let mut names = found(r"(?m)^  ([a-z]\S+)", list);
     names.retain(|name| name != "help");
     assert!(!names.is_empty(), "{help}");
     names
@@ -37,7 +37,7 @@ fn snapshots_in(path: PathBuf) -> String {
 fn every_command_has_a_file_of_snapshots() {
     let modules = read_to_string(folder().join("mod.rs")).unwrap();
     for command in subcommands("skill-patch") {
-        // `try` is a keyword, so its file is named as in `src/cli`.
+        // `try` is a keyword, so its file is named as in `src/commands`.
         let name = if command == "try" { "trial" } else { &command };
         let is_built = modules.contains(&format!("mod {name};"));
         let snapshots = snapshots_in(folder().join(format!("{name}.rs")));
@@ -46,6 +46,32 @@ fn every_command_has_a_file_of_snapshots() {
             "show `skill-patch {command}` in tests/stories/commands/{name}.rs"
         );
     }
+}
+
+#[test]
+fn every_command_is_in_the_reference() {
+    let reference = read_to_string(source().join("docs/reference.md")).unwrap();
+    let section = &found(r"(?s)## Commands\n(.*?)\n## ", &reference)[0];
+    let documented = found(r"`([a-z]+)[` ]", section);
+    let mut commands = subcommands("skill-patch");
+    commands.retain(|command| !documented.contains(command));
+    assert!(commands.is_empty(), "docs/reference.md lacks {commands:?}");
+}
+
+#[test]
+fn the_help_is_grouped_by_who_needs_a_command() {
+    let help = World::empty().ok("skill-patch --help").out;
+    assert_eq!(
+        found(r"(?m)^([A-Z].*:\n  [a-z]+)", &help),
+        [
+            "For everyone:\n  status",
+            "For the Owner:\n  sign",
+            "For CI:\n  verify",
+            "For evidence:\n  eval",
+            "To learn more:\n  demo",
+            "Examples:\n  skill",
+        ]
+    );
 }
 
 #[test]

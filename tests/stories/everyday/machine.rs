@@ -1,7 +1,7 @@
 //! A failure of this machine is named as that. It is not blamed on a commit, or remembered.
 
 use super::with_history;
-use crate::support::{World, skipped};
+use crate::support::{World, can_trace};
 
 #[track_caller]
 fn blames_nobody(message: &str) {
@@ -105,8 +105,8 @@ fn with_no_room_for_caches_the_verdicts_are_the_same_and_doctor_says_why_they_ar
 
 #[test]
 fn an_init_that_is_killed_at_any_point_loses_nobodys_hook() {
-    if World::empty().run("strace -o /dev/null true").code != 0 {
-        return skipped("strace cannot run here");
+    if !can_trace() {
+        return;
     }
     let script = "#!/usr/bin/env python3\nopen('.git/ran', 'w')\n";
     for place in [

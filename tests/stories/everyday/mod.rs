@@ -14,7 +14,7 @@ mod machine;
 mod reverting;
 mod sparse;
 
-use crate::support::{World, command_after, skipped, source};
+use crate::support::{World, command_after, lacks, source};
 
 /// It is run between `init` and the root of trust.
 const NO_SOAK: &str = "echo 'soak_days = 0' >> .claude/skill-patch.toml";
@@ -46,7 +46,7 @@ impl World {
         );
         let is_there = |program| self.run(&format!("command -v {program}")).code == 0;
         if !programs.split(' ').all(is_there) {
-            skipped(&format!("it needs {programs}"));
+            lacks(programs);
             return None;
         }
         Some(self)

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{World, programs, skipped, source};
+use super::{World, lacks, programs, skipped, source};
 
 pub struct Client(PathBuf);
 
@@ -43,11 +43,7 @@ impl Client {
             .flatten()
             .next();
         if found.is_none() {
-            assert!(
-                std::env::var_os("CI").is_none(),
-                "tests/run.sh installs the client"
-            );
-            skipped("the client is not installed; tests/run.sh installs it with npm");
+            lacks("Claude Code");
         }
         found.map(Self)
     }

@@ -11,8 +11,10 @@ mod terminal;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 
 pub use events::Reply;
+use regex::Regex;
 use serde_json::Value;
 
 pub const DEMO: &str = ".claude/skills/demo/SKILL.md";
@@ -108,6 +110,10 @@ impl World {
     }
 
     pub fn command(&self, script: &str) -> Command {
+        assert!(
+            !has_a_check_that_cannot_fail(script),
+            "`set -e` ignores `! command`, so write `not command`: {script}"
+        );
         let mut shell = Command::new("sh");
         shell
             .args(["-c", &format!(". \"$HOME/prelude\"\n{script}")])
@@ -253,6 +259,23 @@ impl Run {
     }
 }
 
+/// Whether a command that starts with `!` is followed by another, so that nothing sees it fail.
+fn has_a_check_that_cannot_fail(script: &str) -> bool {
+    static NEGATED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?:^|[;\n])\s*! [^;\n]*[;\n]\s*[^\s}]").unwrap());
+    NEGATED.is_match(script)
+}
+
+#[test]
+fn a_story_cannot_hold_a_check_that_the_shell_ignores() {
+    for ignored in ["! grep Bad f; ls", "ls\n  ! test -e f\n  ls"] {
+        assert!(has_a_check_that_cannot_fail(ignored), "{ignored}");
+    }
+    for heeded in ["ls; ! grep Bad f\n", "not grep Bad f; ls", "[ ! -e f ]; ls"] {
+        assert!(!has_a_check_that_cannot_fail(heeded), "{heeded}");
+    }
+}
+
 /// The command on the line that starts with `lead`.
 #[track_caller]
 pub fn command_after<'a>(text: &'a str, lead: &str) -> &'a str {
@@ -264,11 +287,30 @@ pub fn command_after<'a>(text: &'a str, lead: &str) -> &'a str {
         .unwrap()
 }
 
-/// Says so past the test runner's capture.
+/// For a story that this machine cannot run, such as one that needs root. It says so past the
+/// test runner's capture.
 pub fn skipped(why: &str) {
-    let _ = writeln!(
-        std::io::stderr(),
-        "SKIPPED {}: {why}",
-        std::thread::current().name().unwrap_or_default()
-    );
+    let thread = std::thread::current();
+    let story = thread.name().unwrap_or_default();
+    let _ = writeln!(std::io::stderr(), "SKIPPED {story}: {why}");
+}
+
+/// For a story that lacks a program which `tests/run.sh` installs. Under `.ci/run` it fails.
+#[track_caller]
+pub fn lacks(program: &str) {
+    let why = format!("it needs {program}");
+    let is_required = std::env::var_os("SKILL_PATCH_REQUIRE_TOOLS").is_some();
+    assert!(!is_required, "{why}, which tests/run.sh did not install");
+    skipped(&why);
+}
+
+/// Whether strace can kill a program at a chosen system call. If not, the story is skipped.
+pub fn can_trace() -> bool {
+    let code = World::empty().run("strace -o /dev/null true").code;
+    match code {
+        0 => {}
+        127 => lacks("strace"),
+        _ => skipped("this machine does not let strace run"),
+    }
+    code == 0
 }
