@@ -125,7 +125,7 @@ impl Unexamined {
 
 impl Draft {
     /// The proposal that adds the evals to the skill.
-    pub fn request(self, project: &Project) -> Result<Request<'_>> {
+    pub fn request(self, project: &Project) -> Result<Request> {
         let Self { unit, suite, model } = self;
         let tasks = TasksFile {
             skill_name: unit.path().file_name(),

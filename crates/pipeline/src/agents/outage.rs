@@ -11,7 +11,8 @@ const CODES: [i32; 3] = [75, 126, 127];
 const WORDS: &str = r"(?i)\b(api error|rate.?limit|usage limit|too many requests|overloaded|(insufficient_)?quota|credit balance|(status|http|code|error)\W+(401|429|50[0234]|529)\b|unauthori[sz]ed|not logged in|(please|must) (run /|re-?)?log.?in|authentication.(error|failed|required)|failed to authenticate|(invalid|missing|incorrect) api.?key|(token|session) (has )?expired|service unavailable|connection (error|refused|reset)|ECONNRE|ENOTFOUND)";
 const LAST_LINES: usize = 3;
 
-static PATTERN: LazyLock<Regex> = LazyLock::new(|| model::pattern::builder(WORDS).build().expect("a constant"));
+static PATTERN: LazyLock<Regex> =
+    LazyLock::new(|| model::pattern::builder(WORDS).build().expect("a constant"));
 
 /// Why a command that failed could not work at all, if it could not.
 pub fn of_command(finished: &Finished) -> Option<String> {

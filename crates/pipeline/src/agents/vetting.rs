@@ -27,7 +27,9 @@ const RUNNERS: &str = "gradle gradlew just make mvn mvnw rake task";
 /// The way in which Claude Code gives git a message of several lines.
 static MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"-m "\$\(cat <<'EOF'\n((?s).*?)\nEOF\n *\)""#;
-    model::pattern::builder(pattern).build().expect("the pattern is a constant")
+    model::pattern::builder(pattern)
+        .build()
+        .expect("the pattern is a constant")
 });
 
 /// What one agent's commands are held to.
