@@ -158,8 +158,8 @@ fn a_policy_that_cannot_be_read_is_not_taken_for_the_default_one() {
     let mut world = with_benchmark("[eval]\nmode = \"enforced\"");
     let server = obedient(&mut world);
     world.ok("echo More >> README.md; git diff > ../a.diff");
-    // With the history gone, no approved policy can stand in for the broken one.
-    world.ok("rm -rf .git; git init -q; echo 'lenses = [' >> .claude/skill-patch.toml");
+    // With the records gone, no approved policy can stand in for the broken one.
+    world.ok("rm -rf .git $P; git init -q; echo 'lenses = [' >> .claude/skill-patch.toml");
     for command in [&format!("eval {BENCHMARK}"), "panel --diff ../a.diff"] {
         world
             .refuses(&format!("skill-patch {command}"), 2)
