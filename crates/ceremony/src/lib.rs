@@ -21,7 +21,6 @@ mod countersigning;
 mod done;
 mod draft;
 mod drafts;
-mod events;
 mod folder;
 mod followers;
 pub mod founding;

@@ -10,13 +10,13 @@ use base::text::{compact_json, file_name};
 use checkout::{Project, Site, audit};
 use format::{Digest, File, Mode, Paths, ProposalName, RepoPathBuf};
 use git::{CommitId, Repo};
+use owner::proposals::Logged;
 use owner::staging::{Committed, Steps, Writes};
 use serde::{Deserialize, Serialize};
 use system::disk::{self, Batch};
 use system::terminal;
 
 use crate::done::Done;
-use crate::events::Logged;
 use crate::folder::remember_numbers;
 
 /// The folder in which the histories of clones are kept.

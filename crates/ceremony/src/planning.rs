@@ -3,11 +3,11 @@
 use base::error::Result;
 use format::{Content, FORMAT, File, Mode, ProposalName, Unit};
 use gate::{Layout, Overlay};
+use owner::proposals::{Event, Logged};
 use owner::staging::{Steps, Writes};
 
 use crate::commit::Commit;
 use crate::draft::{Source, Texts, has_links};
-use crate::events::{Event, Logged};
 use crate::part::Part;
 use crate::plan::{Plan, Write, names_for_histories};
 use crate::review::Review;
@@ -151,11 +151,11 @@ impl Signed<'_> {
         let mut events = Vec::new();
         if let (None, Some(unit)) = (draft.number, target) {
             let adoption = main.bar.is_some();
-            events.push(Event::Proposed { unit, adoption }.about(&number, slug)?);
+            events.push(Event::ProposedBySigner { unit, adoption }.about(&number, slug)?);
         }
         if statement.is_root() || !self.counts() {
             let signed = Event::Signed {
-                signer_fingerprints: &signers,
+                signer_fingerprints: signers.iter().collect(),
             };
             events.push(signed.about(&number, slug)?);
             return Ok(events);

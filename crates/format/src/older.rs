@@ -139,6 +139,22 @@ impl Filed {
         };
         part.is_none_or(is_as_stated).then_some(after)
     }
+
+    /// The files from which it makes these, if it does. An adoption starts from none.
+    pub fn text_before(&self, unit: &Unit, after: &Content) -> Option<Content> {
+        let before = match self.adopts(unit) {
+            true => Content::default(),
+            false => Diff::within(&self.proposal.diff.by_path(), unit)
+                .unapply(after)
+                .ok()?,
+        };
+        (self.result(unit, &before)? == *after).then_some(before)
+    }
+
+    /// The digest that it states for a unit's new files.
+    pub fn digest_after(&self, unit: &Unit) -> Option<Digest> {
+        Some(self.part(unit)?.digest_after)
+    }
 }
 
 static NOTHING: Content = Content {

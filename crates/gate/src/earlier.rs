@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use base::error::Result;
-use format::StatementId;
-use ledger::{Entry, Ids, Ledger, Trust};
+use format::{Fingerprint, StatementId};
+use ledger::{Entry, Ids, Ledger, Signature, Trust};
 
 use crate::signatures::entries_of;
 use crate::{Case, Records, ledger_of, roots_in};
@@ -23,8 +23,9 @@ pub struct Rooted {
 pub struct Earlier {
     base: Option<Ledger>,
     default_branch: Option<Ledger>,
-    /// The files' own records, with those of the history. It is empty if the history adds nothing.
-    history: Ledger,
+    /// Every version of every record, in the files and the history. It is empty if the history
+    /// adds nothing.
+    versions: Vec<(StatementId, Entry)>,
 }
 
 impl Earlier {
@@ -34,7 +35,7 @@ impl Earlier {
         Ok(Self {
             base: base.as_ref().map(checked),
             default_branch: case.default_branch.map(checked),
-            history: with_history(case, records),
+            versions: versions_of(case, records),
         })
     }
 
@@ -47,11 +48,22 @@ impl Earlier {
     }
 
     pub fn history_roots(&self) -> Ids {
-        roots_in(&self.history)
+        roots_in(&self.strongest(&BTreeSet::new()))
     }
 
-    pub fn history_under(&self, root: StatementId) -> Option<Trust> {
-        under(root, Some(&self.history))
+    /// What the whole history establishes under the root of some files.
+    pub fn history_beside(&self, files: &Trust) -> Option<Trust> {
+        let listed = files.keys_of(files.current());
+        under(files.root(), Some(&self.strongest(&listed)))
+    }
+
+    /// Takes the strongest version of each record. Versions are not added up, or a signature from
+    /// one commit and a mark from another would be owed together, though no commit ever held both.
+    fn strongest(&self, listed: &BTreeSet<Fingerprint>) -> Ledger {
+        let mut versions = self.versions.clone();
+        let any = Ledger::from_iter(versions.iter().cloned());
+        versions.sort_by_cached_key(|(id, entry)| Strength::of(*id, entry, &any, listed));
+        versions.into_iter().collect()
     }
 
     pub fn default_branch_under(&self, root: StatementId) -> Option<Trust> {
@@ -68,26 +80,42 @@ fn under(root: StatementId, ledger: Option<&Ledger>) -> Option<Trust> {
     Some(Trust::new(ledger.clone(), root))
 }
 
-/// Takes the strongest version of each record. Versions are not added up, or a signature from one
-/// commit and a mark from another would be owed together, though no commit ever held both.
-fn with_history(case: &Case, records: &Records) -> Ledger {
+fn versions_of(case: &Case, records: &Records) -> Vec<(StatementId, Entry)> {
     let others = case
         .history
         .iter()
         .filter(|old| records.by_id.get(&old.id) != Some(old));
     let mut versions = Vec::from_iter(others);
     if versions.is_empty() {
-        return Ledger::new();
+        return Vec::new();
     }
     versions.extend(records.all());
-    let mut versions = entries_of(&versions, case.verifier);
-    let any = Ledger::from_iter(versions.iter().cloned());
-    versions.sort_by_cached_key(|(id, entry)| strength(*id, entry, &any));
-    versions.into_iter().collect()
+    entries_of(&versions, case.verifier)
 }
 
-fn strength(id: StatementId, entry: &Entry, ledger: &Ledger) -> (bool, bool, usize) {
-    let is_signed = entry.is_signed(id, ledger, |_| true);
-    let signers = BTreeSet::from_iter(entry.signatures.iter().map(|signature| &signature.signer));
-    (is_signed, is_signed && entry.is_promoted, signers.len())
+/// How much one version of a record is owed, the weightiest first. What today's keys signed comes
+/// before all else, or a removed signer could put a copy of their own in its place and drop that.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Strength {
+    stands_on_listed_keys: bool,
+    is_signed: bool,
+    is_promoted: bool,
+    signers: usize,
+}
+
+impl Strength {
+    fn of(id: StatementId, entry: &Entry, ledger: &Ledger, listed: &BTreeSet<Fingerprint>) -> Self {
+        let is_listed = |signature: &Signature| listed.contains(&signature.key);
+        let is_signed = entry.is_signed(id, ledger, |_| true);
+        let signers = entry.signatures.iter().map(|signature| &signature.signer);
+        Self {
+            stands_on_listed_keys: match entry.statement.bans.is_empty() {
+                true => entry.is_signed(id, ledger, is_listed),
+                false => entry.signatures.iter().any(is_listed),
+            },
+            is_signed,
+            is_promoted: is_signed && entry.is_promoted,
+            signers: BTreeSet::from_iter(signers).len(),
+        }
+    }
 }

@@ -8,7 +8,7 @@ use crate::{Case, Violation, roots_in};
 pub fn violations(case: &Case, rooted: &Rooted, earlier: &Earlier) -> Vec<Violation> {
     let Rooted { pin, trust, base } = rooted;
     let mut losses = BTreeSet::new();
-    if let Some(whole) = earlier.history_under(trust.root()) {
+    if let Some(whole) = earlier.history_beside(trust) {
         losses.extend(trust.losses_in_history(&whole, *pin));
     }
     if let Some(base) = base {

@@ -46,7 +46,7 @@ pub(crate) fn fault(case: &Case, rooted: &Rooted, earlier: &Earlier) -> Result<O
             Some(_) if is_remembered => None,
             Some(held) => was_planted(held, trust, base, case.verifier)?.then_some(Fault::Planted),
             None if is_older(base)? => against_base(case, root, base, earlier)?,
-            None => None,
+            None => is_by_strangers(trust, base)?.then_some(Fault::Policy),
         };
         if fault.is_some() || is_in_base {
             return Ok(fault);
@@ -54,6 +54,17 @@ pub(crate) fn fault(case: &Case, rooted: &Rooted, earlier: &Earlier) -> Result<O
     }
     let past = case.older.filter(|_| !is_remembered);
     Ok(past.and_then(|past| against_history(root, past, case.verifier).err()))
+}
+
+/// Anyone can add a file with the name of the Python tool's hook. So where a base lists signers,
+/// in whatever format, one of them must have signed the root.
+fn is_by_strangers(trust: &Trust, base: &dyn Snapshot) -> Result<bool> {
+    let listed = policy_in(base)?.map(|policy| policy.signers);
+    let root = trust.ledger().get(&trust.root());
+    let mut signatures = root.into_iter().flat_map(|root| &root.signatures);
+    Ok(listed.is_some_and(|listed| {
+        !listed.is_empty() && !signatures.any(|signature| listed.contains(&signature.signer))
+    }))
 }
 
 fn against_history(

@@ -37,7 +37,7 @@ impl Past {
         let mut policy = Policy::parse(&start.policy).map_err(|_| Fault::Policy)?;
         let mut names = &start.spent | &[name_of(&Unit::Policy, &start.policy)].into();
         let mut since = None;
-        let (mut replaced, mut left_over) = (Vec::new(), Vec::new());
+        let (mut landed, mut replaced, mut left_over) = (Vec::new(), Vec::new(), Vec::new());
         let changes = self
             .promoted
             .iter()
@@ -54,7 +54,11 @@ impl Past {
                 None => since <= signed,
             };
             match new.filter(|_| is_next && signed.is_some() && self.could_land(filed, start)) {
+                Some(new) if could_follow_a_forgery(filed, &policy, &new, &landed, verifier) => {
+                    return Err(Fault::Fork(filed.proposal.name.clone()));
+                }
                 Some(new) => {
+                    landed.push(filed);
                     replaced.push(std::mem::replace(&mut policy, new));
                     (names, since) = ([filed.name()].into(), signed);
                 }
@@ -90,6 +94,23 @@ impl Past {
         }
         Policy::parse(&new).ok()
     }
+}
+
+/// A change that states no digests does not show which policy its signer read. So whoever it
+/// removes could date a change of their own before it, and all earlier ones must stand without them.
+fn could_follow_a_forgery(
+    filed: &Filed,
+    old: &Policy,
+    new: &Policy,
+    earlier: &[&Filed],
+    verifier: &dyn Verifier,
+) -> bool {
+    let mut without_removed = old.clone();
+    without_removed.signers = &old.signers & &new.signers;
+    let mut earlier = earlier.iter();
+    filed.part(&Unit::Policy).is_none()
+        && without_removed.signers != old.signers
+        && earlier.any(|earlier| signed_at(earlier, &without_removed, None, verifier).is_none())
 }
 
 /// When an older proposal had enough signers for a policy, if it has. One that brings a `new`

@@ -16,7 +16,11 @@ pub fn choose(
     let roots = roots_in(&ledger);
     let base_roots = earlier.base_roots();
     let known = case.chosen.or_else(|| pin_of(&base_roots, case.remembered));
-    let candidates = &(&roots | &base_roots) | &earlier.history_roots();
+    let mut candidates = &(&roots | &base_roots) | &earlier.history_roots();
+    // Or a removed signer could give an old branch a root of their own.
+    if !candidates.is_empty() {
+        candidates.extend(earlier.default_roots());
+    }
     let pin = match (known, candidates.first()) {
         (Some(pin), _) => pin,
         (None, Some(only)) if candidates.len() == 1 => *only,

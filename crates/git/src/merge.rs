@@ -9,7 +9,7 @@ use gate::{Overlay, Snapshot};
 use system::disk;
 
 use crate::errors::failure;
-use crate::{CommitId, Repo, Tree, TreeId};
+use crate::{CommitId, Git, Repo, Tree, TreeId};
 
 impl Repo {
     /// What merging `tip` into `base` would give. Where they conflict, it has the tip's file.
@@ -36,6 +36,9 @@ impl Repo {
 
     /// Git's answer: the merged tree, then the paths in conflict. The new objects go to a
     /// temporary folder, so that a read-only repository can be verified.
+    ///
+    /// Git runs in that folder too. In the work tree it would obey a `.gitattributes`, which a
+    /// server does not read, and could find a conflict where the server's merge changes a skill.
     fn try_merge(&self, base: CommitId, tip: CommitId) -> Result<String> {
         let scratch = disk::scratch()?;
         let own = self.site().common_dir().join("objects");
@@ -44,8 +47,11 @@ impl Repo {
         let question = format!(
             "merge-tree --write-tree --allow-unrelated-histories --name-only --no-messages -z {base} {tip}"
         );
-        let command = self.command(&question.split(' ').collect::<Vec<_>>());
-        let command = command.env("GIT_OBJECT_DIRECTORY", scratch.path());
+        let command = Git::new(scratch.path(), &Vec::from_iter(question.split(' ')))
+            .env("GIT_DIR", &self.site().git_dir)
+            .env("GIT_WORK_TREE", scratch.path())
+            .env("GIT_INDEX_FILE", scratch.path().join("index"))
+            .env("GIT_OBJECT_DIRECTORY", scratch.path());
         let output = command.output(b"")?;
         let has_conflicts = output.status.code() == Some(1) && !output.stdout.is_empty();
         if !has_conflicts {

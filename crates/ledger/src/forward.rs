@@ -169,7 +169,8 @@ impl Trust {
             .is_some_and(|entry| entry.is_signed(id, &self.ledger, is_other))
     }
 
-    fn keys_of(&self, policies: &Ids) -> BTreeSet<Fingerprint> {
+    /// The keys that some policies list.
+    pub fn keys_of(&self, policies: &Ids) -> BTreeSet<Fingerprint> {
         self.entries(policies)
             .flat_map(|policy| policy.keys.keys().cloned())
             .collect()

@@ -258,3 +258,12 @@ fn a_clone_that_remembers_another_old_root_does_not_migrate_unasked() {
         .says("+Evil");
     scene.ok("migrate --root HEAD");
 }
+
+#[test]
+fn a_text_that_a_signed_diff_does_not_show_is_not_carried_over_on_its_stated_digest() {
+    let scene = signable("team");
+    scene.ok("format_1_diff 020 kept 'Be brief.'");
+    scene.refuses("skill-patch migrate", 3).never("Be brief");
+    scene.ok("format_1_diff 021 kept 'Be kind.' UNSEEN");
+    scene.refuses("skill-patch migrate", 3).says("UNSEEN");
+}

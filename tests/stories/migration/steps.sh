@@ -19,11 +19,13 @@ land_old() {
 }
 
 # This lands a proposal of format 1 that adds a line to a skill. $landed is then its name.
+# A fourth argument is one more line, which its stated digest covers and its diff does not show.
 format_1_diff() {
   file=.claude/skills/$2/SKILL.md text=$P/SP-$1-$2.md
   before=$(old_digest "$file")
   echo "$3" >>"$file"
   git diff -U0 "$file" >../diff
+  [ -z "$4" ] || echo "$4" >>"$file"
   sha=$(hashed <../diff)
   printf '%s\n' --- "id: SP-$1" 'format_version: 1' "proposal_target: ${file%/*}" \
     "digest_before: '$before'" "digest_after: '$(old_digest "$file")'" "sha256_of_diff: '$sha'" --- \

@@ -230,3 +230,14 @@ fn junk_that_a_range_brings_and_takes_away_again_stops_no_clone() {
     scene.passes();
     scene.loads("demo");
 }
+
+#[test]
+fn an_attribute_in_the_work_tree_does_not_hide_what_a_servers_merge_would_land() {
+    let scene = Scene::with("seq 20 >> $DEMO");
+    scene.ok(
+        "git mv $DEMO notes.md; sed -i /^3$/d notes.md; sneak; git tag away
+        git revert --no-edit HEAD >/dev/null; echo 'SKILL.md -merge' > .gitattributes; sneak
+        git switch -qc topic away; echo UNSIGNED >> notes.md; sneak; git switch -q main",
+    );
+    scene.verify("main...topic", 1).by_rule("unsigned_change");
+}

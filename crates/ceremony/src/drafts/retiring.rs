@@ -1,13 +1,12 @@
 //! Retiring a proposal. Anyone may drop a draft, and only signers withdraw what signers approved.
 
 use base::error::{Error, Result};
-use checkout::{Project, audit};
+use checkout::Project;
 use format::{ProposalId, ProposalName, Status};
-use owner::proposals::{Store, already_promoted};
+use owner::proposals::{Event, Store, already_promoted};
 use system::disk::Batch;
 
 use crate::draft::{Draft, Source};
-use crate::events::Event;
 use crate::folder::{files_of, remember_numbers};
 
 /// Removes the files of a proposal that does not count. Returns whether it was such a one.
@@ -40,8 +39,7 @@ pub fn drop_draft(project: &Project, name: &ProposalName, reason: Option<&str>) 
     batch.commit()?;
     project.forget_written(name);
     let slug = header.slug().unwrap_or_default();
-    let (action, fields) = Event::Retired { reason }.about(&name.id().to_string(), slug)?;
-    audit::record(Some(&project.site), &action, fields)?;
+    Event::Retired { reason }.log(project, name.id(), slug)?;
     Ok(true)
 }
 

@@ -87,26 +87,28 @@ fn doubt_of_proposal(
 }
 
 /// Whoever signed a diff read no more than that. So a text must lead back, by signed diffs, to one
-/// that was taken whole: the old root's, an adopted one, or none at all.
+/// that was taken whole: the old root's, an adopted one, or none at all. Each diff is undone here,
+/// since its drafter could have stated the digest of any other text beside it.
 fn doubt_of_base(
     standing: &Standing,
     unit: &Unit,
     first: &Content,
     text: &Content,
 ) -> Option<Doubt> {
-    let mut read = BTreeSet::from([first.digest(), Content::default().digest()]);
-    for filed in &standing.past.promoted {
-        let Some(part) = filed.part(unit) else {
-            continue;
-        };
-        let starts_from_read = part
-            .digest_before
-            .is_some_and(|start| read.contains(&start));
-        if (starts_from_read || filed.adopts(unit)) && standing.ready_at(filed).is_some() {
-            read.insert(part.digest_after);
+    let mut unused = Vec::from_iter(&standing.past.promoted);
+    let mut pending = vec![text.clone()];
+    while let Some(text) = pending.pop() {
+        if text == *first || text.is_empty() {
+            return None;
+        }
+        let digest = Some(text.digest());
+        for filed in unused.extract_if(.., |filed| filed.digest_after(unit) == digest) {
+            if standing.ready_at(filed).is_some() {
+                pending.extend(filed.text_before(unit, &text));
+            }
         }
     }
-    (!read.contains(&text.digest())).then_some(Doubt::UnreadBase)
+    Some(Doubt::UnreadBase)
 }
 
 fn is_gone(standing: &Standing, present: &Present, unit: &Unit) -> bool {

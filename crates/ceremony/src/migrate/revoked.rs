@@ -61,7 +61,7 @@ fn taken_back(
     let (unit, names) = (&part.target, &revocation.terms.revokes);
     let all = Vec::from_iter(standing.past.promoted.iter().chain(&present.filed));
     let approvals = all.iter().filter(|filed| names.contains(&filed.name()));
-    let approved = BTreeSet::from_iter(approvals.filter_map(|filed| digest_signed(filed, unit)));
+    let approved = BTreeSet::from_iter(approvals.filter_map(|filed| filed.digest_after(unit)));
 
     let mut versions = versions_of(standing, present, unit, &all)?;
     versions.retain(|(signed, text)| {
@@ -69,10 +69,6 @@ fn taken_back(
         is_named && *signed != part.digest_after && !text.is_empty()
     });
     Ok(versions.into_iter().map(|(_, text)| text).collect())
-}
-
-fn digest_signed(filed: &Filed, unit: &Unit) -> Option<Digest> {
-    Some(filed.part(unit)?.digest_after)
 }
 
 /// Each text that a unit has had, with a digest that an older proposal may have signed for it.
@@ -134,7 +130,7 @@ fn was_approved_since(
         if !seen.insert(hash) {
             continue;
         }
-        if digest_signed(filed, unit) == Some(text.digest()) && standing.ready_at(filed).is_some() {
+        if filed.digest_after(unit) == Some(text.digest()) && standing.ready_at(filed).is_some() {
             return true;
         }
         let promoted = standing.past.promoted.iter();

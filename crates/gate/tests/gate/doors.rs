@@ -469,3 +469,43 @@ fn a_second_root_is_refused_also_where_the_range_has_a_history_of_its_own() {
     });
     assert_eq!(found, [Violation::SecondRoot(theirs.root.id())]);
 }
+
+#[test]
+fn a_root_that_the_default_branch_does_not_have_needs_a_pin() {
+    let (ours, theirs) = (Start::usual(), Start::new(policy("9", 1), "9"));
+    let main = ours.tree.read_records();
+    let case = Case {
+        default_branch: Some(&main),
+        ..theirs.tree.case(0)
+    };
+    let both = [ours.root.id(), theirs.root.id()].into();
+    assert_eq!(violations(case), [Violation::SeveralRoots(both)]);
+    let chosen = Some(theirs.root.id());
+    assert_eq!(violations(Case { chosen, ..case }), []);
+    let files = &Tree::default();
+    assert_eq!(violations(Case { files, ..case }), [Violation::NoRoot]);
+}
+
+#[test]
+fn a_removed_signers_copy_of_a_record_does_not_excuse_dropping_it() {
+    let start = Start::usual();
+    let tip = start.with(&start.new_policy(policy("A", 1)).by("A", 0), "one\n");
+    let ban = Statement {
+        bans: [digest("two\n")].into(),
+        ..start.edit("three\n")
+    };
+    for record in [draft(ban), draft(start.edit("three\n"))] {
+        let (honest, copy) = (record.by("A", 0), record.by("B", 0));
+        for versions in [[&honest, &copy], [&copy, &honest]] {
+            let history = &history(&versions);
+            let lost = Violation::Lost(Loss::Statement(record.id()));
+            assert_eq!(
+                violations(Case {
+                    history,
+                    ..tip.case(0)
+                }),
+                [lost]
+            );
+        }
+    }
+}

@@ -244,13 +244,11 @@ fn another_branch_may_be_behind_the_migration_that_the_default_branch_has() {
         }),
         None
     );
-    assert!(
-        fault(Case {
-            default_branch: Some(&other),
-            ..range(&behind, &tip)
-        })
-        .is_some()
-    );
+    let elsewhere = violations(Case {
+        default_branch: Some(&other),
+        ..range(&behind, &tip)
+    });
+    assert!(matches!(elsewhere[..], [Violation::SeveralRoots(_)]));
 
     let begun = Tree::default()
         .with(&root.with(|record| record.signatures.clear()))
@@ -366,5 +364,18 @@ fn a_root_is_a_pin_once_the_listed_signers_have_signed_under_its_newest_policy()
     ] {
         let tip = base.with(&signed).writing(&skill_text("a", "two\n"));
         assert_eq!(fault(range(&base, &tip)), expected);
+    }
+}
+
+#[test]
+fn a_root_over_the_python_tools_list_needs_one_of_its_signers() {
+    let hook = content(&[(".claude/hooks/check_skill_patch_sentinel.py", "")]);
+    let (_, tip) = root(&policy("AB", 1), None);
+    for (listed, expected) in [("BD", None), ("", None), ("D", Some(Fault::Policy))] {
+        let base = older(&policy(listed, 1), "one\n").writing(&hook);
+        assert_eq!(
+            fault(range(&base.without(Policy::SETTINGS), &tip)),
+            expected
+        );
     }
 }

@@ -272,3 +272,15 @@ fn an_expired_key_signs_only_its_renewal_and_a_new_subkey_nothing() {
     assert!(after(&[('A', 20)], "A", 11));
     assert!(!after(&[('A', 20), ('a', NEVER)], "a", 9));
 }
+
+#[test]
+fn a_removal_that_states_no_digests_follows_no_change_by_the_signer_whom_it_removes() {
+    let [first, second] = [policy("AB", 1), policy("ABC", 1)];
+    for (by, third, lands) in [("A", "AC", true), ("B", "AC", false), ("B", "ABCD", true)] {
+        let third = policy(third, 1);
+        let one = Older::by_hand(1, &first, &second).by(by, 1);
+        let two = Older::by_hand(2, &second, &third).by("A", 2);
+        let expected = if lands { Ok(third) } else { fork(&two) };
+        assert_eq!(last(&past(&first, &[&one, &two], &[])), expected);
+    }
+}

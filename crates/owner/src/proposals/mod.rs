@@ -42,7 +42,7 @@ pub use approvals::{Approval, ApprovalKind, Waiver};
 pub use committing::Promotion;
 pub use dossier::{Dossier, already_promoted};
 pub use drafting::{Drafted, Request};
-pub use events::Event;
+pub use events::{Event, Logged};
 pub use evidence::{Lack, Use, promotable};
 pub use inbox::{Item, Need};
 pub use listing::{Row, Standing};
