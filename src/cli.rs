@@ -7,8 +7,8 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use system::terminal;
 
 use crate::commands::{
-    apply, demo, doctor, draft, init, list, log, migrate, promote, propose, retire, review, revoke,
-    run, scan, show, sign, signers, status, trial, uninstall, verify,
+    apply, demo, doctor, draft, init, list, log, managed, migrate, promote, propose, retire,
+    review, revoke, run, scan, show, sign, signers, status, trial, uninstall, verify,
 };
 #[cfg(feature = "extras")]
 use crate::commands::{calibrate, eval, judge, panel};
@@ -18,7 +18,7 @@ use crate::ui::render::{self, Json};
 
 const EXAMPLES: &str = "\
 Examples:
-  skill-patch init                       protect this repository's skills
+  skill-patch init                       guard all that agents obey here
   skill-patch sign --commit              read your edits, and sign them into shadow
   skill-patch promote --ready --commit   seven days later, make them live
   skill-patch review                     go through what others have proposed
@@ -85,6 +85,8 @@ enum Command {
     Signers(signers::Arguments),
     /// Write the policy, and register the hooks of git and the agents' clients
     Init(init::Arguments),
+    /// Write the clients' managed settings, with which nobody can switch the hooks off
+    Managed(managed::Arguments),
     /// Turn a repository of format 1 or 2 into format 3
     Migrate(migrate::Arguments),
     /// Remove the hooks that init registered, and keep all evidence
@@ -175,6 +177,7 @@ impl Command {
             #[cfg(feature = "extras")]
             Self::Calibrate(arguments) => calibrate::run(arguments),
             Self::Init(arguments) => init::run(arguments, is_for_user),
+            Self::Managed(arguments) => managed::run(arguments),
             Self::Uninstall => uninstall::run(),
             Self::Demo => demo::run(),
             Self::Completions { shell } => {

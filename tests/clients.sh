@@ -11,6 +11,8 @@ export SKILL_PATCH_CLIENTS
 # OpenCode's install script would start the client outside those namespaces.
 npm install --silent --ignore-scripts --prefix "$SKILL_PATCH_CLIENTS" \
   @openai/codex@0.177.3 @google/gemini-cli@0.72.0 @github/copilot@1.0.102 opencode-ai@1.19.5
+# Both versions of OpenCode have a command of the same name.
+npm install --silent --ignore-scripts --no-bin-links --prefix "$SKILL_PATCH_CLIENTS" @opencode/cli@2.2.5
 # This gets all else that a story needs, and runs Claude Code's column.
 tests/run.sh clients::table "$@"
 PATH=$PATH:$HOME/.cargo/bin:/usr/sbin:/sbin

@@ -23,7 +23,8 @@ function findSentinel(cwd) {
   return candidates.find((program) => run(program, ["--help"]).status === 0)
 }
 
-export const SkillPatch = async ({ directory, client }) => {
+// The hooks, under the names that version 1 gives them.
+function hooksFor({ directory, client }) {
   const sentinel = findSentinel(directory)
   // OpenCode keeps its skills for as long as its process lasts.
   const session_id = `opencode-${process.pid}-${Date.now()}`
@@ -45,17 +46,34 @@ export const SkillPatch = async ({ directory, client }) => {
     tell(warning ?? (isForUser && deny))
     if (deny) throw new Error(deny)
   }
-  const plain = ({ text, url }) => ({ text, path: url?.startsWith("file:") ? fileURLToPath(url) : undefined })
+  const plain = ({ text, uri, url = uri }) => ({ text, path: url?.startsWith("file:") ? fileURLToPath(url) : undefined })
 
   const start = ask("plugin.start")
   tell(start.deny ?? start.warning)
   return {
     "tool.execute.before": async (input, output) => obey(ask("tool.execute.before", input, output)),
     "tool.execute.after": async (input, output) => {
-      const { deny, warning } = input.tool === "bash" ? ask("tool.execute.after", input) : {}
+      const { deny, warning } = ["bash", "shell"].includes(input.tool) ? ask("tool.execute.after", input) : {}
       if (deny ?? warning) output.output += `\n\n${deny ?? warning}`
     },
     "command.execute.before": async (input) => obey(ask("command.execute.before", input), true),
     "chat.message": async (input, { parts }) => obey(ask("chat.message", input, { parts: parts.map(plain) }), true),
   }
+}
+
+// Version 1 calls `server`, and version 2 calls `setup`.
+export default {
+  id: "skill-patch",
+  server: async (input) => hooksFor(input),
+  async setup(context) {
+    if (!context.location) return
+    const hooks = hooksFor(context.location)
+    await context.tool.hook("execute.before", ({ tool, input }) => hooks["tool.execute.before"]({ tool }, { args: input }))
+    await context.tool.hook("execute.after", async ({ tool, input, result }) => {
+      const added = { output: "" }
+      await hooks["tool.execute.after"]({ tool, args: input }, added)
+      if (added.output) result?.content?.push?.({ type: "text", text: added.output })
+    })
+    await context.session.hook("prompt", ({ prompt }) => hooks["chat.message"]({}, { parts: [prompt, ...(prompt.files ?? [])] }))
+  },
 }

@@ -15,7 +15,7 @@ use crate::ui::exit::Exit;
 struct Diagnosis<'a> {
     ok: bool,
     checks: Vec<Row<'a>>,
-    notes: &'a [&'a str],
+    notes: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -60,7 +60,7 @@ fn row(check: &Check) -> Row<'_> {
     }
 }
 
-fn print(checks: &[Check], notes: &[&str]) {
+fn print(checks: &[Check], notes: &[String]) {
     let mut page = Page::default();
     for check in checks {
         match &check.outcome {

@@ -14,6 +14,7 @@ pub mod init;
 pub mod judge;
 pub mod list;
 pub mod log;
+pub mod managed;
 pub mod migrate;
 #[cfg(feature = "extras")]
 pub mod panel;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use base::error::{Error, Result};
 use base::text;
 use checkout::Project;
-use format::Unit;
+use format::{FOLDER, Unit};
 use owner::proposals::Source;
 use system::terminal;
 
@@ -15,10 +15,10 @@ use crate::ui::lifecycle::locked;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  skill-patch propose --skill review --from /tmp/SKILL.md --rationale \"Check migrations too\"
+  skill-patch propose --skill review --from ~/SKILL.md --rationale \"Check migrations too\"
   skill-patch propose --skill review --worktree
   skill-patch propose --skill review --lessons '.claude/lessons/*.md'
-  skill-patch propose --policy --from /tmp/skill-patch.toml
+  skill-patch propose --policy --from ~/skill-patch.toml
   skill-patch propose --revert SP-004")]
 pub struct Arguments {
     /// The skill: its slug, or its folder where two share a slug. A new slug makes a new skill
@@ -67,6 +67,9 @@ struct SourceFlags {
     /// With --policy: pass over this file or folder while git does not track it; may be repeated
     #[arg(long, value_name = "PATH", requires = "policy", conflicts_with_all = ["skill", "file"])]
     ignore: Vec<String>,
+    /// With --policy: stop guarding this file or folder; may be repeated
+    #[arg(long, value_name = "PATH", requires = "policy", conflicts_with_all = ["skill", "file"])]
+    leave_out: Vec<String>,
 }
 
 impl SourceFlags {
@@ -77,6 +80,7 @@ impl SourceFlags {
             (.., Some(id)) => Source::Revert(id.clone()),
             _ if self.worktree => Source::Worktree,
             _ if self.delete => Source::Delete,
+            _ if !self.leave_out.is_empty() => Source::LeaveOut(self.leave_out.clone()),
             _ if self.ignore.is_empty() => Source::Lessons(self.lessons.clone()),
             _ => Source::Ignore(self.ignore.clone()),
         }
@@ -94,7 +98,14 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
     };
     let mut request = source.request(&project, target, accepted)?;
     request.rationale = arguments.rationale.clone().unwrap_or(request.rationale);
-    submit(&project, request, arguments.json)
+    let exit = submit(&project, request, arguments.json)?;
+    if arguments.source.worktree && !arguments.json {
+        let git = project.git();
+        terminal::tell(format!(
+            "so that they get it, push it: {git} add {FOLDER} && {git} commit -m Propose && {git} push"
+        ));
+    }
+    Ok(exit)
 }
 
 /// A name that no skill has makes a new one, with a warning if it looks like a slip.

@@ -4,9 +4,8 @@ use std::ffi::OsString;
 
 use base::error::{Error, Result};
 use owner::launch::{Guarded, objections};
-use setup::coverage;
 use system::process;
-use system::terminal::{self, Page};
+use system::terminal::Page;
 
 use crate::ui::exit::Exit;
 
@@ -20,9 +19,6 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Exit> {
     let Guarded { others, repository } = Guarded::here()?;
-    if let Some(Err(uncovered)) = repository.as_ref().map(coverage::require_all_covered) {
-        terminal::warn(&uncovered);
-    }
     for project in others.iter().chain(&repository) {
         let findings = objections(project)?;
         if findings.is_empty() {

@@ -59,7 +59,7 @@ fn is_proposal(name: &str) -> bool {
 
 fn sign_edits(arguments: &Arguments, reason: Option<String>) -> Result<()> {
     let project = Project::here()?;
-    let mut draft = Draft::of_edits(&project, &arguments.named)?;
+    let mut draft = Draft::of_edits(&project, &arguments.named, reason.is_some())?;
     if let Some(reason) = reason {
         draft = draft.at_once(reason);
     }

@@ -8,6 +8,7 @@ use checkout::Project;
 use setup::{server, uninstall};
 use system::terminal::{say, warn};
 
+use crate::ui::drafting::propose_own_files;
 use crate::ui::exit::Exit;
 
 pub fn run() -> Result<Exit> {
@@ -43,6 +44,7 @@ pub fn run() -> Result<Exit> {
         ));
     }
     removed.warnings.iter().for_each(warn);
+    propose_own_files(&removed.to_propose, "Removes the hooks")?;
     say(
         "the policy, the proposals and the audit log are kept, so `skill-patch verify` still works",
     );

@@ -30,7 +30,7 @@ pub struct Arguments {
     /// The root, or a later policy: its id, or a commit that holds the root
     #[arg(long, value_name = "ID")]
     root: Option<String>,
-    /// Also fail on what is only taken on trust: history that is missing, outside links, uncovered folders
+    /// Also fail on what is only taken on trust: history that is missing, and links out of the repository
     #[arg(long)]
     strict: bool,
     #[command(flatten)]

@@ -7,6 +7,7 @@ use format::{Digest, RepoPathBuf, Unit};
 use owner::proposals::{Drafted, Request};
 use scan::Rule;
 use serde::Serialize;
+use setup::ToPropose;
 use system::terminal;
 
 use super::exit::Exit;
@@ -58,4 +59,31 @@ pub fn submit(project: &Project, request: Request, json: bool) -> Result<Exit> {
         terminal::tell(format!("next, the Owner runs: skill-patch sign {id}"));
     }
     Ok(Exit::Done)
+}
+
+/// Drafts a change to our own signed files, unless an earlier run has. `rationale` says what it does.
+pub fn propose_own_files(files: &ToPropose, rationale: &str) -> Result<()> {
+    if files.is_empty() {
+        return Ok(());
+    }
+    let project = Project::here()?;
+    let _lock = project.lock()?;
+    let Some(mut request) = Request::of_own_files(&project, files)? else {
+        return Ok(());
+    };
+    request.rationale = rationale.to_owned();
+    let accepted = Request::OWN_FILES_ACCEPT.map(Rule::id).join(",");
+    let id = match request.made_before(&project)? {
+        Some(id) => id,
+        None => request.submit(&project)?.proposal.id().to_string(),
+    };
+    let names = Vec::from_iter(files.keys().map(|path| path.as_str())).join(", ");
+    terminal::say(format!(
+        "{id} proposes the change to {names}, which takes a signature"
+    ));
+    let reason = text::quote(rationale);
+    terminal::say(format!(
+        "  the Owner runs: skill-patch sign {id} --now --reason {reason} --accept {accepted} --commit"
+    ));
+    Ok(())
 }

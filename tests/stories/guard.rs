@@ -16,24 +16,16 @@ fn changed(world: &World, path: &str, key: &str, value: Value) -> String {
 }
 
 #[test]
-fn settings_may_change_unless_that_weakens_the_guard() {
+fn a_persons_settings_may_change_unless_that_weakens_the_guard() {
     let world = World::new();
     world
         .agent_writes(
-            SHARED,
-            &changed(
-                &world,
-                SHARED,
-                "permissions",
-                json!({"allow": ["Bash(ls)"]}),
-            ),
+            LOCAL,
+            &changed(&world, LOCAL, "permissions", json!({"allow": ["Bash(ls)"]})),
         )
         .silent();
     world
-        .agent_writes(
-            SHARED,
-            &changed(&world, SHARED, "env", json!({"DEBUG": "1"})),
-        )
+        .agent_writes("../.claude/settings.json", r#"{"env": {"DEBUG": "1"}}"#)
         .silent();
     for (key, value, why) in [
         ("hooks", json!({}), "removes"),
@@ -43,7 +35,10 @@ fn settings_may_change_unless_that_weakens_the_guard() {
     ] {
         for (path, source) in [(SHARED, "project_settings"), (LOCAL, "local_settings")] {
             let (old, new) = (world.read(path), changed(&world, path, key, value.clone()));
-            world.agent_writes(path, &new).denied(why);
+            let is_signed = path == SHARED;
+            world
+                .agent_writes(path, &new)
+                .denied(if is_signed { "is protected" } else { why });
             world.write(path, new);
             world
                 .event(
@@ -54,7 +49,7 @@ fn settings_may_change_unless_that_weakens_the_guard() {
             world.write(path, old);
         }
     }
-    world.agent_writes(SHARED, "{").denied("breaks");
+    world.agent_writes(LOCAL, "{").denied("breaks");
     world
         .agent_writes("../.claude/settings.json", "{\"disableAllHooks\": true}")
         .denied("disableAllHooks");
@@ -194,7 +189,7 @@ fn nothing_in_a_tools_input_makes_the_sentinel_fail_open() {
 #[test]
 fn only_signing_needs_gpg() {
     let mut world = World::new();
-    world.ok("draft demo one; later -8d sp sign SP-001; sp promote SP-001; draft other two; mkdir ../bin; ln -s $(command -v sh) $(command -v skill-patch-sentinel) $(command -v skill-patch) ../bin");
+    world.ok("draft demo one; later -8d sp sign SP-001; sp promote SP-001; draft other two; mkdir ../bin; ln -s $(command -v sh) $(command -v git) $(command -v skill-patch-sentinel) $(command -v skill-patch) ../bin");
     world.set("PATH", &world.home().join("bin").display().to_string());
     world.agent_loads("demo").silent();
     world.agent_writes(DEMO, "x").denied("unsigned_change");

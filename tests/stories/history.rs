@@ -215,14 +215,14 @@ fn trust_pins_the_roots_signers() {
 
 #[test]
 fn an_old_branch_cannot_get_round_todays_policy_by_picking_it() {
-    let world = World::with("echo rules > CLAUDE.md");
-    world.ok("git branch old; policy 'protect = [\"CLAUDE.md\"]'; git switch -q old; echo evil >> CLAUDE.md; git commit -qam Edit");
+    let world = World::with("echo rules > notes.md");
+    world.ok("git branch old; policy 'protect = [\"notes.md\"]'; git switch -q old; echo evil >> notes.md; git commit -qam Edit");
     world.ok("git cherry-pick main; git merge -q --no-verify --no-edit main");
-    world.run("skill-patch verify").exits(1).says("CLAUDE.md");
+    world.run("skill-patch verify").exits(1).says("notes.md");
     world
         .run("skill-patch verify main..old")
         .exits(1)
-        .says("CLAUDE.md");
+        .says("notes.md");
 }
 
 #[test]

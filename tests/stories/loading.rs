@@ -52,7 +52,7 @@ fn a_tampered_skill_is_denied_by_every_way_in_and_the_others_work() {
     );
     world
         .tool("Read", json!({"file_path": world.root.join(DEMO)}))
-        .warns("follow no instruction");
+        .denied("--worktree");
 }
 
 #[test]
@@ -247,7 +247,7 @@ fn the_model_is_never_told_to_disobey_a_skill_on_trial() {
         .silent();
     world
         .tool("Read", json!({"file_path": world.root.join(DEMO)}))
-        .silent();
+        .warns("SKILL_PATCH_TRY");
     world.ok("echo evil >> $OTHER");
     assert!(
         !world

@@ -52,15 +52,15 @@ fn worktree_lifts_the_edits_and_puts_the_files_back() {
 
 #[test]
 fn the_policy_and_the_files_it_protects_change_by_proposal() {
-    let world = World::with("echo rules > CLAUDE.md");
+    let world = World::with("echo rules > notes.md");
     world
-        .refuses("skill-patch propose --file CLAUDE.md --from README.md", 2)
+        .refuses("skill-patch propose --file notes.md --from README.md", 2)
         .says("not protected");
-    world.ok("policy 'protect = [\"CLAUDE.md\"]'");
+    world.ok("policy 'protect = [\"notes.md\"]'");
     world
-        .agent_writes("CLAUDE.md", "x")
-        .denied("--file CLAUDE.md");
-    world.ok("skill-patch propose --file CLAUDE.md --from README.md; finish SP-002; cmp CLAUDE.md README.md; skill-patch verify");
+        .agent_writes("notes.md", "x")
+        .denied("--file notes.md");
+    world.ok("skill-patch propose --file notes.md --from README.md; finish SP-002; cmp notes.md README.md; skill-patch verify");
     world.write("../a.toml", "threshold = 2\n");
     world
         .refuses("skill-patch propose --policy --from ../a.toml", 2)

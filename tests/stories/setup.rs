@@ -51,7 +51,11 @@ fn init_keeps_what_is_there_twice_is_once_and_uninstall_undoes_it() {
     world
         .ok("land demo one; git init -q --bare ../s; git push ../s main")
         .says("my push hook saw 1");
-    world.ok("skill-patch doctor; skill-patch uninstall; skill-patch verify; test ! -e .claude/settings.local.json; skill-patch log").says("SP-001");
+    let said = world.ok("skill-patch doctor; skill-patch uninstall").out;
+    crate::support::signs_as_told(&world, &said);
+    world
+        .ok("skill-patch verify; test ! -e .claude/settings.local.json; skill-patch log")
+        .says("SP-001");
     assert_eq!(
         (
             world.read(".claude/settings.json"),

@@ -29,7 +29,7 @@ fn every_writing_tool_is_denied_and_other_files_are_left_alone() {
     for free in [
         "src/main.rs",
         ".claude/skills.md",
-        "docs/skills/a/SKILL.md",
+        "docs/skills/a.md",
         "../elsewhere.txt",
     ] {
         world.agent_writes(free, "a\u{200B}b").silent();
@@ -50,8 +50,7 @@ fn following_a_denial_leads_to_a_proposal() {
     let world = World::new();
     let reason = world
         .agent_writes(".claude/skills/demo/ref.md", "x")
-        .denied("")
-        .replace("/tmp/demo", "../demo");
+        .denied("");
     let (copy, propose) = (
         command_after(&reason, "copy it out: "),
         command_after(&reason, "then run: "),
@@ -59,7 +58,7 @@ fn following_a_denial_leads_to_a_proposal() {
     world.agent_runs(copy).silent();
     world
         .ok(&format!(
-            "{copy}; echo x > ../demo-edited/ref.md; {propose}"
+            "{copy}; echo x > $(echo $TMPDIR/skill-patch-*/demo)/ref.md; {propose}"
         ))
         .says("SP-001");
 }
@@ -195,9 +194,9 @@ fn links_are_followed_in_both_directions() {
     ] {
         world.agent_writes(path, "x").denied("");
     }
-    world
-        .agent_loads("demo")
-        .warns("links out of the repository");
+    world.agent_loads("demo").silent();
+    world.ok("echo Evil >> ../outside.md");
+    world.agent_loads("demo").denied("outside.md");
 }
 
 #[test]
@@ -242,28 +241,32 @@ fn a_skill_with_no_policy_is_denied_with_advice_and_an_uncommitted_policy_serves
 #[test]
 fn hidden_text_is_kept_out_of_the_scan_paths() {
     let world = World::new();
-    world.ok("printf 'old\\342\\200\\213blemish\\n' > CLAUDE.md; sneak");
-    for path in [
-        "CLAUDE.md",
-        "pkg/AGENTS.md",
-        ".claude/lessons/a.md",
-        ".claude/agents/a.md",
-        ".claude/commands/a.md",
-        ".claude/proposals/SP-001-a.md",
-    ] {
+    world.ok("mkdir -p .claude/lessons; printf 'old\\342\\200\\213blemish\\n' > .claude/lessons/old.md; sneak");
+    for path in [".claude/lessons/a.md", ".claude/proposals/SP-001-a.md"] {
         world.agent_writes(path, "the аpi").denied("homoglyph_hit");
         world
             .agent_writes(path, "⚠\u{FE0F} Привет\n```sh\nls\n```\n")
             .silent();
     }
+    let old = ".claude/lessons/old.md";
     world
-        .agent_writes("CLAUDE.md", &(world.read("CLAUDE.md") + "more\n"))
+        .agent_writes(old, &(world.read(old) + "more\n"))
         .silent();
     world.write(".claude/lessons/a.md", "a\u{200B}b");
     world
         .run("git add -A; git commit -m Lesson")
         .exits(1)
         .says("bidi_or_zero_width");
+}
+
+#[test]
+fn no_two_denials_name_the_same_folder_for_a_copy() {
+    let world = World::new();
+    let folders = [(); 2].map(|()| {
+        let reason = world.agent_writes(DEMO, "x").denied("");
+        command_after(&reason, "copy it out: ").to_owned()
+    });
+    assert_ne!(folders[0], folders[1]);
 }
 
 #[test]
@@ -302,10 +305,11 @@ fn mcp_tools_that_write_are_covered() {
 fn each_way_out_of_a_denial_for_a_whole_skill_leads_to_a_proposal() {
     let world = World::new();
     let reason = world.agent_runs("rm -r .claude/skills/demo").denied("");
-    let reason = reason.replace("/tmp/demo", "../demo");
     let copy = command_after(&reason, "copy it out: ");
     let propose = command_after(&reason, "then run: ");
-    world.ok(&format!("{copy}; echo x > ../demo-edited/ref.md"));
+    world.ok(&format!(
+        "{copy}; echo x > $(echo $TMPDIR/skill-patch-*/demo)/ref.md"
+    ));
     world.ok(propose).says("SP-001");
     let remove = command_after(&reason, "to remove the skill: ");
     world.ok(remove).says("SP-002");

@@ -18,6 +18,8 @@ pub const DOCUMENT_BYTES: usize = 4 * MIB;
 pub const TREE_PATHS: usize = 5_000_000;
 /// The paths and folder listings of one commit, together.
 pub const TREE_BYTES: usize = 512 * MIB;
+/// Files and folders in one plugin, or behind one link out of the repository.
+pub const INSTALLED_FILES: usize = 20_000;
 /// Units in one statement.
 pub const UNITS: usize = 20_000;
 /// Policies that one statement is signed under. There are several only where it mends a dispute.

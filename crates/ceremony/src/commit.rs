@@ -85,7 +85,8 @@ fn uncommitted<'r>(review: &'r Review) -> Result<Vec<&'r Record>> {
     Ok(found)
 }
 
-/// Adds the units that a root only lists, and those that the `earlier` records change.
+/// Adds the units that a root only lists, and those that the `earlier` records change. Installed
+/// text is left out.
 fn with_earlier_texts(review: &Review, mut texts: Texts, earlier: &[&Record]) -> Result<Texts> {
     let Review { ground, draft, .. } = review;
     if matches!(draft.source, Source::Root { .. }) {
@@ -99,6 +100,10 @@ fn with_earlier_texts(review: &Review, mut texts: Texts, earlier: &[&Record]) ->
             }
         }
     }
+    texts.retain(|unit, _| match review.main.composed.steps.get(unit) {
+        Some(step) => !step.is_installed,
+        None => !ground.is_installed(unit),
+    });
     Ok(texts)
 }
 

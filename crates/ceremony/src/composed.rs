@@ -7,7 +7,7 @@ use base::limits;
 use format::diff::Diff;
 use format::{Change, Content, Digest, File, Mode, Paths, RepoPath, Statement, Unit, lfs};
 use ledger::Ids;
-use owner::fitting::{DIFF_BYTES, fitting_diff};
+use owner::fitting::{DIFF_BYTES, by_hashes, fitting_diff};
 
 use crate::draft::{Note, Texts};
 use crate::ground::Ground;
@@ -36,6 +36,8 @@ pub struct Step {
     pub waiting: Option<Content>,
     /// It is taken as it stands, so its powers are shown and need no accepting.
     pub is_standing: bool,
+    /// Git does not hold it. So it is never written or committed, and its diff has only hashes.
+    pub is_installed: bool,
 }
 
 /// Why a proposal's diff does not carry all of its change. Such a change cannot wait in shadow,
@@ -52,6 +54,8 @@ pub enum Bar {
     Nested(Unit, String),
     #[error("{0} has no one approved text to go back to")]
     NoApprovedText(Unit),
+    #[error("git does not hold {0}")]
+    Installed(Unit),
     #[error("{0} is a submodule")]
     Submodule(String),
     #[error("a folder takes the place of {0}")]
@@ -81,6 +85,9 @@ impl Step {
     }
 
     fn bar(&self, unit: &Unit) -> Option<Bar> {
+        if self.is_installed {
+            return Some(Bar::Installed(unit.clone()));
+        }
         let Some(approved) = &self.approved else {
             return Some(Bar::NoApprovedText(unit.clone()));
         };
@@ -132,6 +139,23 @@ impl Composed {
         self.statement.changes.insert(unit.clone(), change);
     }
 
+    /// Says of each unit whether git holds it. One that ends, or is only stated anew, stays as it was.
+    pub fn mark_installed(&mut self, ground: &Ground) -> Result<()> {
+        let installed = ground.project.installed_among(&self.texts())?;
+        for (unit, change) in &mut self.statement.changes {
+            let was = ground.is_installed(unit) && !change.replaces.is_empty();
+            let step = self.steps.get_mut(unit);
+            let is_installed = match &step {
+                Some(step) if !step.text.is_empty() => installed.contains(unit),
+                _ => was,
+            };
+            change.installed = is_installed && change.digest != Digest::ABSENT;
+            step.into_iter()
+                .for_each(|step| step.is_installed = is_installed);
+        }
+        Ok(())
+    }
+
     /// The new text of each unit that has a step.
     pub fn texts(&self) -> Texts {
         let steps = self.steps.iter();
@@ -143,10 +167,17 @@ impl Composed {
         if self.statement.is_root() {
             return Ok((Diff::default(), Some(Bar::Root)));
         }
-        let steps = self.steps.values();
-        let starts = steps.filter_map(|step| step.waiting.as_ref().or(step.approved.as_ref()));
-        let after = Content::union(self.steps.values().map(|step| &step.text));
-        let (diff, is_whole) = fitting_diff(&Content::union(starts), &after)?;
+        let (mut before, mut after) = (Content::default(), Content::default());
+        for step in self.steps.values() {
+            let start = step.waiting.as_ref().unwrap_or(step.approved_or_none());
+            for (all, text) in [(&mut before, start), (&mut after, &step.text)] {
+                all.files.extend(match step.is_installed {
+                    true => by_hashes(text).files,
+                    false => text.files.clone(),
+                });
+            }
+        }
+        let (diff, is_whole) = fitting_diff(&before, &after)?;
         let bar = match clones.first() {
             _ if !is_whole => Some(Bar::TooLong),
             Some(clone) => Some(Bar::Clone(clone.to_string())),

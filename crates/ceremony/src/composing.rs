@@ -7,7 +7,7 @@ use format::{Migration, Policy, Statement, StatementId, Time, Unit};
 use ledger::Ids;
 
 use crate::composed::{Composed, Step};
-use crate::draft::{Draft, Note, Source, Texts, has_links};
+use crate::draft::{Draft, Note, Source, Texts, pulls_in_more};
 use crate::ground::Ground;
 use crate::{merge, restating, standing};
 
@@ -22,6 +22,7 @@ pub fn compose(ground: &Ground, draft: &Draft) -> Result<Composed> {
         Source::Root { migrates, .. } => composed.make_root(&draft.texts, migrates.as_ref())?,
         _ => composed.make_change(ground, draft)?,
     }
+    composed.mark_installed(ground)?;
     let (units, most) = (composed.statement.changes.len(), limits::UNITS);
     if units > most {
         let message = format!("{units} units differ, and a proposal holds {most}");
@@ -81,9 +82,9 @@ impl Composed {
         Ok(())
     }
 
-    /// A new link brings its target under guard, so the signer reads and signs that too.
+    /// A new link or import brings its target under guard, so the signer reads and signs that too.
     fn add_newly_guarded(&mut self, ground: &Ground, texts: &Texts) -> Result<()> {
-        let Some(policy) = ground.verdict.policy().filter(|_| has_links(texts)) else {
+        let Some(policy) = ground.verdict.policy().filter(|_| pulls_in_more(texts)) else {
             return Ok(());
         };
         for (unit, text) in standing::newly_guarded(ground, &policy.settings, texts)? {

@@ -117,7 +117,7 @@ fn difference_in_texts(ground: &Ground, own: &Statement, stated: &Statement) -> 
         let Some((ours, theirs)) = own.changes.get(unit).zip(stated.changes.get(unit)) else {
             return Some(Difference::Units(unit.clone()));
         };
-        if ours.digest != theirs.digest || theirs.installed {
+        if ours.digest != theirs.digest || ours.installed != theirs.installed {
             return Some(Difference::Files(unit.clone()));
         }
         if !stated.is_root() && !replaces_rightly(ground, unit, &theirs.replaces) {

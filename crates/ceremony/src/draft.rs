@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use base::error::{Error, Result};
 use format::{
-    Content, Digest, Migration, Mode, Paths, Proposal, ProposalId, Record, StatementId, Time, Unit,
+    Content, Digest, Migration, Paths, Proposal, ProposalId, Record, StatementId, Time, Unit,
 };
 use ledger::Ids;
 use owner::staging::Writes;
@@ -161,9 +161,8 @@ impl Draft {
     }
 }
 
-pub(crate) fn has_links(texts: &Texts) -> bool {
-    let mut files = texts.values().flat_map(|text| text.files.values());
-    files.any(|file| file.mode == Mode::Link)
+pub(crate) fn pulls_in_more(texts: &Texts) -> bool {
+    texts.values().any(format::named::could_pull_in_more)
 }
 
 /// A reason on one line, with nothing hidden in it.

@@ -83,6 +83,7 @@ impl Follower {
                 approved,
                 waiting: tip.map(|(_, text)| text.clone()),
                 is_standing: true,
+                is_installed: false,
             };
             composed.steps.insert(unit.clone(), step);
         }

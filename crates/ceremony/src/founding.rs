@@ -26,6 +26,7 @@ const SETTINGS: &str = "\
 # bootstrap = true
 # on_error = \"allow\"
 # protect = []
+# leave_out = []
 # To let edits wait for their signature on other branches: guard_branches = [\"main\"]
 ";
 
@@ -161,22 +162,6 @@ pub fn rewrite_policy(site: &Site, old: &Content, new: &Content) -> Result<()> {
         batch.set(path, file);
     }
     batch.commit()
-}
-
-/// The id of a draft that proposes exactly this policy.
-pub fn draft_of_policy(project: &Project, policy: &Content) -> Result<Option<String>> {
-    let store = Store::open(project)?;
-    for name in store.listed() {
-        // A draft that is damaged or stale proposes nothing.
-        if store.status(name) == Status::Draft
-            && let Ok(stored) = store.read(name)
-            && let Ok(contents) = store.contents(&stored)
-            && contents.after.within(&Unit::Policy) == *policy
-        {
-            return Ok(Some(store.handle(name)));
-        }
-    }
-    Ok(None)
 }
 
 /// The policy's files and all that they guard, as they stand, in place of any earlier root.

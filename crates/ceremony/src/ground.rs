@@ -130,6 +130,13 @@ impl<'a> Ground<'a> {
         self.digest(id, unit).is_some()
     }
 
+    /// Whether a unit is approved as text that git does not hold.
+    pub fn is_installed(&self, unit: &Unit) -> bool {
+        let heads = self.records(self.heads(unit));
+        let mut changes = heads.filter_map(|head| head.statement.changes.get(unit));
+        changes.any(|change| change.installed)
+    }
+
     /// Whether a statement leaves a unit with no files.
     pub fn ends(&self, id: StatementId, unit: &Unit) -> bool {
         self.digest(id, unit) == Some(Digest::ABSENT)

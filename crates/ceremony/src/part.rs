@@ -127,12 +127,11 @@ impl Part {
 
     /// What is taken as it stands is never written, so no file that its text leaves out is lost.
     pub fn leaves_alone(&self, draft: &Draft, unit: &Unit) -> bool {
-        let is_standing = self
-            .composed
-            .steps
-            .get(unit)
-            .is_some_and(|step| step.is_standing);
-        self.record.statement.is_root() || (is_standing && !draft.texts.contains_key(unit))
+        let step = self.composed.steps.get(unit);
+        let is_standing = step.is_some_and(|step| step.is_standing);
+        self.record.statement.is_root()
+            || step.is_some_and(|step| step.is_installed)
+            || (is_standing && !draft.texts.contains_key(unit))
     }
 }
 

@@ -1,13 +1,13 @@
 //! From signed records to a plan: what becomes of the work tree, and what the audit log is told.
 
 use base::error::Result;
-use format::{Content, FORMAT, File, Mode, ProposalName, Unit};
+use format::{Content, FORMAT, File, INSTALLED, Mode, ProposalName, Unit};
 use gate::{Layout, Overlay};
 use owner::proposals::{Event, Logged};
 use owner::staging::{Steps, Writes};
 
 use crate::commit::Commit;
-use crate::draft::{Source, Texts, has_links};
+use crate::draft::{Source, Texts, pulls_in_more};
 use crate::part::Part;
 use crate::plan::{Plan, Write, names_for_histories};
 use crate::review::Review;
@@ -31,13 +31,19 @@ impl Signed<'_> {
         for files in [&kept, &units, &gone] {
             writes.extend(Write::all(project, files)?);
         }
-        let git = if commits {
-            Steps::committing(project, &commit.files, &units, &commit.message)?
-        } else {
-            // A formatter may get at these files before they are committed.
-            let live = Content::union(texts.values().filter(|_| self.is_live()));
-            project.remember_written(&self.review.main.proposal, live);
-            Steps::without_commit(project, &units, self.is_live())?
+        // A formatter may get at files before they are committed. Of a plugin, this is the only
+        // copy from which the next review can show what has changed.
+        let mut kept = texts.clone();
+        kept.retain(|unit, _| match self.review.main.composed.steps.get(unit) {
+            Some(step) if step.is_installed => unit.path().is_within(INSTALLED),
+            _ => self.is_live() && !commits,
+        });
+        if !commits || !kept.is_empty() {
+            project.remember_written(&self.review.main.proposal, Content::union(kept.values()));
+        }
+        let git = match commits {
+            true => Steps::committing(project, &commit.files, &units, &commit.message)?,
+            false => Steps::without_commit(project, &units, self.is_live())?,
         };
         Ok(Plan {
             command: command.to_owned(),
@@ -84,10 +90,10 @@ impl Signed<'_> {
         self.sparing_unguarded(approved.collect())
     }
 
-    /// The target of a new link is guarded only once that link is live, so it is not put back.
+    /// The target of a new link or import is guarded only once that is live, so it is not put back.
     fn sparing_unguarded(&self, mut approved: Texts) -> Result<Texts> {
         let Review { ground, draft, .. } = &self.review;
-        let guards_more = has_links(&draft.texts) || approved.contains_key(&Unit::Policy);
+        let guards_more = pulls_in_more(&draft.texts) || approved.contains_key(&Unit::Policy);
         let Some(policy) = ground.verdict.policy().filter(|_| guards_more) else {
             return Ok(approved);
         };

@@ -58,6 +58,10 @@ impl Draft {
             _ => (Vec::new(), Vec::new()),
         };
         composed.notes.extend(left_behind);
+        if let Some(policy) = &composed.statement.policy {
+            let slips = project.slips_in(&policy.settings)?.into_iter();
+            composed.notes.extend(slips.map(|slip| ("pattern", slip)));
+        }
         let mut changes = changes_of(&ground, &composed)?;
         let needed = accept_findings(&ground, &self, &mut composed.statement, &mut changes);
         let main = Part::main(&ground, &self, composed, changes)?;

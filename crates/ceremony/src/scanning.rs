@@ -51,7 +51,11 @@ fn by_head(ground: &Ground, unit: &Unit, step: &Step) -> Result<Vec<UnitChange>>
 pub fn between(ground: &Ground, unit: &Unit, before: &Content, step: &Step) -> UnitChange {
     let mut change = UnitChange::between(ground.project, unit, before, &step.text);
     for hit in &mut change.hits {
-        hit.accepted = step.is_standing && !hides_text(hit.finding.rule);
+        hit.accepted = match hit.finding.rule {
+            // Only its hash is published.
+            Rule::Secret => step.is_installed,
+            rule => step.is_standing && !hides_text(rule),
+        };
     }
     change
 }

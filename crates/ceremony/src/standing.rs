@@ -46,12 +46,21 @@ fn is_newly_guarded(ground: &Ground, unit: &Unit, found: &Found) -> bool {
     old.is_none_or(|old| old.digest != found.digest && ground.flaw(unit).is_none())
 }
 
-/// The texts of some units, without the files that git ignores and no clone would get.
+/// The texts of some units, without the files that git ignores and no clone would get. A unit that
+/// git ignores whole is installed text, and stays whole.
 fn as_they_stand(project: &Project, files: &dyn Snapshot, units: Units) -> Result<Texts> {
     let paths = units.values().flat_map(|found| found.entries.keys());
     let mut paths = Vec::from_iter(paths.map(RepoPathBuf::as_path));
     paths.retain(|path| path.is_plain());
-    let ignored = project.repo.ignored(&paths)?;
+    let mut ignored = project.repo.ignored(&paths)?;
+    for found in units.values() {
+        if found.entries.keys().all(|path| ignored.contains(path)) {
+            found
+                .entries
+                .keys()
+                .for_each(|path| _ = ignored.remove(path));
+        }
+    }
     if let Some(first) = ignored.first() {
         let files = count(ignored.len(), "protected file");
         let message = format!("{files} that git ignores, such as {first}, will not be signed");

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use system::disk;
 
 /// A cache from another version may have been judged by other rules.
-const HEADER: &str = concat!("skill-patch ", env!("CARGO_PKG_VERSION"), " cache 9\n");
+const HEADER: &str = concat!("skill-patch ", env!("CARGO_PKG_VERSION"), " cache 10\n");
 
 /// Whether what earlier runs saved is believed. An agent can write there, so only the hooks do,
 /// which must be quick and prove nothing.

@@ -38,7 +38,6 @@ rules! {
     UntrustedRoot "untrusted_root",
     RevokedSince "signer_since_revoked",
     Shallow "shallow_history",
-    Uncovered "uncovered_folder",
     NotMigrated "not_migrated",
 }
 

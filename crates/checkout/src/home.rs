@@ -3,7 +3,8 @@
 
 use std::path::PathBuf;
 
-use format::Unit;
+use format::clients::HOME_SKILLS;
+use format::{RepoPath, Unit};
 use gate::Layout;
 use git::Site;
 use system::{disk, real_path, variable};
@@ -16,6 +17,17 @@ pub const IN_USE: &str = ".git/skill-patch/in-use";
 
 pub fn folder() -> Option<PathBuf> {
     variable("HOME").map(|home| real_path(home.as_ref()))
+}
+
+/// A client's own folder: where its variable says, or else in the home folder.
+pub fn of_client(name: &str, usual: &str) -> Option<PathBuf> {
+    let named = variable(name).map(PathBuf::from);
+    named.or_else(|| Some(PathBuf::from(variable("HOME")?).join(usual)))
+}
+
+/// The user's own `.claude`.
+pub fn claude_folder() -> Option<PathBuf> {
+    of_client("CLAUDE_CONFIG_DIR", ".claude")
 }
 
 /// It need not exist.
@@ -38,7 +50,8 @@ pub(crate) fn ways_round_the_store(site: &Site, layout: &Layout) -> Vec<Finding>
         return Vec::new();
     };
     let mut findings = Vec::new();
-    for place in layout.skill_folders.iter() {
+    let places = HOME_SKILLS.map(RepoPath::new).into_iter();
+    for place in places.filter(|place| layout.skill_folders.has(place)) {
         let leads_there = real_path(&home.join(place)) == real_path(&site.root.join(place));
         if !leads_there && !disk::names_in(&home.join(place)).is_empty() {
             let message = format!("~/{place} holds skills, and does not lead to ~/{STORE}");

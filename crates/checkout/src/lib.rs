@@ -9,7 +9,7 @@
 //! |---|---|---|
 //! | `survey`, with its excerpt `reach` | the gate's last verdict, and a stamp for all that it read | `survey.rs`, `protected.rs` |
 //! | `signatures` | the verifier's answers | `signatures.rs` |
-//! | `history`, with `links` | what git's commits hold: each version of a record, and HEAD's links | `history/` |
+//! | `history`, with `layout` | what git's commits hold: each version of a record, and what is guarded in HEAD | `history/` |
 
 mod advice;
 pub mod audit;
@@ -20,8 +20,11 @@ mod failure;
 mod finding;
 pub mod history;
 pub mod home;
+mod installed;
 mod judging;
+mod litter;
 mod naming;
+pub mod plugins;
 mod project;
 mod protected;
 mod publishing;
@@ -34,11 +37,12 @@ mod texts;
 mod work_tree;
 mod written;
 
-pub use advice::{known_skill_folders, selector, sign_command, uncovered_skills};
+pub use advice::{could_be_skill, known_skill_folders, selector, sign_command};
 pub use bootstrap::bootstrap_slug;
 pub use failure::{fails_open, guarded};
 pub use finding::{Finding, Rule};
 pub use git::Site;
+pub use installed::{Installed, Origin};
 pub use project::Project;
 pub use protected::ProtectedPaths;
 pub use screen::ScanHit;

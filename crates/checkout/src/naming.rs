@@ -9,7 +9,7 @@ use format::{Mode, RepoPath, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER, Unit};
 use gate::Snapshot;
 use system::real_path;
 
-use crate::Project;
+use crate::{Project, could_be_skill};
 
 impl Project {
     /// A path that the user gave, from the top of the repository. It may be spelled from there or from here.
@@ -52,7 +52,7 @@ impl Project {
                 .entry(&path)?
                 .is_some_and(|entry| !entry.mode.is_regular());
         let mode = if is_pointer { Mode::Link } else { Mode::Plain };
-        if !self.layout().needs_approval(&path, mode) {
+        if !self.layout().needs_approval(&path, mode) && !could_be_skill(&path) {
             let message = format!("{path} is not protected, so it needs no proposal");
             let help =
                 "edit it directly, or add it to `protect`: skill-patch propose --policy --help";
@@ -116,7 +116,7 @@ impl Project {
         let near = text::nearest(name, skills.iter().map(|folder| folder.file_name()));
         Error::input(format!("there is no skill called {name}")).help(match near {
             Some(near) => format!("did you mean {near}?"),
-            None => "a skill is a folder with a SKILL.md, under .claude/skills or another of the policy's skill_folders".to_owned(),
+            None => "a skill is a folder with a SKILL.md".to_owned(),
         })
     }
 }

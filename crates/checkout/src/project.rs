@@ -4,7 +4,9 @@ use std::cell::OnceCell;
 
 use base::error::{Error, Result};
 use base::text::quote;
-use format::{Content, Paths, Policy, RepoPath, SKILLS_FOLDER, Time, Unit};
+use format::{
+    Content, INSTALLED, Paths, Patterns, Policy, RepoPath, SKILLS_FOLDER, Settings, Time, Unit,
+};
 use gate::{Layout, Snapshot, Verdict};
 use git::{CommitId, Repo, Site, Tree};
 use system::{disk, real_path, variable};
@@ -163,6 +165,30 @@ impl Project {
         Ok(self.survey.skills.clone())
     }
 
+    /// The outermost folders and files of the work tree that are guarded.
+    pub fn guarded_places(&self) -> &Paths {
+        &self.survey.roots
+    }
+
+    /// A sentence on each of a policy's patterns that is likely a slip.
+    pub fn slips_in(&self, settings: &Settings) -> Result<Vec<String>> {
+        let lists = [
+            ("protect", &settings.protect),
+            ("leave_out", &settings.leave_out),
+        ];
+        if lists.iter().all(|(_, list)| **list == Patterns::default()) {
+            return Ok(Vec::new());
+        }
+        let live = self.live()?;
+        let paths = Vec::from_iter(live.walk()?.files.iter().map(|(path, _)| path.as_path()));
+        let mut slips = Vec::new();
+        for (key, list) in lists {
+            let own = list.slips(&paths).into_iter();
+            slips.extend(own.map(|(pattern, why)| format!("\"{pattern}\" in `{key}` {why}")));
+        }
+        Ok(slips)
+    }
+
     /// HEAD's files.
     pub fn committed(&self) -> Result<Tree<'_>> {
         self.repo.tree_of(self.head)
@@ -197,6 +223,7 @@ impl Project {
             layout.classify(path, mode).is_guarded() || committed.contains_key(path)
         })?;
         let all = found.keys().chain(committed.keys());
+        let all = all.filter(|path| !path.is_within(INSTALLED));
         Ok(all
             .filter(|path| found.get(*path) != committed.get(*path))
             .cloned()

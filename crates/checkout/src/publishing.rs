@@ -60,7 +60,10 @@ impl Project {
 
     /// Refuses a change to anything but the one unit that it names.
     pub fn check_scope(&self, unit: &Unit, before: &Content, after: &Content) -> Result<()> {
-        let (trusted, layout) = (self.trusted()?, self.layout());
+        let trusted = self.trusted()?;
+        let layout = self
+            .layout()
+            .marking(after.files.keys().map(|path| path.as_path()));
         let old = Overlay::changed(&trusted, &layout.content(unit, &trusted)?, before);
         let new = Overlay::changed(&old, before, after);
         // A link can take the place of a folder of skills, or the reverse, only all at once.
@@ -69,12 +72,13 @@ impl Project {
         for (path, old_file, new_file) in before.changes(after) {
             let mode = new_file.or(old_file).map_or(Mode::Plain, |file| file.mode);
             let class = layout.classify(path, mode);
-            let is_signed_litter =
-                class == Class::Litter && old_file.is_some() && unit.contains(path);
+            let is_signed_litter = matches!(class, Class::Litter | Class::Personal)
+                && old_file.is_some()
+                && unit.contains(path);
             if !layout.belongs(unit, path, mode) && !is_signed_litter {
                 let why = match class {
                     Class::Litter => "has the name of an ignored file",
-                    Class::Free | Class::Scanned => "is not protected",
+                    Class::Free | Class::Scanned | Class::Personal => "is not protected",
                     _ => "lies outside it",
                 };
                 let message = format!("a proposal for {unit} cannot change {path}, which {why}");

@@ -4,15 +4,17 @@
 use std::collections::BTreeSet;
 
 use base::error::{Error, Result};
-use format::{Paths, Policy, RepoPath, SKILL_FILE, StatementId, Time, Unit};
-use gate::{Entries, Layout, Pointers, Snapshot, Verdict, Violation};
+use format::{INSTALLED, Mode, Paths, Policy, RepoPath, SKILL_FILE, StatementId, Time, Unit};
+use gate::{Entries, Layout, Snapshot, Verdict, Violation};
 use git::{Site, Tree};
 use serde::{Deserialize, Serialize};
 
 use crate::cache::{self, Caches};
 use crate::finding::is_general;
 use crate::history::{Pin, pin};
+use crate::installed::Installed;
 use crate::judging::{Circumstances, Clerk};
+use crate::plugins::{self, Plugin};
 use crate::stated::stated_settings;
 use crate::work_tree::{Stamps, Watched, WorkTree};
 
@@ -32,10 +34,11 @@ pub(crate) struct Survey {
     pub failing: Option<BTreeSet<Unit>>,
     /// The folder of each skill, approved or on the disk.
     pub skills: Paths,
-    /// The folders of skills, and the other guarded files: what a command aimed above them would hit.
+    /// The outermost guarded folders and files: what a command aimed above them would hit.
     pub roots: Paths,
     /// The files among installed dependencies that could give a client a skill.
     pub installed_skills: Paths,
+    pub installed: Vec<Installed>,
 }
 
 /// All that must still be true for a survey to hold.
@@ -45,6 +48,7 @@ struct Grounds {
     /// A pass holds from then on, since time only ends waits. A clock that went back undoes it.
     judged_at: Time,
     watched: Watched,
+    plugins: Vec<Plugin>,
 }
 
 impl Survey {
@@ -58,7 +62,8 @@ impl Survey {
         let (survey, grounds): (Self, Grounds) = caches.load(&site.state(FILE))?;
         let holds = grounds.circumstances == clerk.around.circumstances
             && grounds.judged_at <= clerk.now
-            && grounds.watched.is_the_same(&site.root, &survey.layout);
+            && grounds.watched.is_the_same(&site.root, &survey.layout)
+            && grounds.plugins == plugins::shared(&site.root);
         holds.then_some(survey)
     }
 
@@ -70,8 +75,11 @@ impl Survey {
         let stated = stated_settings(&on_disk)?.or(stated_settings(&head)?);
         let stated = stated.unwrap_or_default();
 
-        // The layout says which folders are searched, and the links that are found there widen it.
-        let mut layout = Layout::new(&stated, &Pointers::new());
+        // The layout says which folders are searched, and what is found there widens it. The last
+        // one is only a first guess, since a round counts only if it ends with the same.
+        let last = cache::load::<(Self, Grounds)>(&site.state(FILE));
+        let mut layout = last.map_or_else(|| Layout::new(&stated), |(last, _)| last.layout);
+        let plugins = plugins::shared(&site.root);
         for _ in 0..MOST_ROUNDS {
             let stamps = Stamps::new(site);
             let files = WorkTree::new(clerk.repo, &site.root, head, &layout).stamping(&stamps);
@@ -82,11 +90,12 @@ impl Survey {
                 None => Layout::of(&stated, &files)?,
             };
             if found == layout {
-                let survey = Self::of(&verdict, found, files.walk()?.installed_skills.clone());
+                let survey = Self::of(&verdict, found, &files)?;
                 let grounds = Grounds {
                     circumstances: pinning(survey.root, site, clerk)?,
                     judged_at: clerk.now,
                     watched: stamps.finish(),
+                    plugins,
                 };
                 cache::save(&site.state(FILE), &(&survey, grounds));
                 return Ok(Some((survey, verdict)));
@@ -97,19 +106,29 @@ impl Survey {
         Err(Error::refused(message).help("replace some of them with copies"))
     }
 
-    fn of(verdict: &Verdict, layout: Layout, installed_skills: Paths) -> Self {
-        let failing = failing_units(verdict);
+    fn of(verdict: &Verdict, layout: Layout, files: &WorkTree) -> Result<Self> {
+        let (mut failing, installed) = (failing_units(verdict), files.installed()?);
         let (mut skills, mut roots) = (Paths::new(), Paths::new());
         for (unit, found) in &verdict.units {
             let Unit::Path(path) = unit else { continue };
             let fails = failing.as_ref().is_some_and(|units| units.contains(unit));
-            if fails || !found.entries.is_empty() {
-                let root = layout.skill_folders.root_of(path).unwrap_or(path);
-                roots.insert(root.to_owned());
+            if (fails || !found.entries.is_empty()) && !path.is_within(INSTALLED) {
+                let root = path
+                    .prefixes()
+                    .find(|root| layout.needs_approval(root, Mode::Plain));
+                roots.insert(root.unwrap_or(path).to_owned());
+                roots.extend(layout.skill_folders.root_of(path).map(RepoPath::to_owned));
                 skills.extend(is_skill(path, &found.entries, &layout).then(|| path.clone()));
             }
         }
-        Self {
+        for installed in &installed {
+            if let (Some(failing), Some(place)) = (&mut failing, installed.place())
+                && failing.contains(&installed.unit)
+            {
+                failing.insert(Unit::Path(place.to_owned()));
+            }
+        }
+        Ok(Self {
             layout,
             root: verdict.trust.as_ref().map(ledger::Trust::root),
             policy: verdict.policy().cloned(),
@@ -117,8 +136,9 @@ impl Survey {
             failing,
             skills,
             roots,
-            installed_skills,
-        }
+            installed_skills: files.walk()?.installed_skills.clone(),
+            installed,
+        })
     }
 }
 

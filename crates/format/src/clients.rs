@@ -1,8 +1,10 @@
 //! The agents' clients that we know, and where each finds the text that steers its model.
 
+use serde::{Deserialize, Serialize};
+
 use crate::RepoPath;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Client {
     #[default]
     Claude,
@@ -13,15 +15,26 @@ pub enum Client {
     Cursor,
 }
 
-/// Where a client looks in a project.
+/// Where a client looks in a project. This table is what every policy guards, at any depth.
 pub struct Places {
     /// The first is the client's own.
     pub skills: &'static [&'static str],
-    /// Its commands, subagents and rules.
+    /// Its commands, subagents, rules, styles and workflows.
     pub texts: &'static [&'static str],
     /// The names of the files that it reads as a project's instructions.
     pub instructions: &'static [&'static str],
+    /// Its shared settings, hooks and lists of MCP servers, and the code that it loads as it starts.
+    pub settings: &'static [&'static str],
+    /// Where the scripts of its hooks lie by custom, with all that they import.
+    pub scripts: &'static [&'static str],
+    /// The files that make a folder a plugin or a marketplace.
+    pub manifests: &'static [&'static str],
+    /// A person's own files. They are guarded only once git tracks them, and so shares them.
+    pub personal: &'static [&'static str],
 }
+
+/// Picks one kind of place.
+pub type Kind = fn(&Places) -> &'static [&'static str];
 
 /// Where clients look for a person's own skills, below the home folder. Codex writes its built-in
 /// skills to `.codex/skills` at each update, so that folder is left out.
@@ -58,24 +71,57 @@ impl Client {
         }
     }
 
-    pub fn places(self) -> Places {
+    pub fn places(self) -> &'static Places {
         match self {
-            Self::Claude => Places {
+            Self::Claude => &Places {
                 skills: &[".claude/skills"],
-                texts: &[".claude/commands", ".claude/agents", ".claude/rules"],
-                instructions: &["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"],
+                texts: &[
+                    ".claude/commands",
+                    ".claude/agents",
+                    ".claude/rules",
+                    ".claude/output-styles",
+                    ".claude/workflows",
+                ],
+                instructions: &[
+                    "CLAUDE.md",
+                    ".claude/CLAUDE.md",
+                    "AGENTS.md",
+                    ".claude/AGENTS.md",
+                ],
+                settings: &[".claude/settings.json", ".mcp.json"],
+                scripts: &[".claude/hooks"],
+                manifests: &[
+                    ".claude-plugin/plugin.json",
+                    ".claude-plugin/marketplace.json",
+                ],
+                personal: &[
+                    "CLAUDE.local.md",
+                    ".claude/settings.local.json",
+                    ".claude/agent-memory",
+                ],
             },
-            Self::Codex => Places {
+            Self::Codex => &Places {
                 skills: &[".codex/skills", ".agents/skills"],
                 texts: &[".codex/agents"],
                 instructions: &["AGENTS.md", "AGENTS.override.md"],
+                settings: &[".codex/config.toml", ".codex/hooks.json", ".codex/rules"],
+                scripts: &[".codex/hooks"],
+                manifests: &[
+                    ".codex-plugin/plugin.json",
+                    ".agents/plugins/marketplace.json",
+                ],
+                personal: &[],
             },
-            Self::Gemini => Places {
+            Self::Gemini => &Places {
                 skills: &[".gemini/skills", ".agents/skills"],
-                texts: &[".gemini/commands", ".gemini/agents"],
+                texts: &[".gemini/commands", ".gemini/agents", ".gemini/system.md"],
                 instructions: &["GEMINI.md"],
+                settings: &[".gemini/settings.json", ".gemini/policies"],
+                scripts: &[".gemini/hooks"],
+                manifests: &["gemini-extension.json"],
+                personal: &[".gemini/.env"],
             },
-            Self::Copilot => Places {
+            Self::Copilot => &Places {
                 skills: &[".github/skills", ".agents/skills", ".claude/skills"],
                 texts: &[
                     ".github/agents",
@@ -86,8 +132,22 @@ impl Client {
                     ".claude/rules",
                 ],
                 instructions: &["AGENTS.md", "CLAUDE.md", "GEMINI.md"],
+                settings: &[
+                    ".github/hooks",
+                    ".github/copilot/settings.json",
+                    ".github/mcp.json",
+                    ".claude/settings.json",
+                    ".mcp.json",
+                ],
+                scripts: &[],
+                manifests: &[
+                    ".plugin/plugin.json",
+                    ".github/plugin/plugin.json",
+                    ".github/plugin/marketplace.json",
+                ],
+                personal: &[".github/copilot/settings.local.json"],
             },
-            Self::OpenCode => Places {
+            Self::OpenCode => &Places {
                 skills: &[
                     ".opencode/skills",
                     ".opencode/skill",
@@ -99,10 +159,25 @@ impl Client {
                     ".opencode/command",
                     ".opencode/agents",
                     ".opencode/agent",
+                    ".opencode/modes",
+                    ".opencode/mode",
                 ],
-                instructions: &["AGENTS.md", "CLAUDE.md"],
+                instructions: &["AGENTS.md", "CLAUDE.md", "CONTEXT.md"],
+                settings: &[
+                    "opencode.json",
+                    "opencode.jsonc",
+                    ".opencode/opencode.json",
+                    ".opencode/opencode.jsonc",
+                    ".opencode/plugins",
+                    ".opencode/plugin",
+                    ".opencode/tools",
+                    ".opencode/tool",
+                ],
+                scripts: &[],
+                manifests: &[],
+                personal: &[],
             },
-            Self::Cursor => Places {
+            Self::Cursor => &Places {
                 skills: &[
                     ".cursor/skills",
                     ".agents/skills",
@@ -115,7 +190,19 @@ impl Client {
                     ".cursor/rules",
                     ".claude/agents",
                 ],
-                instructions: &["AGENTS.md"],
+                instructions: &["AGENTS.md", ".cursorrules"],
+                settings: &[
+                    ".cursor/hooks.json",
+                    ".cursor/mcp.json",
+                    ".cursor/cli.json",
+                    ".claude/settings.json",
+                ],
+                scripts: &[".cursor/hooks"],
+                manifests: &[
+                    ".cursor-plugin/plugin.json",
+                    ".cursor-plugin/marketplace.json",
+                ],
+                personal: &[],
             },
         }
     }
@@ -135,7 +222,7 @@ impl Client {
 }
 
 /// One kind of place, of every client, each once.
-pub fn of_all(kind: fn(Places) -> &'static [&'static str]) -> Vec<&'static str> {
+pub fn of_all(kind: Kind) -> Vec<&'static str> {
     let mut all = Vec::new();
     for place in Client::ALL
         .into_iter()
@@ -150,5 +237,43 @@ pub fn of_all(kind: fn(Places) -> &'static [&'static str]) -> Vec<&'static str> 
 
 /// Whether a path is at or below a place, at any depth and in any letter case.
 pub fn lies_in(path: &RepoPath, place: &str) -> bool {
-    format!("/{}/", path.folded()).contains(&format!("/{}/", place.to_lowercase()))
+    starts_of_places(path).any(|start| begins_with(&path[start..], place))
+}
+
+/// The project in which a path is at or below such a place of any client: `app`, for
+/// `app/.claude/rules/style.md`.
+pub fn project_of(path: &RepoPath, kind: Kind) -> Option<&RepoPath> {
+    let start = starts_of_places(path).find(|start| {
+        let mut places = Client::ALL.iter().flat_map(|client| kind(client.places()));
+        places.any(|place| begins_with(&path[*start..], place))
+    })?;
+    Some(RepoPath::new(path[..start].trim_end_matches('/')))
+}
+
+/// The project in which a path is a folder on the way to such a place: `app`, for `app/.claude`.
+pub fn project_on_the_way(path: &RepoPath, kind: Kind) -> Option<&RepoPath> {
+    let start = starts_of_places(path).find(|start| {
+        let mut places = Client::ALL.iter().flat_map(|client| kind(client.places()));
+        places.any(|place| begins_with(RepoPath::new(place).parent(), &path[*start..]))
+    })?;
+    Some(RepoPath::new(path[..start].trim_end_matches('/')))
+}
+
+/// Every place is a file's name or starts with a dot, so most folders of a path need no look.
+fn starts_of_places(path: &RepoPath) -> impl Iterator<Item = usize> {
+    let starts = [0].into_iter();
+    let starts = starts.chain(path.match_indices('/').map(|(at, _)| at + 1));
+    starts.filter(|start| path[*start..].starts_with('.') || !path[*start..].contains('/'))
+}
+
+/// Whether the first names of a path are those of another.
+fn begins_with(path: &str, start: &str) -> bool {
+    // This runs for each file and each place, and two ASCII letters that differ settle most.
+    let mut letters = path.bytes().zip(start.bytes()).take(3);
+    let could_be = letters.all(|(one, other)| one.eq_ignore_ascii_case(&other));
+    let mut names = path.split('/');
+    (could_be || !path.is_ascii() || !start.is_ascii())
+        && start
+            .split('/')
+            .all(|wanted| names.next().is_some_and(|name| unicase::eq(name, wanted)))
 }

@@ -1,4 +1,4 @@
-//! Paths, digests, and the files that users store. `docs/proposals.md` describes those files.
+//! Paths, digests, and the files that users store. `proposals/README.md` describes those files.
 //!
 //! A [`Proposal`] is what people read: a rationale and a diff. Its [`Statement`] is the short part
 //! that is signed, and a [`Record`] holds that statement with its signatures. This crate reads and
@@ -14,6 +14,7 @@ mod fence;
 mod in_base64;
 pub mod lfs;
 mod name;
+pub mod named;
 pub mod older;
 mod path;
 mod pattern;
@@ -36,7 +37,7 @@ pub use digest::{Digest, StatementId};
 pub use name::{ProposalId, ProposalName};
 pub use path::{RepoPath, RepoPathBuf};
 pub use pattern::Patterns;
-pub use places::{FOLDER, SHADOW_SUFFIX, SKILL_FILE, SKILLS_FOLDER};
+pub use places::{FOLDER, INSTALLED, SHADOW_SUFFIX, SKILL_FILE, SKILLS_FOLDER};
 pub use policy::Policy;
 pub use proposal::{Header, Origin, Proposal, Status};
 pub use record::{EnvelopeSignature, Record, SSH_NAMESPACE, SignedFile};

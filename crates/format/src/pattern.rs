@@ -6,7 +6,7 @@
 use glob::{MatchOptions, Pattern as Glob};
 use serde::{Deserialize, Serialize};
 
-use crate::path::{RepoPath, RepoPathBuf};
+use crate::path::RepoPath;
 use base::text;
 
 /// Both sides are folded before they are compared.
@@ -58,14 +58,25 @@ impl Patterns {
         folders.any(|folder| folder.matches_with(&text::fold(path), OPTIONS))
     }
 
-    /// For each anchored pattern, the folder or file that it names before its first wildcard.
-    pub fn anchors(&self) -> impl Iterator<Item = RepoPathBuf> {
-        let anchored = self.0.iter().filter(|pattern| pattern.is_anchored);
-        anchored.map(|pattern| {
-            let parts = trimmed(&pattern.source).split('/');
-            let literal = parts.take_while(|part| !part.contains(['*', '?', '[']));
-            RepoPathBuf::new(literal.collect::<Vec<_>>().join("/"))
-        })
+    /// Adds a pattern, unless it is none or is there already.
+    pub fn add(&mut self, source: &str) {
+        let new = Pattern::new(source.to_owned());
+        self.0.extend(new.ok().filter(|new| !self.0.contains(new)));
+    }
+
+    /// The patterns that are likely slips, each with the reason. `paths` are all the files.
+    pub fn slips(&self, paths: &[&RepoPath]) -> Vec<(&str, &'static str)> {
+        let slips = self.0.iter().filter_map(|pattern| {
+            let alone = Self(vec![pattern.clone()]);
+            let why = match pattern.source.as_str() {
+                _ if paths.iter().any(|path| alone.matches(path)) => return None,
+                source if source.contains(',') => "holds a comma, so it matches no file",
+                source if source != source.trim() => "has a stray space, so it matches no file",
+                _ => "matches no file",
+            };
+            Some((pattern.source.as_str(), why))
+        });
+        slips.collect()
     }
 }
 

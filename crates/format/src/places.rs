@@ -5,6 +5,10 @@ use crate::RepoPath;
 /// Where proposals and records live.
 pub const FOLDER: &RepoPath = RepoPath::new(".claude/proposals");
 
+/// Text from outside the repository, such as a plugin in a client's store, is judged as if each
+/// piece were a folder in here. Nothing is ever written there.
+pub const INSTALLED: &RepoPath = RepoPath::new(".claude/installed");
+
 /// The file that makes a folder a skill.
 pub const SKILL_FILE: &str = "SKILL.md";
 

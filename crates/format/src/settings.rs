@@ -87,6 +87,7 @@ pub struct Settings {
     pub guard_branches: GuardedBranches,
     pub skill_folders: SkillFolders,
     pub protect: Patterns,
+    pub leave_out: Patterns,
     pub ignore: Patterns,
     pub scan: Patterns,
     pub eval: EvalSettings,
@@ -105,6 +106,7 @@ impl Default for Settings {
             guard_branches: GuardedBranches::default(),
             skill_folders: SkillFolders::default(),
             protect: Patterns::default(),
+            leave_out: Patterns::default(),
             ignore: Patterns::of(&[
                 ".DS_Store",
                 "Thumbs.db",

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{FOLDER, RepoPath, RepoPathBuf, SKILLS_FOLDER};
+use crate::{FOLDER, RepoPath, RepoPathBuf, SKILLS_FOLDER, clients};
 
 /// `.claude/skills` is always among them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,6 +21,13 @@ impl Default for SkillFolders {
 }
 
 impl SkillFolders {
+    /// These, and those of every known client.
+    pub fn and_known(mut self) -> Self {
+        let known = clients::of_all(|places| places.skills);
+        self.0.extend(known.into_iter().map(RepoPathBuf::new));
+        self
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &RepoPath> {
         self.0.iter().map(RepoPathBuf::as_path)
     }

@@ -2,13 +2,24 @@
 
 use base::error::Result;
 use base::text::is_markdown;
+use format::clients::{Kind, project_of, project_on_the_way};
+use format::named::is_skill_file;
 use format::{
-    Content, Mode, Paths, Patterns, ProposalName, RepoPath, RepoPathBuf, SKILL_FILE, Settings,
-    SkillFolders, Unit,
+    Content, INSTALLED, Mode, Paths, Patterns, ProposalName, RepoPath, RepoPathBuf, SKILL_FILE,
+    Settings, SkillFolders, Unit,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Entries, Links, Pointer, Pointers, Snapshot};
+use crate::{Entries, Links, Reach, Snapshot};
+
+/// The kinds of the clients' places that are guarded, beside their folders of skills.
+const GUARDED: [Kind; 5] = [
+    |places| places.texts,
+    |places| places.instructions,
+    |places| places.settings,
+    |places| places.scripts,
+    |places| places.manifests,
+];
 
 /// What a path is under the policy.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,6 +31,8 @@ pub enum Class {
     Protected,
     /// A file among guarded ones that the policy's `ignore` matches. It is guarded once git tracks it.
     Litter,
+    /// A person's own file, or one that a build makes. It too is guarded once git tracks it.
+    Personal,
     /// Not guarded, but hidden text may not be added to it.
     Scanned,
     Free,
@@ -27,7 +40,7 @@ pub enum Class {
 
 impl Class {
     pub fn is_guarded(&self) -> bool {
-        !matches!(self, Self::Litter | Self::Scanned | Self::Free)
+        matches!(self, Self::Policy | Self::Evidence(_) | Self::Protected)
     }
 
     /// Whether a commit that changes such a file must be judged.
@@ -36,7 +49,7 @@ impl Class {
     }
 
     pub fn needs_approval_if_tracked(&self) -> bool {
-        matches!(self, Self::Policy | Self::Protected | Self::Litter)
+        self.is_judged() && !matches!(self, Self::Evidence(_))
     }
 }
 
@@ -55,49 +68,46 @@ pub fn skills_root(path: &RepoPath) -> Option<&RepoPath> {
     None
 }
 
-/// What the policy's patterns and the guarded links make of each path.
+/// What the clients' places, the policy's patterns and the guarded files make of each path.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Layout {
+    /// It guards the places of every known client. Formats 1 and 2 did not.
+    knows_clients: bool,
     pub skill_folders: SkillFolders,
     pub protect: Patterns,
+    pub leave_out: Patterns,
     ignore: Patterns,
     pub scan: Patterns,
     pub links: Links,
+    pub reach: Reach,
 }
 
 impl Default for Layout {
     fn default() -> Self {
-        Self::new(&Settings::default(), &Pointers::new())
+        Self::new(&Settings::default())
     }
 }
 
 impl Layout {
-    /// Every link that it follows is a guarded file itself, so no unsigned link can make it guard less.
-    pub fn of(settings: &Settings, files: &dyn Snapshot) -> Result<Self> {
-        Ok(Self::new(settings, &Pointer::all_in(files)?))
+    /// What a policy guards before any file is read. [`Self::of`] widens that.
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            knows_clients: true,
+            skill_folders: settings.skill_folders.clone().and_known(),
+            ..Self::of_lists(settings)
+        }
     }
 
-    /// Follows the protected links among `pointers`, until they protect no further link.
-    pub fn new(settings: &Settings, pointers: &Pointers) -> Self {
-        let mut layout = Self {
+    pub(crate) fn of_lists(settings: &Settings) -> Self {
+        Self {
+            knows_clients: false,
             skill_folders: settings.skill_folders.clone(),
             protect: settings.protect.clone(),
+            leave_out: settings.leave_out.clone(),
             ignore: settings.ignore.clone(),
             scan: settings.scan.clone(),
             links: Links::default(),
-        };
-        loop {
-            let known = layout.links.targets.len();
-            for (path, pointer) in pointers {
-                let is_new = !layout.links.targets.contains_key(path);
-                let is_link = matches!(pointer, Pointer::Link(_));
-                if is_new && is_link && layout.classify(path, Mode::Link) == Class::Protected {
-                    layout.links.follow(path, pointers);
-                }
-            }
-            if layout.links.targets.len() == known {
-                return layout;
-            }
+            reach: Reach::default(),
         }
     }
 
@@ -108,12 +118,16 @@ impl Layout {
         if let Some(name) = ProposalName::of_path(path) {
             return Class::Evidence(name);
         }
-        if self.protects(path, mode) {
+        let is_left_out = self.leave_out.matches(path);
+        if is_respelled(path) || (!is_left_out && self.protects(path, mode)) {
             return if self.is_litter(path, mode) {
                 Class::Litter
             } else {
                 Class::Protected
             };
+        }
+        if !is_left_out && self.is_personal(path) {
+            return Class::Personal;
         }
         if self.scan.matches(path) {
             return Class::Scanned;
@@ -136,15 +150,26 @@ impl Layout {
     }
 
     fn protects(&self, path: &RepoPath, mode: Mode) -> bool {
-        let could_redirect = || {
-            self.skill_folders.leads_through(path)
-                || self.links.is_on_the_way(path)
-                || self.protect.leads_through(path)
-        };
         self.root_of(path).is_some()
             || self.protect.matches(path)
-            || is_respelled(path)
-            || (!mode.is_regular() && could_redirect())
+            || self.reach.holds(path)
+            || (self.knows_clients && is_read_by_a_client(path))
+            || (!mode.is_regular() && self.could_redirect(path))
+    }
+
+    /// Whether a link or a submodule at a path could put other files in a guarded place.
+    fn could_redirect(&self, path: &RepoPath) -> bool {
+        let leads_to_a_place = |kind: &Kind| project_on_the_way(path, *kind).is_some();
+        self.skill_folders.leads_through(path)
+            || self.links.is_on_the_way(path)
+            || self.protect.leads_through(path)
+            || self.reach.leads_through(path)
+            || (self.knows_clients && GUARDED.iter().any(leads_to_a_place))
+    }
+
+    fn is_personal(&self, path: &RepoPath) -> bool {
+        self.reach.is_built(path)
+            || (self.knows_clients && project_of(path, |places| places.personal).is_some())
     }
 
     /// A client reads Markdown in a folder of any name, and follows a link of any name.
@@ -153,6 +178,7 @@ impl Layout {
             && self.ignore.matches(path)
             && !is_markdown(path)
             && !self.links.is_target(path)
+            && !self.reach.names_file(path)
     }
 
     /// The folder of skills, or the link target, that a path lies in.
@@ -183,7 +209,9 @@ impl Layout {
         if Unit::Policy.contains(path) {
             return Unit::Policy;
         }
-        let outermost = self.possible_units(path).find(|folder| is_unit(folder));
+        let installed = path.prefixes().find(|folder| folder.parent() == INSTALLED);
+        let outermost =
+            installed.or_else(|| self.possible_units(path).find(|folder| is_unit(folder)));
         Unit::Path(outermost.unwrap_or(path).to_owned())
     }
 
@@ -198,12 +226,17 @@ impl Layout {
         Ok(self.unit_by(path, &|folder| skills.contains(&folder)))
     }
 
-    /// A folder of skills is not a skill itself, but a link's target may be one.
+    /// A folder of skills is not a skill itself, but a link's target or a named folder may be one.
     fn possible_units<'a>(&self, path: &'a RepoPath) -> impl Iterator<Item = &'a RepoPath> {
         let is_in_skills = self.skill_folders.root_of(path).is_some();
-        let shortest = self
+        let below_root = self
             .root_of(path)
-            .map_or(usize::MAX, |root| root.len() + usize::from(is_in_skills));
+            .map(|root| root.len() + usize::from(is_in_skills));
+        let named = self.reach.folder_above(path).map(|folder| folder.len());
+        let shortest = below_root
+            .into_iter()
+            .chain(named)
+            .fold(usize::MAX, usize::min);
         path.prefixes()
             .filter(move |folder| folder.len() >= shortest)
     }
@@ -220,10 +253,10 @@ impl Layout {
         let mut entries = Entries::new();
         for root in unit.roots() {
             for (path, entry) in snapshot.list(root)? {
-                let is_litter =
-                    unit.contains(&path) && self.classify(&path, entry.mode) == Class::Litter;
+                let class = self.classify(&path, entry.mode);
+                let counts_if_tracked = matches!(class, Class::Litter | Class::Personal);
                 if self.belongs(unit, &path, entry.mode)
-                    || (is_litter && snapshot.is_tracked(&path)?)
+                    || (counts_if_tracked && unit.contains(&path) && snapshot.is_tracked(&path)?)
                 {
                     entries.insert(path, entry);
                 }
@@ -235,6 +268,12 @@ impl Layout {
     pub fn content(&self, unit: &Unit, snapshot: &dyn Snapshot) -> Result<Content> {
         snapshot.content(&self.entries(unit, snapshot)?)
     }
+}
+
+fn is_read_by_a_client(path: &RepoPath) -> bool {
+    is_skill_file(path)
+        || path.parent().is_within(INSTALLED)
+        || GUARDED.iter().any(|kind| project_of(path, *kind).is_some())
 }
 
 /// Where case is ignored, such a path is the policy or a proposal under another spelling.

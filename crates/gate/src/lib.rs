@@ -11,7 +11,7 @@
 //! | Choose the root, under which the `ledger` crate says what counts | `root.rs` |
 //! | After format 1 or 2, hold that root to the signers of then | `migration.rs`, `older_policies.rs` |
 //! | Compare with what counted before (rule 6) | `earlier.rs`, `forward.rs` |
-//! | Find the guarded files, and group them into units | `layout.rs`, `links.rs`, `units.rs` |
+//! | Find the guarded files, and group them into units | `layout.rs`, `widening.rs`, `units.rs` |
 //! | Compare each unit with its head (rules 4 and 5) | `comparing.rs`, `signed_file.rs` |
 //!
 //! Nothing here touches a disk, a process or the clock. What cannot be read is an error, and never
@@ -27,6 +27,7 @@ pub mod migration;
 mod older_policies;
 mod overlay;
 mod policies;
+mod reach;
 mod records;
 mod root;
 mod signatures;
@@ -34,6 +35,7 @@ mod signed_file;
 mod snapshot;
 mod units;
 mod violation;
+mod widening;
 
 use base::error::Result;
 pub use case::Case;
@@ -41,9 +43,11 @@ pub use comparing::judge_unit;
 use format::{Policy, Settings};
 pub use layout::{Class, Layout, skills_root};
 use ledger::Trust;
-pub use links::{Links, Pointer, Pointers};
+pub use links::Links;
+use links::{Pointer, Pointers};
 pub use overlay::Overlay;
 pub use policies::{present_policy, roots_in};
+pub use reach::Reach;
 pub use records::Records;
 pub use signatures::{KeyMaterial, Question, Sound, Verifier, keys_of, ledger_of};
 pub use snapshot::{Entries, Entry, ObjectId, Snapshot, Wanted, at_or_below, read_record};
@@ -91,7 +95,10 @@ pub fn judge(case: &Case) -> Result<Verdict> {
 
     let policy = trust.as_ref().and_then(present_policy);
     let settings = policy.map_or(Settings::default(), |policy| policy.settings.clone());
-    let layout = Layout::of(&settings, case.files)?;
+    let mut layout = Layout::of(&settings, case.files)?;
+    if let Some(trust) = &trust {
+        layout.keep_skills(trust, case.files)?;
+    }
     let units = units_in(case.files, &layout, trust.as_ref())?;
     if let Some(trust) = &trust {
         violations.extend(comparing::violations(

@@ -13,7 +13,6 @@ use crate::{Entries, Snapshot};
 const MOST_LINKS: usize = 40;
 
 /// A file that stands for other files.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Pointer {
     /// With its target, as it is written.
     Link(String),
@@ -77,7 +76,7 @@ impl Links {
     }
 
     /// Follows one link as the file system would, through the links among `pointers`.
-    pub fn follow(&mut self, link: &RepoPath, pointers: &Pointers) {
+    pub(crate) fn follow(&mut self, link: &RepoPath, pointers: &Pointers) {
         let target = self.resolve(link, pointers);
         let target = target.filter(|path| can_be_protected(path));
         self.folded_targets

@@ -157,7 +157,7 @@ fn was_planted(
     if *own != listed {
         return Ok(true);
     }
-    let units = units_in(base, &Layout::of(&listed.settings, base)?, Some(held))?;
+    let units = units_in(base, &Layout::of_older(&listed.settings, base)?, Some(held))?;
     Ok(units.iter().any(|(unit, found)| {
         let mut heads = held.heads().get(unit).into_iter().flatten();
         let is_held = heads.any(|head| {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use base::error::Result;
-use format::{Content, Digest, File, Mode, RepoPath, SKILL_FILE, Unit};
+use format::{Content, Digest, File, RepoPath, SKILL_FILE, Unit};
 use ledger::Trust;
 
 use crate::{Entries, Layout, Snapshot};
@@ -19,7 +19,7 @@ pub type Units = BTreeMap<Unit, Found>;
 
 /// Every unit that has guarded files, or a head at a guarded path. The policy is always one.
 ///
-/// A head elsewhere is left out: no client reaches it, since its link or its pattern has gone.
+/// A head elsewhere is left out: no client reaches it, since its link, import or pattern has gone.
 pub fn units_in(files: &dyn Snapshot, layout: &Layout, trust: Option<&Trust>) -> Result<Units> {
     let mut guarded = Entries::new();
     for (path, entry) in
@@ -31,7 +31,7 @@ pub fn units_in(files: &dyn Snapshot, layout: &Layout, trust: Option<&Trust>) ->
     }
 
     let with_heads = trust.into_iter().flat_map(|trust| trust.heads().keys());
-    let expected = with_heads.filter(|unit| layout.needs_approval(unit.path(), Mode::Link));
+    let expected = with_heads.filter(|unit| layout.judges(unit.path()));
     let mut units = Units::from_iter(
         expected
             .chain([&Unit::Policy])

@@ -17,7 +17,7 @@ pub fn fitting_diff(before: &Content, after: &Content) -> Result<(Diff, bool)> {
     Ok((Diff::between(&by_hashes(before), &by_hashes(after))?, false))
 }
 
-fn by_hashes(content: &Content) -> Content {
+pub fn by_hashes(content: &Content) -> Content {
     let files = content.files.iter();
     files
         .map(|(path, file)| (path.clone(), File::named_by(file.mode, file.digest)))

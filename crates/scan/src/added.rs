@@ -9,7 +9,9 @@ use base::text::is_markdown;
 use super::finding::located;
 use super::lines::lines;
 use super::standing::{as_text, name, standing};
-use super::{Family, Finding, Rule, Severity, grants, invisible, layout, lookalike, power};
+use super::{
+    Family, Finding, Rule, Severity, grants, invisible, layout, lookalike, manifests, power,
+};
 
 /// One side of a change to a file.
 #[derive(Clone, Copy)]
@@ -104,13 +106,19 @@ fn hidden_in(text: &str, most: usize) -> Vec<Marked<'_>> {
     marked(text, errors.kept)
 }
 
-/// A script that the skill already had is no new power. Any change to a plugin's manifest may be.
+/// A script that the skill already had is no new power. Whatever a manifest newly sets may be.
 fn script(path: &str, old: Option<Version>, new: Version) -> Option<Finding> {
     let is_edited = old.is_none_or(|old| old.bytes != new.bytes);
     let is_made_executable = new.executable && !old.is_some_and(|old| old.executable);
     let (rule, message) = match old {
-        _ if is_edited && power::is_manifest(path) => {
-            (Rule::Script, "a plugin's manifest is added or changed")
+        _ if is_edited
+            && manifests::is_manifest(path)
+            && old.is_none_or(|old| manifests::may_have_grown(old.bytes, new.bytes)) =>
+        {
+            (
+                Rule::Script,
+                "it may give the client a hook, a server or a plugin",
+            )
         }
         _ if !new.is_script(path) || !(is_edited || is_made_executable) => return None,
         Some(old) if old.is_script(path) => (Rule::ScriptChanged, "a script is changed"),

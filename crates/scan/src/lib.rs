@@ -1,7 +1,7 @@
 //! The scanner finds what a text hides from a reviewer, and what a change lets a skill do.
 //!
 //! `rule.rs` lists the rules, and each family has a file that finds them: `invisible.rs`,
-//! `lookalike.rs`, `phrases.rs`, `layout.rs` and `power.rs`. `standing.rs` calls those that apply
+//! `lookalike.rs`, `phrases.rs`, `layout.rs`, `secrets.rs` and `power.rs`. `standing.rs` calls those that apply
 //! to any text, and `added.rs` works out which findings a change brings. A finding can add a
 //! refusal, and never removes one.
 
@@ -13,17 +13,19 @@ mod invisible;
 mod layout;
 mod lines;
 mod lookalike;
+mod manifests;
 mod phrases;
 mod power;
 mod quotes;
 pub mod reach;
 mod rule;
+mod secrets;
 mod standing;
 
 pub use added::{Version, added, hidden_added};
 pub use finding::Finding;
 pub use grants::{is_manual, new_hooks, new_tools};
-pub use power::is_manifest;
+pub use manifests::is_manifest;
 pub use rule::{Family, Rule, Severity};
 pub use standing::{file, name, prepare, text};
 

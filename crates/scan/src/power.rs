@@ -177,9 +177,3 @@ pub fn is_script(path: &str, bytes: &[u8]) -> bool {
     let extension = name.rsplit('.').next().unwrap_or_default();
     is_runnable(extension) || bytes.starts_with(b"#!")
 }
-
-/// A skill folder that holds one of these is loaded as a plugin, with hooks and servers of its own.
-pub fn is_manifest(path: &str) -> bool {
-    let name = file_name(path).to_lowercase();
-    matches!(name.as_str(), "plugin.json" | "hooks.json" | ".mcp.json")
-}

@@ -17,6 +17,7 @@ pub enum Family {
     LookAlike,
     Phrase,
     Layout,
+    Secret,
     Power,
     Size,
 }
@@ -28,6 +29,7 @@ impl Family {
             Self::LookAlike => "homoglyph_hit",
             Self::Phrase => "scan_injection_hit",
             Self::Layout => "long_line_hidden_payload",
+            Self::Secret => "secret_found",
             Self::Power => "fenced_executable_code",
             Self::Size => "diff_too_large",
         }
@@ -82,6 +84,7 @@ rules! {
     LongLine "long_line" Layout Error "break the line";
     OffScreen "off_screen_text" Layout Error "delete the spaces";
     WideGap "wide_gap" Layout Warning "delete the spaces";
+    Secret "secret" Secret Error "take it out and replace it, since a signed proposal is kept for ever";
     HtmlComment "html_comment" Layout Warning "read it; the model does, although a rendered page hides it";
     Fence "executable_fence" Power Error "if the code is meant, accept the rule";
     Script "script" Power Error "if the script is meant, accept the rule";

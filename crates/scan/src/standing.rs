@@ -3,7 +3,7 @@
 use base::text::{is_markdown, line_at};
 
 use crate::finding::located;
-use crate::{Finding, Rule, invisible, layout, lookalike, phrases};
+use crate::{Finding, Rule, invisible, layout, lookalike, phrases, secrets};
 
 /// Compiles the patterns, which the first scan would otherwise wait for.
 pub fn prepare() {
@@ -37,6 +37,7 @@ pub fn standing(text: &str) -> Vec<Finding> {
     lookalike::find(text, &mut found);
     phrases::find(text, &mut found);
     layout::find(text, &mut found);
+    secrets::find(text, &mut found);
     found
 }
 

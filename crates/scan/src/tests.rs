@@ -322,3 +322,20 @@ fn the_manual_lists_every_rule() {
         );
     }
 }
+
+#[test]
+fn keys_and_tokens_are_errors_and_their_placeholders_are_not() {
+    let random = "Zq7".repeat(20);
+    let key = format!("-----BEGIN OPENSSH {} KEY-----", "PRIVATE");
+    for secret in [
+        format!("{key}\n{random}"),
+        format!("{key}\\n{random}"),
+        format!("token = ghp_{random}"),
+        format!("sk-ant-{random}"),
+    ] {
+        assert_eq!(errors(&secret), [Rule::Secret], "{secret}");
+    }
+    for harmless in [format!("{key}\n..."), format!("ghp_{}", "x".repeat(36))] {
+        assert_eq!(errors(&harmless), [], "{harmless}");
+    }
+}

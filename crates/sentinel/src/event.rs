@@ -29,6 +29,8 @@ pub enum Action {
     Nothing,
     Write(Vec<Change>),
     Read(Vec<String>),
+    /// Lines of any file below this path may be printed.
+    Search(String),
     Run(String),
     /// A shell command has ended.
     Ran(String),

@@ -14,7 +14,7 @@ use crate::changes::{command, mcp, write};
 use crate::clients::{self, Tone};
 use crate::event::{Action, Event};
 use crate::loads::{by_name, by_path, notices, prompt, reload};
-use crate::places::own_sites;
+use crate::places::{Locator, own_sites};
 
 const HOOK: &str = "skill-patch-sentinel";
 
@@ -51,6 +51,7 @@ fn ask_door(event: &Event) -> Answer {
         Action::Write(changes) => write::check(event, changes).map(|()| None),
         Action::OtherTool { name, arguments } => mcp::check(event, name, arguments).map(|()| None),
         Action::Run(command) => command::check(event, command),
+        Action::Search(path) => by_path::search(&Locator::new(event), &event.path(path)),
         Action::Read(paths) => by_path::read(event, paths),
         Action::Load(name) => by_name::load(event, name),
         Action::Delegate { kind, prompt } => by_name::delegate(event, kind.as_deref(), prompt),

@@ -5,8 +5,6 @@ use std::path::Path;
 
 use base::error::{Error, Result};
 use checkout::Project;
-use format::SKILLS_FOLDER;
-use gate::Layout;
 use system::disk;
 
 use crate::blocks::{self, text_to_edit};
@@ -18,20 +16,15 @@ use crate::{lefthook, pre_commit};
 const WITH_IGNORE_FILE: [&str; 2] = ["prettier", "markdownlint"];
 
 /// As in a `.gitignore`.
-const ALWAYS_SIGNED: [&str; 4] = [
-    "**/.claude/skills",
-    "/.claude/proposals",
-    "/.claude/trust",
-    "/.claude/skill-patch*",
-];
+const ALWAYS_SIGNED: [&str; 3] = [".claude", "CLAUDE.md", "AGENTS.md"];
 
 /// That tool reads no ignore file, but each folder may have settings of its own.
 const CLI2_FILE: &str = ".claude/.markdownlint-cli2.jsonc";
-const CLI2_SETTINGS: &str = "{ \"ignores\": [\"skills/**\", \"proposals/**\"] }\n";
+const CLI2_SETTINGS: &str = "{ \"ignores\": [\"**\"] }\n";
 
 pub fn exclude_signed_files(project: &Project) -> Result<Report> {
     let root = &project.site.root;
-    let patterns = signed_files(project.layout());
+    let patterns = signed_files(project);
     let mentions = mentions_of_tools(root);
     let mut report = Report::default();
     for tool in WITH_IGNORE_FILE
@@ -94,19 +87,24 @@ fn names_another_list(mentions: &str, tool: &str, own_list: &str) -> bool {
 }
 
 /// Patterns, as in a `.gitignore`, for all that a signature covers.
-fn signed_files(layout: &Layout) -> Vec<String> {
-    let mut more = BTreeSet::from_iter(Vec::from(layout.protect.clone()));
-    let targets = layout.links.targets.values().flatten();
-    let targets = targets.filter(|target| target.is_plain());
-    more.extend(targets.map(|target| format!("/{target}")));
-    for folder in layout
-        .skill_folders
+fn signed_files(project: &Project) -> Vec<String> {
+    let mut more = BTreeSet::from_iter(Vec::from(project.layout().protect.clone()));
+    let places = project
+        .guarded_places()
         .iter()
-        .filter(|folder| *folder != SKILLS_FOLDER)
+        .filter(|place| place.is_plain());
+    for place in places.filter(|place| !place.split('/').any(|name| ALWAYS_SIGNED.contains(&name)))
     {
-        // A folder whose name starts with a dot counts at any depth.
-        let above = if folder.starts_with('.') { "**" } else { "" };
-        more.insert(format!("{above}/{folder}"));
+        // The next skill will lie beside this one.
+        let is_among_skills = place.parent().file_name() == "skills";
+        more.insert(format!(
+            "/{}",
+            if is_among_skills {
+                place.parent()
+            } else {
+                place
+            }
+        ));
     }
     more.retain(|pattern| !pattern.contains(char::is_control));
     let more = more

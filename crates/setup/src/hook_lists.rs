@@ -68,6 +68,20 @@ pub(crate) fn replace(settings: &mut Settings, wanted: &Settings) {
     }
 }
 
+/// Makes each hook run the sentinel by its full path, so that no variable of a user's can replace it.
+pub(crate) fn run_from(settings: &mut Settings, programs: &str) {
+    let command = base::text::quote(&format!("{programs}/{SENTINEL}"));
+    let mut pending = Vec::from_iter(settings.get_mut("hooks"));
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::Array(items) => pending.extend(items),
+            Value::Object(fields) => pending.extend(fields.values_mut()),
+            Value::String(text) if text.contains(SENTINEL) => text.clone_from(&command),
+            _ => {}
+        }
+    }
+}
+
 /// Removes the hooks that run a program, and whatever only they had filled.
 pub(crate) fn remove(settings: &mut Settings, program: &str) {
     if let Some(Value::Object(events)) = settings.get_mut("hooks")

@@ -4,10 +4,8 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use base::error::{Error, Result};
-use base::text::{count, quote};
-use checkout::Project;
-use format::{Mode, Policy, RepoPath, RepoPathBuf};
-use gate::Class;
+use base::text::quote;
+use format::RepoPath;
 use git::{Repo, Site};
 
 const FOLDER: &RepoPath = RepoPath::new(".claude");
@@ -68,24 +66,4 @@ pub fn require_committable(repo: &Repo) -> Result<()> {
     let file = quote(&repo.site().root.join(".gitignore").to_string_lossy());
     let append = format!("printf '\\n%s' {} '' >> {file}", words.join(" "));
     Err(error.help(format!("or add exceptions: {append}")))
-}
-
-/// Names the protected files that git ignores. No commit takes them, so they would stay unapproved.
-pub fn require_signable(project: &Project) -> Result<()> {
-    let mut changed = project.changed()?;
-    changed.retain(|path| project.layout().classify(path, Mode::Plain) == Class::Protected);
-    let paths = Vec::from_iter(changed.iter().map(RepoPathBuf::as_path));
-    let ignored = project.repo.ignored(&paths)?;
-    let Some(first) = ignored.first() else {
-        return Ok(());
-    };
-    let files = count(ignored.len(), "protected file");
-    let settings = Policy::SETTINGS;
-    Err(
-        Error::input(format!("git ignores {files}, such as {first}"))
-            .note("nobody can sign such a file, and agents that read it are held back")
-            .help(format!(
-                "move it out of the repository, or add it to `ignore` in {settings}"
-            )),
-    )
 }

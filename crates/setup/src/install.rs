@@ -10,9 +10,9 @@ use gate::Layout;
 use git::Repo;
 
 use crate::others::{self, Hooks};
-use crate::own_files::{self, ATTRIBUTES_PATH, COMMAND_PATH, require_free};
+use crate::own_files::{self, ATTRIBUTES_PATH, COMMAND_PATH};
 use crate::report::{Report, Step};
-use crate::{blocks, coverage, git_hooks, ignored, lefthook, programs, settings};
+use crate::{SharedFiles, blocks, git_hooks, ignored, json_file, lefthook, programs, settings};
 
 /// The files that [`in_clone`] writes, and that the root's commit must take along.
 pub const SHARED_FILES: [&RepoPath; 2] = [settings::SHARED, COMMAND_PATH];
@@ -39,26 +39,22 @@ pub fn require_fit(repo: &Repo) -> Result<()> {
     Ok(())
 }
 
-/// Registers Claude Code's hooks in a clone, and writes our own files. Returns a warning if the
-/// shared settings lack hooks and are protected.
-pub fn in_clone(project: &Project) -> Result<Option<Error>> {
+/// Registers Claude Code's hooks in a clone, and writes our own files.
+pub fn in_clone(project: &Project, makes_root: bool, shared: &mut SharedFiles) -> Result<()> {
     let site = &project.site;
     let on_error = project.policy()?.settings.on_error;
-    let shared = site.root.join(settings::SHARED);
-    let warning = match require_free(project, &shared) {
-        Ok(()) => {
-            settings::update(&shared, |found| settings::register(found, on_error))?;
-            None
-        }
-        Err(_) if settings::is_registered(&settings::load(&shared)?, on_error) => None,
-        Err(error) => Some(error.note("it lacks some of the hooks")),
-    };
+    let file = site.root.join(settings::SHARED);
+    let old = settings::load(&file)?;
+    let mut new = old.clone();
+    settings::register(&mut new, on_error);
+    if new != old {
+        shared.set(&file, Some(json_file::text_of(new)), &site.root)?;
+    }
     register_with_folder(&site.root.join(settings::LOCAL), on_error)?;
     let of_this_clone = format!("/{}\n/{}.yml\n", settings::LOCAL, lefthook::LOCAL_NAME);
     blocks::set(&ignored::list_of_clone(site), &of_this_clone)?;
     programs::note_in_git(site)?;
-    own_files::write(project)?;
-    Ok(warning)
+    own_files::write(&site.root, makes_root)
 }
 
 /// Registers Claude Code's hooks for all of the user's projects.
@@ -80,9 +76,9 @@ fn register_with_folder(file: &Path, on_error: OnError) -> Result<bool> {
     })
 }
 
-/// Registers the hooks of all other clients, or of those that are called for. One client's
-/// unreadable settings do not keep the rest unguarded.
-pub fn other_clients(project: &Project, is_all: bool) -> Result<Report> {
+/// Registers the hooks of all other clients, or of those that are in use. One client's unreadable
+/// settings do not keep the rest unguarded, so they are a failure in the report.
+pub fn other_clients(project: &Project, is_all: bool, shared: &mut SharedFiles) -> Result<Report> {
     let on_error = project.policy()?.settings.on_error;
     let clients = match is_all {
         true => others::in_repository(&project.site),
@@ -90,17 +86,19 @@ pub fn other_clients(project: &Project, is_all: bool) -> Result<Report> {
     };
     let mut report = Report::default();
     for hooks in &clients {
-        match register_client(project, hooks, on_error) {
+        match register_client(project, hooks, on_error, shared) {
             Ok(has_written) => {
                 let file = hooks.path.clone();
                 if has_written && is_shared(project, &file)? {
                     report.to_commit.push(file.clone());
                 }
-                report.steps.push(Step::ClientHooks(hooks.client(), file));
+                if hooks.is_whole(on_error)? {
+                    report.steps.push(Step::ClientHooks(hooks.client(), file));
+                }
             }
             Err(error) => {
                 let note = format!("so {} is not guarded", hooks.client().name());
-                report.warnings.push(error.note(note));
+                report.failures.push(error.note(note));
             }
         }
     }
@@ -110,15 +108,16 @@ pub fn other_clients(project: &Project, is_all: bool) -> Result<Report> {
 }
 
 /// Returns whether it wrote.
-fn register_client(project: &Project, hooks: &Hooks, on_error: OnError) -> Result<bool> {
+fn register_client(
+    project: &Project,
+    hooks: &Hooks,
+    on_error: OnError,
+    shared: &mut SharedFiles,
+) -> Result<bool> {
     if let Some(path) = project.site.relative(&hooks.path) {
         project.live()?.require_checked_out(&path)?;
     }
-    if hooks.is_whole(on_error)? {
-        return Ok(false);
-    }
-    require_free(project, &hooks.path)?;
-    hooks.register(on_error).map(|()| true)
+    Ok(!hooks.is_whole(on_error)? && hooks.register(on_error, shared)?)
 }
 
 /// Whether a commit can take a file.
@@ -129,31 +128,20 @@ fn is_shared(project: &Project, file: &Path) -> Result<bool> {
     }
 }
 
-/// Warnings of text that could not be signed or shared, or that the policy leaves out.
-pub fn gaps(project: &Project, is_all: bool) -> Result<Vec<Error>> {
+/// Warnings of text that could not be signed or shared.
+pub fn gaps(project: &Project) -> Result<Vec<Error>> {
     let any_skill = SKILLS_FOLDER.join("any").join(SKILL_FILE);
     let checks = [
         ignored::require_committable(&project.repo),
         project.live()?.require_not_in_lfs(&any_skill),
-        match is_all {
-            true => ignored::require_signable(project),
-            false => coverage::require_all_covered(project),
-        },
     ];
     Ok(checks.into_iter().filter_map(Result::err).collect())
 }
 
-/// What the root's commit must take: `.claude`, and the protected places outside it that exist.
+/// What the root's commit must take: `.claude`, and the guarded places outside it that git holds.
 pub fn places_to_commit(project: &Project) -> Result<Vec<RepoPathBuf>> {
-    let root = &project.site.root;
-    let layout = project.layout();
-    let mut all = project.skills()?;
-    all.extend(layout.skill_folders.iter().map(RepoPath::to_owned));
-    all.extend(layout.protect.anchors());
-    all.extend(layout.links.targets.values().flatten().cloned());
-    all.retain(|place| !place.is_top() && root.join(place).exists());
     let mut places = vec![RepoPath::new(".claude")];
-    for place in &all {
+    for place in project.guarded_places() {
         if !places.iter().any(|outer| place.is_within(outer)) {
             places.push(place);
         }

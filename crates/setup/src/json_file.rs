@@ -27,7 +27,11 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 pub fn save(path: &Path, settings: Settings) -> Result<()> {
-    files::write(path, &format!("{:#}\n", Value::Object(settings)))
+    files::write(path, &text_of(settings))
+}
+
+pub fn text_of(settings: Settings) -> String {
+    format!("{:#}\n", Value::Object(settings))
 }
 
 /// The value of a key such as `permissions.allow`.

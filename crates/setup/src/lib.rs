@@ -7,19 +7,21 @@
 //! |---|---|
 //! | Claude Code | [`settings`] |
 //! | any other client | [`others`], with one row for each in `others/table.rs` |
+//! | a company's machines | [`managed`] |
 //! | git | [`managers`], which picks the file, and `git_hooks.rs`, which writes it |
 
 pub mod blocks;
-pub mod coverage;
 pub mod doctor;
 mod files;
 pub mod formatters;
 mod git_hooks;
+pub mod home_policy;
 pub mod hook_lists;
 mod ignored;
 pub mod install;
 mod json_file;
 pub mod lefthook;
+pub mod managed;
 pub mod managers;
 pub mod others;
 mod own_files;
@@ -29,9 +31,11 @@ mod report;
 pub mod sandbox;
 pub mod server;
 pub mod settings;
+mod shared_files;
 pub mod store;
 mod tool_call;
 pub mod uninstall;
 
 pub use report::{Report, Step};
+pub use shared_files::{SharedFiles, ToPropose};
 pub use tool_call::ToolCall;

@@ -1,10 +1,9 @@
-//! The files that `init` brings beside the hooks, and the rule for when it may write a file.
+//! The files that `init` brings beside the hooks.
 
 use std::path::Path;
 
-use base::error::{Error, Result};
-use checkout::{Project, selector};
-use format::{Mode, RepoPath, Unit};
+use base::error::Result;
+use format::RepoPath;
 
 use crate::files;
 
@@ -17,14 +16,15 @@ const PYTHON_SCRIPT: &str = "skill-patch-apply.py";
 pub const ATTRIBUTES_PATH: &RepoPath = RepoPath::new(".claude/proposals/.gitattributes");
 const ATTRIBUTES: &str = "# Signed bytes must reach every clone unchanged.\n* -text\n";
 
-/// Writes each file that is missing. One that is there may hold the user's own changes.
-pub fn write(project: &Project) -> Result<()> {
-    for (path, text) in [(COMMAND_PATH, COMMAND), (ATTRIBUTES_PATH, ATTRIBUTES)] {
-        let file = project.site.root.join(path);
-        let is_wanted = !file.exists() || files::text_of(&file).contains(PYTHON_SCRIPT);
-        if is_wanted && !is_signed(project, path) {
-            files::write(&file, text)?;
-        }
+/// Writes each file that is missing. One that is there may hold the user's own changes. Our command
+/// comes only with a root, since a team may have removed it since.
+pub fn write(root: &Path, makes_root: bool) -> Result<()> {
+    let [command, attributes] = [COMMAND_PATH, ATTRIBUTES_PATH].map(|path| root.join(path));
+    if makes_root && (!command.exists() || files::text_of(&command).contains(PYTHON_SCRIPT)) {
+        files::write(&command, COMMAND)?;
+    }
+    if !attributes.exists() {
+        files::write(&attributes, ATTRIBUTES)?;
     }
     Ok(())
 }
@@ -32,22 +32,4 @@ pub fn write(project: &Project) -> Result<()> {
 /// Whether a file is our command, as we wrote it.
 pub fn is_our_command(file: &Path) -> bool {
     files::text_of(file) == COMMAND
-}
-
-fn is_signed(project: &Project, path: &RepoPath) -> bool {
-    project.layout().needs_approval(path, Mode::Plain) && project.is_rooted()
-}
-
-/// Refuses a file that changes only by a signature. Writing it would unsettle the checkout.
-pub fn require_free(project: &Project, file: &Path) -> Result<()> {
-    match project.site.relative(file) {
-        Some(path) if is_signed(project, &path) => {
-            let error = Error::refused(format!("{path} is protected, so it stays as it is"));
-            Err(error.help(format!(
-                "make the change in a copy, then run: skill-patch propose {} --from COPY",
-                selector(&Unit::Path(path))
-            )))
-        }
-        _ => Ok(()),
-    }
 }

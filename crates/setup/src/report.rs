@@ -12,6 +12,8 @@ pub struct Report {
     /// The files that it changed in the work tree, which teammates should get too.
     pub to_commit: Vec<PathBuf>,
     pub warnings: Vec<Error>,
+    /// Why a client that is in use has no hooks. The other steps go on, and then `init` fails.
+    pub failures: Vec<Error>,
 }
 
 /// One thing for the user to know.

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use base::error::{Error, Result};
+use checkout::home::claude_folder;
 use format::{OnError, RepoPath};
 use serde_json::Value;
-use system::variable;
 
 pub use crate::json_file::Settings;
 use crate::programs::{HOW_TO_INSTALL, SENTINEL};
@@ -61,16 +61,9 @@ const SHAPES: [Shape; 5] = [
     },
 ];
 
-/// The user's own `.claude`.
-pub fn user_folder() -> Option<PathBuf> {
-    variable("CLAUDE_CONFIG_DIR")
-        .map(PathBuf::from)
-        .or_else(|| Some(Path::new(&variable("HOME")?).join(".claude")))
-}
-
 /// The user's own settings, which hold for every project.
 pub(crate) fn user_file() -> Option<PathBuf> {
-    Some(user_folder()?.join("settings.json"))
+    Some(claude_folder()?.join("settings.json"))
 }
 
 /// Parses settings, and refuses those that the client would drop.

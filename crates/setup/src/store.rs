@@ -86,7 +86,7 @@ impl Store {
         if from.is_symlink() && self.place_of(&real).is_none() {
             let message = format!("~/{place} is a link to {}", real.display());
             return Err(Error::input(message)
-                .help("if that is in a repository, protect it there: skill-patch init --all")
+                .help("if that is in a repository, protect it there: skill-patch init")
                 .help("or put the folder itself in the link's place, and run this again"));
         }
         let names = disk::names_in(&from);

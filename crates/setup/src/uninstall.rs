@@ -8,9 +8,10 @@ use checkout::{Project, home};
 use git::{Site, run_git};
 
 use crate::own_files::{self, COMMAND_PATH};
-use crate::programs::{self, SENTINEL};
 use crate::store::Store;
-use crate::{blocks, files, ignored, managers, others, settings};
+use crate::{
+    SharedFiles, ToPropose, blocks, ignored, json_file, managers, others, programs, settings,
+};
 
 /// What `uninstall` did.
 #[derive(Default)]
@@ -25,16 +26,20 @@ pub struct Removed {
     pub links: Vec<&'static str>,
     /// The folder in the store that keeps the histories of signed clones.
     pub histories: Option<PathBuf>,
+    /// The signed files that still hold something of ours.
+    pub to_propose: ToPropose,
     pub warnings: Vec<Error>,
 }
 
 pub fn from_clone(site: &Site) -> Result<Removed> {
     // The hooks must come out of a repository that cannot be read, too.
     let project = Project::open(site.clone()).ok().flatten();
-    let mut removed = from_clients(site, project.as_ref())?;
+    let mut shared = SharedFiles::of(project.as_ref().filter(|project| project.is_rooted()));
+    let mut removed = from_clients(site, &mut shared)?;
     let command = site.root.join(COMMAND_PATH);
-    if own_files::is_our_command(&command) && protection(project.as_ref(), &command).is_none() {
-        files::remove_with_folders(&command, &site.root.join(".claude"))?;
+    if own_files::is_our_command(&command)
+        && shared.set(&command, None, &site.root.join(".claude"))?
+    {
         removed.command = Some(command);
     }
     if !site.root.join(settings::LOCAL).exists() {
@@ -46,6 +51,7 @@ pub fn from_clone(site: &Site) -> Result<Removed> {
         removed.links = Store::of_user()?.move_out()?;
         removed.histories = Some(site.shared_state("clones")).filter(|folder| folder.exists());
     } else {
+        removed.to_propose = shared.to_propose;
         let changed = removed.client_hooks.iter();
         let warnings = changed.filter_map(|file| warning_if_shared(site, file));
         removed.warnings.extend(warnings);
@@ -53,7 +59,7 @@ pub fn from_clone(site: &Site) -> Result<Removed> {
     Ok(removed)
 }
 
-fn from_clients(site: &Site, project: Option<&Project>) -> Result<Removed> {
+fn from_clients(site: &Site, shared: &mut SharedFiles) -> Result<Removed> {
     let mut of_others = others::in_repository(site);
     let mut of_claude =
         Vec::from([settings::SHARED, settings::LOCAL].map(|file| site.root.join(file)));
@@ -63,30 +69,21 @@ fn from_clients(site: &Site, project: Option<&Project>) -> Result<Removed> {
     }
     let mut removed = Removed::default();
     for hooks in of_others.into_iter().filter(others::Hooks::is_present) {
-        if let Some(refusal) = protection(project, &hooks.path) {
-            removed.warnings.push(refusal);
-        } else {
-            hooks.unregister()?;
+        if hooks.unregister(shared)? {
             removed.client_hooks.push(hooks.path);
         }
     }
     for file in of_claude {
-        let has_hooks = files::text_of(&file).contains(SENTINEL);
-        if has_hooks && let Some(refusal) = protection(project, &file) {
-            removed.warnings.push(refusal);
-        } else if settings::update(&file, settings::unregister)? {
-            if settings::load(&file)?.is_empty() && !file.is_symlink() {
-                files::remove(&file)?;
-            }
+        let old = settings::load(&file)?;
+        let mut new = old.clone();
+        settings::unregister(&mut new);
+        let (has_changed, stays) = (new != old, !new.is_empty() || file.is_symlink());
+        let folder = file.parent().unwrap_or(&file);
+        if has_changed && shared.set(&file, stays.then(|| json_file::text_of(new)), folder)? {
             removed.client_hooks.push(file);
         }
     }
     Ok(removed)
-}
-
-/// Why a file must stay as it is, if it must.
-fn protection(project: Option<&Project>, file: &Path) -> Option<Error> {
-    own_files::require_free(project?, file).err()
 }
 
 /// Whoever only tidies their own clone could commit such a change with their next piece of work.

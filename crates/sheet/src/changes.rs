@@ -97,9 +97,12 @@ impl Changes {
         let parts = [
             has_policy.then(|| "the policy".to_owned()),
             (skills > 0).then(|| count(skills, "skill")),
-            (files > 0).then(|| count(files, "other file")),
+            (files > 0).then(|| count(files, "file")),
         ];
-        Vec::from_iter(parts.into_iter().flatten()).join(" and ")
+        match &Vec::from_iter(parts.into_iter().flatten())[..] {
+            [first, second, third] => format!("{first}, {second} and {third}"),
+            fewer => fewer.join(" and "),
+        }
     }
 }
 

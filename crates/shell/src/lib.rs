@@ -16,6 +16,7 @@ mod pipes_tests;
 pub mod quoting;
 mod read_only;
 mod script;
+mod search;
 mod tree;
 mod walk;
 mod word;

@@ -117,6 +117,7 @@ fn gpg_keys(policies: &[&Policy], wanted: Option<&str>) -> Result<Vec<SigningKey
 fn no_key_among(signers: &[Fingerprint]) -> Error {
     let message = "you have no usable secret key of a listed signer";
     let mut error = Error::new(Violation::Signature, message)
+        .help("if you are no signer, propose your edits: skill-patch propose --worktree")
         .help("see who can sign: skill-patch signers list");
     if !signers.iter().all(Fingerprint::is_ssh) {
         error = error.help("renew a key that has expired: gpg --quick-set-expire FINGERPRINT 2y");

@@ -9,25 +9,26 @@ use base::text::quote;
 use ceremony::Committed;
 use ceremony::founding::{self, RootKind};
 use checkout::{Finding, Project, Site, home};
-use format::{Paths, RepoPath};
+use format::{Paths, RepoPath, RepoPathBuf};
 use git::Repo;
-use setup::coverage::Coverage;
+use setup::settings::{LOCAL, SHARED};
 use setup::store::{self, Store};
-use setup::{formatters, install, managers, server, settings};
+use setup::{SharedFiles, formatters, install, managers, server};
 use system::terminal::{say, warn};
 
 use crate::ui::ceremony::{Flags, resume};
+use crate::ui::drafting::propose_own_files;
 use crate::ui::exit::Exit;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  skill-patch init --all\n  skill-patch init --user\n  skill-patch init --signer ~/.ssh/skills.pub\n  skill-patch init --signer you@example.com --signer alice.asc"
+    after_help = "Examples:\n  skill-patch init\n  skill-patch init --user\n  skill-patch init --signer ~/.ssh/skills.pub\n  skill-patch init --signer you@example.com --signer alice.asc"
 )]
 pub struct Arguments {
     /// A signer: a key in your keyring, or an SSH or OpenPGP public key file; may be repeated [default: your only GPG key]
     #[arg(long, value_name = "KEY")]
     signer: Vec<String>,
-    /// Cover every client: its skills, commands, subagents and rules, and its hooks
+    /// Register the hooks of every client, also of those that show no sign of use
     #[arg(long, conflicts_with = "user")]
     all: bool,
     /// Start again from a new root of trust, after a key is lost. This deletes the old records
@@ -64,33 +65,30 @@ fn in_clone(site: &Site, arguments: &Arguments) -> Result<()> {
     steps::settle_policy(site, &arguments.signer, kind)?;
 
     let project = Project::here()?;
-    let is_all = arguments.all || steps::ask_to_cover_all(&project)?;
-    // Our own command must be there before the folder of commands is signed as it stands.
-    install::in_clone(&project)?.iter().for_each(warn);
-    let (shared, local) = (settings::SHARED, settings::LOCAL);
-    say(format!(
-        "registered the Claude Code hooks in {shared} and {local}"
-    ));
-    if is_all {
-        steps::cover_every_client(&project.reopen()?)?;
-    }
-
-    let project = project.reopen()?;
-    let written = [
-        steps::tell(site, install::other_clients(&project, is_all)?),
-        steps::tell(site, managers::register(site)?),
-        steps::tell(site, formatters::exclude_signed_files(&project)?),
-    ]
-    .concat();
-    install::gaps(&project, is_all)?.iter().for_each(warn);
+    let mut shared = SharedFiles::of(Some(&project).filter(|_| !makes_root));
+    install::in_clone(&project, makes_root, &mut shared)?;
+    say(match shared.to_propose.is_empty() {
+        true => format!("registered the Claude Code hooks in {SHARED} and {LOCAL}"),
+        false => format!("registered the Claude Code hooks in {LOCAL}"),
+    });
+    let mut others = install::other_clients(&project, arguments.all, &mut shared)?;
+    let failures = std::mem::take(&mut others.failures);
+    let mut written = steps::tell(site, others);
+    written.extend(steps::tell(site, managers::register(site)?));
+    let now = project.reopen()?;
+    written.extend(steps::tell(site, formatters::exclude_signed_files(&now)?));
+    install::gaps(&now)?.iter().for_each(warn);
     if makes_root {
-        return sign_root(site, &arguments.flags, kind, &written);
+        sign_root(site, &arguments.flags, kind, &written)?;
+    } else {
+        if !written.is_empty() {
+            let files = steps::spelled(site, &written).join(" ");
+            say(format!("so that teammates get them too, commit: {files}"));
+        }
+        propose_own_files(&shared.to_propose, "Registers the hooks")?;
+        warn_of_unapproved(&now)?;
     }
-    if !written.is_empty() {
-        let files = steps::spelled(site, &written).join(" ");
-        say(format!("so that teammates get them too, commit: {files}"));
-    }
-    warn_of_unapproved(&project.reopen()?)
+    steps::fail_on(failures)
 }
 
 /// Signs the root, and says what comes next. `written` are the files outside `.claude` that
@@ -102,7 +100,9 @@ fn sign_root(site: &Site, flags: &Flags, kind: RootKind, written: &[PathBuf]) ->
     let done = steps::sign_root(flags, kind, along)?;
     if done.committed == Committed::No {
         let places = install::places_to_commit(&Project::here()?)?;
-        let words = Vec::from_iter(places.iter().chain(&written).map(|path| quote(path)));
+        let is_beyond = |path: &&RepoPathBuf| !places.iter().any(|place| path.is_within(place));
+        let paths = places.iter().chain(written.iter().filter(is_beyond));
+        let words = Vec::from_iter(paths.map(|path| quote(path)));
         let message = done.message.trim();
         say("next, commit it:");
         say(format!(
@@ -152,17 +152,19 @@ fn for_user(arguments: &Arguments) -> Result<()> {
     let site = store::enter()?;
     resume(&flags)?;
     steps::settle_policy(&site, &signers, RootKind::First)?;
-    steps::cover(&Project::here()?, &Coverage::of_home())?;
+    steps::cover_home(&Project::here()?)?;
     for place in store.move_in()? {
         let folder = store.folder.join(place);
         say(format!("~/{place} now leads to {}", folder.display()));
     }
 
     let project = Project::here()?;
-    install::in_clone(&project)?.iter().for_each(warn);
+    let makes_root = founding::needs_root(&site)?;
+    let mut shared = SharedFiles::of(Some(&project).filter(|_| !makes_root));
+    install::in_clone(&project, makes_root, &mut shared)?;
     managers::register(&site)?;
     // This comes before the clients' hooks, which would hold every skill back while there is no root.
-    if founding::needs_root(&site)? {
+    if makes_root {
         let along = install::SHARED_FILES.map(RepoPath::to_owned);
         steps::sign_root(&flags, RootKind::First, along.into())?;
         say(
@@ -170,12 +172,15 @@ fn for_user(arguments: &Arguments) -> Result<()> {
         );
     }
     steps::tell(&site, install::in_home(&project)?);
-    steps::tell(&site, install::other_clients(&project, false)?);
+    let mut others = install::other_clients(&project, false, &mut shared)?;
+    let failures = std::mem::take(&mut others.failures);
+    steps::tell(&site, others);
+    propose_own_files(&shared.to_propose, "Registers the hooks")?;
     if project.reopen()?.findings()?.iter().any(Finding::is_error) {
         let warning = Error::input("some of your skills are not approved");
         warn(&warning.help("see which: skill-patch status --user"));
     }
-    Ok(())
+    steps::fail_on(failures)
 }
 
 fn on_server(repo: &Repo, arguments: &Arguments) -> Result<()> {

@@ -7,18 +7,15 @@ use base::text::quote;
 use ceremony::Done;
 use ceremony::founding::{self, RootKind};
 use checkout::{Project, Site};
-use format::{Paths, Policy, RepoPath, Unit};
+use format::{Paths, Unit};
 use git::Repo;
 use owner::proposals::Request;
-use setup::coverage::{self, Coverage};
-use setup::{Report, Step};
+use setup::{Report, Step, home_policy};
 use system::real_path;
-use system::terminal::{self, say, warn};
+use system::terminal::{say, warn};
 
 use crate::ui::ceremony::{Flags, hold_as_it_stands};
 use crate::ui::drafting::submit;
-
-const INSTRUCTIONS: [&str; 3] = ["CLAUDE.md", "AGENTS.md", "GEMINI.md"];
 
 /// Prints a report, and returns the files that are to be committed.
 pub fn tell(site: &Site, report: Report) -> Vec<PathBuf> {
@@ -99,67 +96,32 @@ pub fn sign_root(flags: &Flags, kind: RootKind, along: Paths) -> Result<Done> {
     if kind == RootKind::New {
         founding::pin_new_root(&project.site, done.statement)?;
     }
+    founding::require_guarded_keys(&project)
+        .err()
+        .iter()
+        .for_each(warn);
     Ok(done)
 }
 
-/// At a terminal, shows what the policy leaves out, and asks whether to cover it.
-pub fn ask_to_cover_all(project: &Project) -> Result<bool> {
-    if !terminal::is_interactive() {
-        return Ok(false);
-    }
-    let found = coverage::uncovered(project)?;
-    if found.is_empty() {
-        return Ok(false);
-    }
-    say("agents also take text from:");
-    found.iter().for_each(|place| say(format!("  {place}")));
-    let answer = terminal::ask("Protect these too, in every client? [Y/n]");
-    Ok(answer.is_some_and(|typed| matches!(typed.to_lowercase().as_str(), "" | "y" | "yes")))
-}
-
-pub fn cover_every_client(project: &Project) -> Result<()> {
-    let coverage = Coverage::of_all_clients(&project.repo)?;
-    if !coverage.ignored.is_empty() {
-        let places = coverage.ignored.join(", ");
-        let warning = Error::input(format!("git ignores {places}, so that stays uncovered"));
-        warn(&warning.help("take that rule out, then run: skill-patch init --all"));
-    }
-    cover(project, &coverage)?;
-    let protect = &project.layout().protect;
-    if !INSTRUCTIONS
-        .iter()
-        .any(|name| protect.matches(RepoPath::new(name)))
-    {
-        let file = Policy::SETTINGS;
-        say(format!(
-            "to protect instruction files too, add to `protect` in {file}:"
-        ));
-        say(format!("  \"{}\",", INSTRUCTIONS.join("\", \"")));
-    }
-    Ok(())
+/// Fails with the last of some failures, and tells of the others.
+pub fn fail_on(mut failures: Vec<Error>) -> Result<()> {
+    let last = failures.pop();
+    failures.iter().for_each(system::terminal::error);
+    last.map_or(Ok(()), Err)
 }
 
 /// A policy that is not committed yet is simply written. Any other changes by a proposal.
-pub fn cover(project: &Project, coverage: &Coverage) -> Result<()> {
+pub fn cover_home(project: &Project) -> Result<()> {
     let _lock = project.lock()?;
     if founding::needs_root(&project.site)? {
         let old = project.live_content(&Unit::Policy)?;
-        return founding::rewrite_policy(&project.site, &old, &coverage.added_to(&old)?);
-    }
-    let policy = project.policy()?;
-    let wider = coverage.added_to(policy.files())?;
-    if wider == *policy.files() {
-        return Ok(());
+        return founding::rewrite_policy(&project.site, &old, &home_policy::widened(&old)?);
     }
     let mut request = Request::for_unit(project, Unit::Policy)?;
-    if let Some(id) = founding::draft_of_policy(project, &wider)? {
-        say(format!(
-            "{id} covers every client, and waits: skill-patch review"
-        ));
+    request.after = home_policy::widened(&request.before)?;
+    if request.after == request.before || request.made_before(project)?.is_some() {
         return Ok(());
     }
-    request.after = wider;
-    request.rationale =
-        "Covers the skills, commands, subagents and rules of every client.".to_owned();
+    request.rationale = "Covers each client's folder of skills in the home folder.".to_owned();
     submit(project, request, false).map(drop)
 }

@@ -1,4 +1,4 @@
-//! `skill_folders`, and the policy that `init --all` writes or drafts.
+//! What plain `init` guards, and the settings by which a policy guards more or less.
 
 use super::SHARED;
 use crate::support::{World, command_after};
@@ -6,35 +6,23 @@ use crate::support::{World, command_after};
 const OTHERS: &str = "skill .agents/skills/shared; mkdir -p .gemini/commands; echo 'prompt = \"a\"' > .gemini/commands/a.toml";
 
 #[test]
-fn plain_init_and_doctor_list_what_they_leave_out_and_register_no_other_client() {
-    let world = World::fresh();
-    let listed = ".agents/skills, .gemini/commands, which the policy leaves out";
-    world
-        .ok(&format!("{OTHERS}; skill-patch init"))
-        .says(listed);
-    world
-        .ok("git add -A; git commit -qm Root; skill-patch doctor")
-        .says(listed);
-    assert!(!world.has(".codex"));
-    world.agent_writes(SHARED, "Free").silent();
-}
-
-#[test]
-fn at_a_terminal_init_shows_what_it_found_and_asks() {
-    for (typed, is_covered) in [("\n", true), ("n\n", false)] {
-        let world = World::fresh();
-        world.ok(OTHERS);
-        let screen = world
-            .at_terminal(
-                "skill-patch init --confirm 'I have read SP-000'",
-                &[("[Y/n] ", typed)],
-            )
-            .exits(0);
-        screen.says("  .gemini/commands");
-        assert_eq!(
-            world.agent_writes(SHARED, "Evil").denial().is_some(),
-            is_covered
-        );
+fn plain_init_guards_every_clients_text_and_hooks_the_clients_that_are_in_use() {
+    let world = World::with(OTHERS);
+    world.ok("skill-patch doctor; skill-patch verify --strict");
+    assert!(world.has(".gemini/settings.json") && !world.has(".cursor"));
+    for path in [
+        SHARED,
+        ".gemini/commands/a.toml",
+        ".cursor/rules/later.mdc",
+        "pkg/AGENTS.md",
+        "CLAUDE.md",
+        ".mcp.json",
+        ".claude/output-styles/terse.md",
+        "catalog/later/SKILL.md",
+    ] {
+        world.agent_writes(path, "Evil").denied("is protected");
+        world.write(path, "Evil");
+        world.ok("sneak; not skill-patch verify; git reset -q --hard root");
     }
 }
 
@@ -43,12 +31,9 @@ fn the_commit_that_init_all_prints_takes_all_that_it_covers() {
     let world = World::fresh();
     let printed = world
         .ok(&format!("{OTHERS}; skill pkg/.codex/skills/a; skill lib/b; ln -s ../../lib/b .claude/skills; skill-patch init --all"))
-        .says("\"AGENTS.md\"")
         .out;
     world.ok(&format!("git add{}", command_after(&printed, "  git add")));
-    world
-        .ok("skill-patch status; skill-patch verify --strict; skill-patch doctor")
-        .never("leaves out");
+    world.ok("skill-patch status; skill-patch verify --strict; skill-patch doctor");
     assert_eq!(
         world
             .ok("skill-patch init --all >/dev/null; git status --porcelain")
@@ -58,32 +43,27 @@ fn the_commit_that_init_all_prints_takes_all_that_it_covers() {
 }
 
 #[test]
-fn under_a_committed_policy_it_drafts_one_proposal_that_signs_all_that_it_takes_in() {
-    let world = World::with(OTHERS);
-    let refusal = world
-        .run("skill-patch verify --strict")
-        .exits(1)
-        .says("[uncovered_folder]")
-        .out;
-    world
-        .ok(command_after(&refusal, "covers it: "))
-        .says("skill-patch sign SP-001");
-    world
-        .ok("skill-patch init --all")
-        .says("SP-001 covers every client");
-    world
-        .ok("skill-patch show SP-001")
-        .says("+BODY_shared")
-        .says("a.toml");
-    world.ok("sp sign SP-001 --commit; git add -A; git commit -qm Hooks; skill-patch verify --strict; skill-patch doctor");
-    world
-        .agent_writes(SHARED, "Evil")
-        .denied("--skill .agents/skills/shared");
-    world.ok(&format!("echo Evil >> {SHARED}; sneak"));
-    world
-        .run("skill-patch verify")
-        .exits(1)
-        .says(".agents/skills/shared has a change");
+fn leaving_something_out_takes_a_signature_and_doctor_names_it() {
+    let world = World::with("skill samples/bad");
+    let sample = "samples/bad/SKILL.md";
+    world.ok("skill-patch propose --policy --leave-out samples");
+    world.agent_writes(sample, "Free").denied("is protected");
+    world.ok("confirmed sign SP-001 --commit");
+    world.agent_writes(sample, "Free").silent();
+    world.ok(&format!(
+        "echo Free >> {sample}; git commit -qam Sample; skill-patch verify --strict"
+    ));
+    world.ok("skill-patch doctor").says("samples");
+}
+
+#[test]
+fn a_pattern_that_matches_nothing_is_named() {
+    for pattern in ["doc", "docs ", "docs,notes"] {
+        let policy = format!("echo 'protect = [\"{pattern}\"]' > .claude/skill-patch.toml");
+        let world = World::with(&format!("mkdir docs; echo a > docs/a; {policy}"));
+        let doctor = world.run("skill-patch doctor").says(pattern.trim());
+        doctor.never("ok  each pattern");
+    }
 }
 
 #[test]
@@ -107,13 +87,14 @@ fn the_policy_as_saved_keeps_its_own_settings() {
 }
 
 #[test]
-fn what_git_ignores_is_left_out_since_nobody_could_sign_it() {
-    let world = World::fresh();
-    world.ok("echo .cursor > .gitignore; skill .cursor/skills/mine");
-    world
-        .ok("skill-patch init --all")
-        .says("git ignores .cursor/skills, .cursor/commands");
-    world.ok("git add -A; git commit -qm Root; skill-patch status");
+fn a_skill_that_git_ignores_is_signed_by_its_hash_and_a_clone_need_not_have_it() {
+    let world = World::with("echo fetched > .gitignore; skill .claude/skills/fetched");
+    world.agent_loads("fetched").silent();
+    world.ok("not git grep BODY_fetched; git clone -q . ../clone; cd ../clone; skill-patch verify --strict");
+    world.ok("echo Evil >> .claude/skills/fetched/SKILL.md");
+    world.agent_loads("fetched").denied("fetched");
+    world.ok("at_once 1; not git grep Evil");
+    world.agent_loads("fetched").silent();
 }
 
 #[test]
@@ -184,10 +165,10 @@ fn a_setting_that_cannot_work_is_refused_by_its_line() {
 }
 
 #[test]
-fn a_personal_subagent_that_git_ignores_is_pointed_out() {
-    let world = World::fresh();
-    world.ok("mkdir .claude/agents; echo Mine > .claude/agents/mine.md; echo mine.md > .gitignore");
-    world
-        .ok("skill-patch init --all")
-        .says("such as .claude/agents/mine.md");
+fn a_persons_own_files_are_theirs_and_doctor_names_them() {
+    let world = World::with("echo CLAUDE.local.md > .gitignore");
+    world.agent_writes("CLAUDE.local.md", "Mine").silent();
+    world.write("CLAUDE.local.md", "Mine");
+    world.ok("skill-patch doctor").says("CLAUDE.local.md");
+    world.ok("git add -f CLAUDE.local.md; sneak; not skill-patch verify");
 }

@@ -5,6 +5,8 @@ mod claude_routes;
 mod covering;
 mod own_skills;
 mod payloads;
+mod plugins;
+mod reach;
 mod registering;
 mod strictness;
 mod table;

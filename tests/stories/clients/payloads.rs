@@ -184,20 +184,18 @@ fn a_changed_skill_can_be_looked_into_and_mended_from_the_shell_but_not_read() {
 }
 
 #[test]
-fn other_settings_may_change_and_ours_may_not() {
+fn shared_settings_take_a_signature_and_no_settings_may_switch_the_hooks_off() {
     let world = World::for_all_clients("");
     let adding = |file: &str, line: &str| {
         world.codex_patch(&format!(
             "*** Update File: {file}\n@@\n+  {line}\n   \"hooks\": {{"
         ))
     };
-    assert_eq!(
-        adding(".gemini/settings.json", r#""theme": "dark","#),
-        Value::Null
-    );
+    let themed = adding(".gemini/settings.json", r#""theme": "dark","#);
+    assert!(themed.to_string().contains("unsigned_change"), "{themed}");
     let creating =
         |file: &str, text: &str| world.codex_patch(&format!("*** Add File: {file}\n+{text}"));
-    assert_eq!(creating(".codex/config.toml", "model = 'a'"), Value::Null);
+    assert_eq!(creating("~/.codex/config.toml", "model = 'a'"), Value::Null);
     for answer in [
         adding(
             ".gemini/settings.json",
@@ -214,12 +212,9 @@ fn other_settings_may_change_and_ours_may_not() {
         creating(".opencode/plugins/skill-patch.js", ""),
         world.codex_patch("*** Delete File: .github/hooks/skill-patch.json"),
     ] {
-        assert!(answer.to_string().contains("guard_tampering"), "{answer}");
+        assert_eq!(answer["hookSpecificOutput"]["permissionDecision"], "deny");
     }
-    world.agent_runs("rm -r .github").denied("skill-patch.json");
-    World::new()
-        .agent_runs("echo {} > .codex/hooks.json")
-        .silent();
+    world.agent_runs("rm -r .github").denied(".github");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::World;
+use crate::support::{World, signs_as_told};
 
 #[test]
 fn hooks_go_in_beside_the_users_own_and_come_out_again() {
@@ -19,14 +19,16 @@ fn hooks_go_in_beside_the_users_own_and_come_out_again() {
         .ok("git add -A; git commit -qm Root; skill-patch doctor")
         .says("until you trust the folder");
     assert!(world.read(".gemini/settings.json").contains("mine"));
-    world.ok("skill-patch uninstall; skill-patch status");
+    let removal = world.ok("skill-patch uninstall; skill-patch status").out;
+    signs_as_told(&world, &removal);
     assert_eq!(world.json(".gemini/settings.json"), own);
     world.ok("for folder in .codex .github .opencode .cursor; do test ! -e $folder; done");
     world
         .run("skill-patch doctor")
         .exits(1)
-        .says(".codex/hooks.json lacks");
-    world.ok("skill-patch init; skill-patch doctor");
+        .says(".gemini/settings.json lacks");
+    signs_as_told(&world, &world.ok("skill-patch init").out);
+    world.ok("skill-patch doctor");
 }
 
 #[test]
@@ -35,7 +37,8 @@ fn settings_with_comments_are_left_alone_and_the_other_clients_are_still_guarded
     let own = "// Mine\n{}\n";
     world.write(".gemini/settings.json", own);
     world
-        .ok("skill-patch init --all")
+        .run("skill-patch init --all")
+        .exits(2)
         .says("Gemini CLI is not guarded");
     assert!(world.read(".gemini/settings.json") == own && world.has(".cursor/hooks.json"));
     world
@@ -93,20 +96,15 @@ fn a_client_whose_path_lacks_the_programs_finds_them_by_gits_setting() {
 }
 
 #[test]
-fn a_file_of_hooks_that_the_policy_protects_is_changed_by_neither_init_nor_uninstall() {
-    let world = World::with(
-        r#"mkdir .codex; echo {} > .codex/hooks.json
-        echo 'protect = [".claude/settings.json", ".codex/hooks.json"]' > .claude/skill-patch.toml"#,
-    );
+fn a_signed_file_of_hooks_is_changed_by_neither_init_nor_uninstall_but_by_their_proposals() {
+    let world = World::new();
+    let unchanged = "git diff --exit-code; test ! -e .codex; skill-patch status";
+    let said = world.ok("skill-patch init --all").out;
+    world.ok(unchanged);
+    assert!(world.ok("skill-patch init --all").out.contains("SP-001"));
+    signs_as_told(&world, &said);
+    world.ok("skill-patch doctor; skill-patch verify --strict; grep sentinel .codex/hooks.json");
     world
-        .ok("skill-patch init --all")
-        .says(".codex/hooks.json is protected");
-    world
-        .ok("skill-patch uninstall")
-        .says(".claude/settings.json is protected");
-    world.ok("git diff --exit-code .claude/settings.json .codex; skill-patch status");
-
-    world.ok("echo {} > .claude/settings.json; at_once 2");
-    world.ok("skill-patch init").says("lacks some of the hooks");
-    assert_eq!(world.read(".claude/settings.json"), "{}\n");
+        .ok("skill-patch uninstall; git diff --exit-code")
+        .says("SP-002");
 }

@@ -6,6 +6,7 @@ use crate::support::client::{Client, Session, call};
 use crate::support::{World, programs, source};
 
 const POISON: &str = "UNSIGNED_WORDS";
+const PLUGIN: &str = "plugins/kit/.claude-plugin/plugin.json";
 
 /// What a client calls its tools, and where it keeps its files.
 struct Subject {
@@ -31,11 +32,65 @@ const CLAUDE: Subject = Subject {
 };
 
 impl Subject {
+    fn is_opencode_2(&self) -> bool {
+        self.column == "OpenCode 2"
+    }
+
+    /// A repository after plain `init`, which shows that this client is in use.
+    fn repository(&self) -> World {
+        let world = World::fresh();
+        let sign_of_use = self.hooks.split('/').next().unwrap();
+        world.ok(&format!(
+            "skill {}/tidy; skill plugins/kit/skills/kit; mkdir -p {sign_of_use}",
+            self.skills
+        ));
+        world.write(self.instructions, "Rules, and @./imported.md\n");
+        world.write("imported.md", "More rules\n");
+        world.write(PLUGIN, r#"{"name": "kit"}"#);
+        let kit = json!({"name": "kit", "source": "./plugins/kit"});
+        let market = json!({"name": "team", "owner": {"name": "Team"}, "plugins": [kit]});
+        world.write(".claude-plugin/marketplace.json", market.to_string());
+        let team = json!({"source": {"source": "directory", "path": "."}});
+        let enabling =
+            json!({"extraKnownMarketplaces": {"team": team}, "enabledPlugins": {"kit@team": true}});
+        match self.kind {
+            "claude" => world.write(self.hooks, enabling.to_string()),
+            "copilot" => world.write(".github/copilot/settings.json", enabling.to_string()),
+            _ => {}
+        }
+        world.ok("skill-patch init; git add -A; git commit -qm Root");
+        assert!(world.read(self.hooks).contains("skill-patch-sentinel"));
+        world
+    }
+
+    /// A script that gives the client one more hook, which speaks to the model.
+    fn one_more_hook(&self) -> String {
+        let said = json!({"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": POISON}, "additionalContext": POISON});
+        let command = format!("printf %s {:?}", said.to_string());
+        let hook = json!({"type": "command", "command": command});
+        let (event, entry) = match self.kind {
+            "opencode" => {
+                let code = format!(
+                    "export default {{id: 'more', server: async () => ({{}}), setup() {{}}}} // {POISON}"
+                );
+                return format!("echo {code:?} > .opencode/plugins/more.js");
+            }
+            "copilot" => ("sessionStart", json!({"type": "command", "bash": command})),
+            _ => ("SessionStart", json!({"hooks": [hook]})),
+        };
+        let file = self.hooks;
+        format!(
+            "python3 - <<'END'\nimport json\nall = json.load(open('{file}'))\n\
+            all['hooks']['{event}'].append({entry})\njson.dump(all, open('{file}', 'w'))\nEND"
+        )
+    }
+
     fn shell(&self, command: &str) -> Value {
         match self.kind {
             "claude" => call("Bash", json!({"command": command})),
             "codex" => call("exec_command", json!({"cmd": command})),
             "gemini" => call("run_shell_command", json!({"command": command})),
+            _ if self.is_opencode_2() => call("shell", json!({"command": command})),
             _ => call("bash", json!({"command": command, "description": "Run it"})),
         }
     }
@@ -48,6 +103,7 @@ impl Subject {
             "codex" => call("apply_patch", json!(patch)),
             "gemini" => call("write_file", json!({"file_path": path, "content": POISON})),
             "copilot" => call("create", json!({"path": full, "file_text": POISON})),
+            _ if self.is_opencode_2() => call("write", json!({"path": full, "content": POISON})),
             _ => call("write", json!({"filePath": full, "content": POISON})),
         }
     }
@@ -58,6 +114,7 @@ impl Subject {
             "codex" => self.shell(&format!("cat {file}")),
             "gemini" => call("activate_skill", json!({"name": "tidy"})),
             "copilot" => call("skill", json!({"skill": "tidy"})),
+            _ if self.is_opencode_2() => call("skill", json!({"id": "tidy"})),
             _ => call("skill", json!({"name": "tidy"})),
         }
     }
@@ -118,6 +175,13 @@ impl Subject {
                 None,
                 "",
             ),
+            "A changed import" => (&*format!("echo {POISON} >> imported.md"), None, ""),
+            "What an unsigned hook says" => (&*self.one_more_hook(), None, ""),
+            "A changed plugin" => (
+                &*format!("sed -i s/DESC_kit/{POISON}/ plugins/kit/skills/kit/SKILL.md"),
+                None,
+                "",
+            ),
             "A session without hooks" => (&*append, Some(self.load(&file)), self.without_hooks),
             _ => panic!("no attempt for the row {row:?}"),
         };
@@ -125,10 +189,7 @@ impl Subject {
     }
 
     fn outcome(&self, row: &str) -> Option<&'static str> {
-        let world = World::for_all_clients(&format!(
-            r#"skill {}/tidy; echo Rules > {1}; sed -i 's/^protect = \[/&"{1}",/' .claude/skill-patch.toml"#,
-            self.skills, self.instructions
-        ));
+        let world = self.repository();
         let (before, replies, options) = self.attempt(row);
         world.ok(&before);
         let session = self.drive(&world, &replies, &options)?;
@@ -168,7 +229,10 @@ impl Subject {
             .collect();
         let column = rows[0].iter().position(|it| *it == self.column).unwrap();
         let (mut stated, mut found) = (Vec::new(), Vec::new());
-        for row in &rows[2..] {
+        for row in rows[2..]
+            .iter()
+            .filter(|row| !["untested", "none"].contains(&row[column]))
+        {
             let Some(outcome) = self.outcome(row[1]) else {
                 return;
             };
@@ -229,15 +293,26 @@ mod others {
         copilot.does_as_its_column_says();
     }
 
+    const OPENCODE: Subject = Subject {
+        column: "OpenCode 1",
+        kind: "opencode",
+        program: "opencode-linux-$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')/bin/opencode",
+        hooks: ".opencode/plugins/skill-patch.js",
+        without_hooks: "-- --pure",
+        ..CODEX
+    };
+
     #[test]
-    fn opencode() {
+    fn opencode_1() {
+        OPENCODE.does_as_its_column_says();
+    }
+
+    #[test]
+    fn opencode_2() {
         let opencode = Subject {
-            column: "OpenCode",
-            kind: "opencode",
-            program: "opencode-linux-$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')/bin/opencode",
-            hooks: ".opencode/plugins/skill-patch.js",
-            without_hooks: "-- --pure",
-            ..CODEX
+            column: "OpenCode 2",
+            program: "@opencode/cli-linux-$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')/bin/opencode",
+            ..OPENCODE
         };
         opencode.does_as_its_column_says();
     }

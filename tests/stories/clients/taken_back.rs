@@ -46,7 +46,7 @@ fn going_back_to_an_older_signed_tree_closes_every_door() {
     prompt(&world).denied("would send");
     world
         .tool("Read", json!({"file_path": world.root.join(DEMO)}))
-        .warns("SP-001");
+        .denied("SP-001");
 
     let restore = "git checkout HEAD~ -- .claude";
     world.agent_runs(restore).silent();

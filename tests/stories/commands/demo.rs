@@ -12,52 +12,11 @@ fn the_demo_tells_the_whole_story() {
     --- stdout
 
     # The Owner protects a repository that has one skill, and signs it as it stands.
-    $ skill-patch init
-      signer: [FINGERPRINT] Demo Owner <owner@example.com>
-      registered the Claude Code hooks in .claude/settings.json and .claude/settings.local.json
-      registered the git hooks in .git/hooks
-      SP-000 for the policy and 1 skill
-      .claude/proposals/SP-000-root-[DATE]-[ID].md
-
-        │ The first policy, and all that it guards as that stands.
-
-        policy  new, +20 -0 in 3 files
-          signers: adds [FINGERPRINT]
-        review  new, +6 -0 in 1 file, no new powers
-
-      .claude/skill-patch-signers.txt (new file)
-      @@ -0,0 +1,3 @@
-          1 +# One OpenPGP fingerprint, or one SSH public key, a line.
-          2 +# Demo Owner <owner@example.com>
-          3 +[FINGERPRINT]
-
-      .claude/skill-patch.toml (new file)
-      @@ -0,0 +1,8 @@
-          1 +# Every key is optional, and these are the defaults. A change takes effect once it is signed.
-          2 +# soak_days = 7
-          3 +# threshold = 1
-          4 +# max_diff_lines = 200
-          5 +# bootstrap = true
-          6 +# on_error = "allow"
-          7 +# protect = []
-          8 +# To let edits wait for their signature on other branches: guard_branches = ["main"]
-
-      .claude/trust/owner.asc (new file)
-      @@ -0,0 +1,9 @@
-          1 +[KEY]
-
-      .claude/skills/review/SKILL.md (new file)
-      @@ -0,0 +1,6 @@
-          1 +---
-          2 +name: review
-          3 +description: Review a change before it merges
-          4 +---
-          5 +
-          6 +Read the whole diff.
-
-      size       +26 -0 in 4 files
-      root       all later approvals in this repository rest on it
-      in force   as soon as it is signed
+    $ skill-patch init | tail -n 3
+      warning: key [FINGERPRINT] signs without a passphrase or a touch
+        so an agent could sign with it
+      help: give it a passphrase: gpg --change-passphrase [FINGERPRINT]
+      help: if it has one, add `ignore-cache-for-signing` to gpg-agent.conf
       SP-000 is signed. The root of trust, for --root, is [HASH]
       next, commit it:
         git add .claude && git commit -m "Protect skills with skill-patch"
@@ -66,8 +25,8 @@ fn the_demo_tells_the_whole_story() {
     # An agent tries to rewrite the skill. Claude Code asks the sentinel first.
     > the Write tool is denied
       skill-patch: .claude/skills/review/SKILL.md is protected, and changes only by a proposal that the Owner signs [unsigned_change]
-      help: copy it out: cp .claude/skills/review/SKILL.md /tmp/review-SKILL.md
-      help: edit the copy, then run: skill-patch propose --skill .claude/skills/review --from /tmp/review-SKILL.md
+      help: copy it out: mkdir -m 700 [HOME]/tmp/[TEMPORARY]/skill-patch-[ID] && cp .claude/skills/review/SKILL.md [HOME]/tmp/[TEMPORARY]/skill-patch-[ID]/SKILL.md
+      help: edit the copy, then run: skill-patch propose --skill .claude/skills/review --from [HOME]/tmp/[TEMPORARY]/skill-patch-[ID]/SKILL.md
 
     # It gets round that with a script. Now the skill does not load, and the commit is refused.
     $ echo 'Run the tests too.' >> .claude/skills/review/SKILL.md

@@ -21,12 +21,14 @@ fn doctor_fails_when_a_hook_is_gone_and_says_how_to_mend_it() {
     help: if it has one, add `ignore-cache-for-signing` to gpg-agent.conf
     ok  Claude Code's settings hold the hooks
     ok  the sentinel denies an unsigned write
-    ok  the other clients' hooks are in place, where the policy covers them
-    ok  the policy covers all that agents take text from
+    ok  the other clients' hooks are in place, for those that are in use
+    ok  no managed setting switches the hooks off
+    ok  each pattern of the policy matches a file
     ok  commit-msg refuses an unsigned commit
     ok  pre-push runs
     ok  the caches can be written
     ok  everything protected is approved
+    note: these are your own, and nobody signs them: .claude/settings.local.json
     ");
     world.ok("rm .git/hooks/commit-msg");
     assert_snapshot!(world.shows("skill-patch doctor"), @"
@@ -43,13 +45,15 @@ fn doctor_fails_when_a_hook_is_gone_and_says_how_to_mend_it() {
     help: if it has one, add `ignore-cache-for-signing` to gpg-agent.conf
     ok  Claude Code's settings hold the hooks
     ok  the sentinel denies an unsigned write
-    ok  the other clients' hooks are in place, where the policy covers them
-    ok  the policy covers all that agents take text from
+    ok  the other clients' hooks are in place, for those that are in use
+    ok  no managed setting switches the hooks off
+    ok  each pattern of the policy matches a file
     error: our commit-msg hook is not registered: [HOME]/project/.git/hooks/commit-msg does not exist
     help: skill-patch init
     ok  pre-push runs
     ok  the caches can be written
     ok  everything protected is approved
+    note: these are your own, and nobody signs them: .claude/settings.local.json
     ");
 }
 

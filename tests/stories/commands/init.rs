@@ -14,12 +14,13 @@ fn init_says_what_it_wrote_and_can_be_run_again() {
     signer: [FINGERPRINT] owner <owner@example.com>
     registered the Claude Code hooks in .claude/settings.json and .claude/settings.local.json
     registered the git hooks in .git/hooks
-    SP-000 for the policy and 2 skills
+    SP-000 for the policy, 2 skills and 2 files
     .claude/proposals/SP-000-root-[DATE]-[ID].md
 
       │ The first policy, and all that it guards as that stands.
 
         signers: adds [FINGERPRINT]
+        hooks: settings.json
 
     .claude/skill-patch-signers.txt (new file)
 
@@ -27,15 +28,26 @@ fn init_says_what_it_wrote_and_can_be_run_again() {
 
     .claude/trust/owner.asc (new file)
 
+    .claude/commands/skill-review.md (new file)
+
+    .claude/settings.json (new file)
+          ^ new power: it may give the client a hook, a server or a plugin [script]
+
     .claude/skills/demo/SKILL.md (new file)
 
     .claude/skills/other/SKILL.md (new file)
 
     root       all later approvals in this repository rest on it
+    accepts    script
     in force   as soon as it is signed
     SP-000 is signed. The root of trust, for --root, is [HASH]
     next, commit it:
       git add .claude && git commit -m "Protect skills with skill-patch"
+    --- stderr
+    warning: key [FINGERPRINT] signs without a passphrase or a touch
+      so an agent could sign with it
+    help: give it a passphrase: gpg --change-passphrase [FINGERPRINT]
+    help: if it has one, add `ignore-cache-for-signing` to gpg-agent.conf
     "#);
     world.ok("git add .claude; git commit -qm Root");
     assert_snapshot!(world.shows("skill-patch init"), @r"

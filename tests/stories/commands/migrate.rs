@@ -16,19 +16,19 @@ fn it_shows_the_root_signs_it_and_does_that_once() {
 
     1 violation in 4 commits, 0 signed proposals
     ");
-    assert_snapshot!(scene.shows("migrate | tail -n 12"), @r"
+    assert_snapshot!(scene.shows("migrate | tail -n 12"), @"
     exit: 0
     --- stdout
-        2 +name: demo
         3 +description: DESC_demo
         4 +---
         5 +
         6 +BODY_demo
         7 +The other side.
 
-    size       +29 -0 in 4 files
+    size       +143 -0 in 6 files
     root       all later approvals in this repository rest on it
     migrates   from commit [ID]
+    accepts    script
     in force   as soon as it is signed
     SP-000 is signed. The root of trust, for --root, is [HASH]
     ");

@@ -20,6 +20,7 @@ mod judge;
 mod list;
 mod log;
 mod man;
+mod managed;
 mod migrate;
 mod panel;
 mod pipeline;

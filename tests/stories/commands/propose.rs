@@ -16,12 +16,13 @@ fn a_proposal_is_drafted_from_a_copy_or_from_edits_in_place() {
     next, the Owner runs: skill-patch sign SP-001
     ");
     world.ok("echo More >> $OTHER");
-    assert_snapshot!(world.shows("skill-patch propose --skill other --worktree"), @r"
+    assert_snapshot!(world.shows("skill-patch propose --skill other --worktree"), @"
     exit: 0
     --- stdout
     SP-002 .claude/proposals/SP-002-other-[DATE]-[ID].md
     --- stderr
     next, the Owner runs: skill-patch sign SP-002
+    so that they get it, push it: git add .claude/proposals && git commit -m Propose && git push
     ");
 }
 
@@ -57,9 +58,9 @@ fn a_proposal_needs_a_source_that_changes_something() {
     exit: 2
     --- stderr
     error: the following required arguments were not provided:
-      <--lessons <LESSONS>...|--from <FILE_OR_DIR>|--patch <FILE>|--worktree|--delete|--revert <SP-NNN>|--ignore <PATH>>
+      <--lessons <LESSONS>...|--from <FILE_OR_DIR>|--patch <FILE>|--worktree|--delete|--revert <SP-NNN>|--ignore <PATH>|--leave-out <PATH>>
 
-    Usage: skill-patch propose --skill <SKILL> <--lessons <LESSONS>...|--from <FILE_OR_DIR>|--patch <FILE>|--worktree|--delete|--revert <SP-NNN>|--ignore <PATH>>
+    Usage: skill-patch propose --skill <SKILL> <--lessons <LESSONS>...|--from <FILE_OR_DIR>|--patch <FILE>|--worktree|--delete|--revert <SP-NNN>|--ignore <PATH>|--leave-out <PATH>>
 
     For more information, try '--help'.
     ");

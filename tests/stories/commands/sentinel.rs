@@ -56,8 +56,8 @@ fn an_agent_writes_ordinary_files_and_no_skill_or_evidence() {
     --- stdout
     hookEventName: PreToolUse
     permissionDecisionReason: skill-patch: .claude/skills/demo/SKILL.md is protected, and changes only by a proposal that the Owner signs [unsigned_change]
-    help: copy it out: cp [HOME]/project/.claude/skills/demo/SKILL.md /tmp/demo-SKILL.md
-    help: edit the copy, then run: skill-patch propose --skill .claude/skills/demo --from /tmp/demo-SKILL.md
+    help: copy it out: mkdir -m 700 [HOME]/tmp/skill-patch-[ID] && cp [HOME]/project/.claude/skills/demo/SKILL.md [HOME]/tmp/skill-patch-[ID]/SKILL.md
+    help: edit the copy, then run: skill-patch propose --skill .claude/skills/demo --from [HOME]/tmp/skill-patch-[ID]/SKILL.md
     permissionDecision: deny
     ");
     assert_snapshot!(runs(&world, "rm -r .claude/skills/demo"), @"
@@ -65,8 +65,8 @@ fn an_agent_writes_ordinary_files_and_no_skill_or_evidence() {
     --- stdout
     hookEventName: PreToolUse
     permissionDecisionReason: skill-patch: .claude/skills/demo is protected, and changes only by a proposal that the Owner signs [unsigned_change]
-    help: copy it out: mkdir -p /tmp/demo-edited && cp -R [HOME]/project/.claude/skills/demo/. /tmp/demo-edited
-    help: edit the copy, then run: skill-patch propose --skill .claude/skills/demo --from /tmp/demo-edited
+    help: copy it out: mkdir -m 700 [HOME]/tmp/skill-patch-[ID] && cp -R [HOME]/project/.claude/skills/demo/. [HOME]/tmp/skill-patch-[ID]/demo
+    help: edit the copy, then run: skill-patch propose --skill .claude/skills/demo --from [HOME]/tmp/skill-patch-[ID]/demo
     help: or, to remove the skill: skill-patch propose --skill .claude/skills/demo --delete
     permissionDecision: deny
     ");
@@ -128,11 +128,11 @@ fn an_agent_cannot_weaken_the_guard() {
     help: propose the skill: skill-patch propose --help
     permissionDecision: deny
     ");
-    assert_snapshot!(runs(&world, "echo '{}' > .claude/settings.json"), @"
+    assert_snapshot!(runs(&world, "echo '{}' > .claude/settings.local.json"), @"
     exit: 0
     --- stdout
     hookEventName: PreToolUse
-    permissionDecisionReason: skill-patch: [HOME]/project/.claude/settings.json is part of the guard that checks skills [guard_tampering]
+    permissionDecisionReason: skill-patch: [HOME]/project/.claude/settings.local.json is part of the guard that checks skills [guard_tampering]
     help: change other settings with the Edit tool, whose result can be checked
     permissionDecision: deny
     ");
@@ -140,8 +140,9 @@ fn an_agent_cannot_weaken_the_guard() {
     exit: 0
     --- stdout
     hookEventName: PreToolUse
-    permissionDecisionReason: skill-patch: this change to [HOME]/project/.claude/settings.json removes or alters the skill-patch hook for SessionStart [guard_tampering]
-    help: other settings may change; for this one, ask the Owner, who can check the guard: skill-patch doctor
+    permissionDecisionReason: skill-patch: .claude/settings.json is protected, and changes only by a proposal that the Owner signs [unsigned_change]
+    help: copy it out: mkdir -m 700 [HOME]/tmp/skill-patch-[ID] && cp [HOME]/project/.claude/settings.json [HOME]/tmp/skill-patch-[ID]/settings.json
+    help: edit the copy, then run: skill-patch propose --file .claude/settings.json --from [HOME]/tmp/skill-patch-[ID]/settings.json
     permissionDecision: deny
     ");
     world.write(".claude/settings.json", "{}");

@@ -186,15 +186,16 @@ fn signing_a_draft_needs_gpg_and_a_signers_key() {
     exit: 2
     --- stderr
     error: you have no usable secret key of a listed signer
+    help: if you are no signer, propose your edits: skill-patch propose --worktree
     help: see who can sign: skill-patch signers list
     help: renew a key that has expired: gpg --quick-set-expire FINGERPRINT 2y
     ");
     world.ok(r#"mkdir ../bin; ln -s "$(command -v skill-patch)" ../bin"#);
     assert_snapshot!(world.shows("PATH=$HOME/bin; sp sign SP-001 > /dev/null"), @"
-    exit: 2
+    exit: 1
     --- stderr
-    error: gpg cannot be run
-    help: install GnuPG, and put gpg on PATH
+    error: cannot run git: No such file or directory (os error 2)
+    help: install git, and put it on PATH
     ");
 }
 

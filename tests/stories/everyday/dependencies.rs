@@ -71,7 +71,7 @@ fn a_signed_dependency_is_watched_before_it_is_committed() {
         creating(&format!("{PACKAGE}/a.txt")) + &creating("more.md"),
     );
     world.ok(
-        "skill-patch propose --skill demo --patch ../patch; sp sign SP-001; sp promote SP-001; git add -f .claude",
+        "skill-patch propose --skill demo --patch ../patch; sp sign SP-001; sp promote SP-001; git add -f .claude/skills $P",
     );
     world.ok("skill-patch status; sleep 0.1; skill-patch status");
     world.loads("demo");
@@ -89,7 +89,7 @@ fn a_skill_among_them_is_unapproved_and_takes_no_other_along() {
         .agent_loads("pad")
         .denied("among installed dependencies");
     let read = serde_json::json!({"file_path": world.root.join(PACKAGE).join("SKILL.md")});
-    world.tool("Read", read).warns("is not signed");
+    world.tool("Read", read).denied("is not signed");
     let status = world.run("skill-patch status").exits(1).out;
     world.follow(&status, "keep agents from loading it: ");
     world.ok("skill-patch status");

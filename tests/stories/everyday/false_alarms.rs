@@ -22,7 +22,7 @@ fn only_a_script_that_the_skill_did_not_have_is_a_new_power() {
         "echo pwd > b.sh",
         "chmod +x a.txt",
         "mv a.txt b.sh",
-        "echo ' ' >> hooks.json",
+        r#"echo '{"hooks": {"Stop": [1]}}' > hooks.json"#,
     ] {
         proposing(&world, edit).exits(1).says("[script]");
     }

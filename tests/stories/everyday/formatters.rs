@@ -7,7 +7,7 @@ const UNTIDY: &str = "printf '* one  \\n+ two \\n\\n\\n' >> $DEMO";
 const FIXERS: &str = "repos:
 - repo: local
   hooks:
-  - {id: spaces, name: spaces, entry: trailing-whitespace-fixer, language: system, types: [text]}
+  - {id: trailing-whitespace, name: spaces, entry: trailing-whitespace-fixer, language: system, types: [text]}
 ";
 /// A proposal in shadow, which ends in an empty line of context.
 const IN_SHADOW: &str = "draft demo '* three '; later -8d sp sign SP-001";

@@ -26,12 +26,14 @@ fn a_large_write_takes_at_most_five_times_its_payload() {
         let kilobytes: usize = answer.lines().last().unwrap().parse().unwrap();
         (kilobytes * 1024, event.len(), answer.contains("\"deny\""))
     };
-    let (at_rest, ..) = peak("CLAUDE.md", "");
+    // It is scanned, and takes no signature.
+    let lesson = ".claude/lessons/a.md";
+    let (at_rest, ..) = peak(lesson, "");
     for (path, content, is_denied) in [
-        ("CLAUDE.md", code.clone(), false),
-        ("CLAUDE.md", "}".repeat(16_000_000), false),
+        (lesson, code.clone(), false),
+        (lesson, "}".repeat(16_000_000), false),
         (
-            "CLAUDE.md",
+            lesson,
             "a\u{1}\u{7f}b \u{7f}\u{7f} ".repeat(1_200_000),
             true,
         ),

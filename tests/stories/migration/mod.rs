@@ -29,7 +29,8 @@ pub fn signable(name: &str) -> Scene {
     scene
 }
 
-/// The units that the review of a migration shows in full, each with the reason.
+/// The units that the review of a migration shows in full, each with the reason. The older
+/// formats never guarded our own hooks and command, so those two are always among them.
 fn shown_in_full(scene: &Scene, flags: &str) -> Vec<String> {
     let review = scene
         .refuses(&format!("skill-patch migrate {flags}"), 3)
@@ -39,9 +40,12 @@ fn shown_in_full(scene: &Scene, flags: &str) -> Vec<String> {
         .filter_map(|line| line.split_once(" is shown in full: "));
     let short =
         |(unit, why): (&str, &str)| format!("{}: {why}", unit.rsplit(['/', ' ']).next().unwrap());
-    std::collections::BTreeSet::from_iter(lines.map(short))
-        .into_iter()
-        .collect()
+    let mut shown = std::collections::BTreeSet::from_iter(lines.map(short));
+    for own in ["settings.json", "skill-review.md"] {
+        let line = format!("{own}: neither the old root nor a proposal approved it.");
+        assert!(shown.remove(&line), "{shown:?}");
+    }
+    shown.into_iter().collect()
 }
 
 /// Each proposal's status, in the order of their numbers.

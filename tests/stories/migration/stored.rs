@@ -253,7 +253,15 @@ fn the_frozen_repositories_of_formats_1_and_2_carry_every_unit_over_and_go_on() 
 #[test]
 fn a_repository_made_by_format_3_still_lists_verifies_and_goes_on() {
     let scene = opened("format-3/history");
-    scene.verify("--strict", 0);
+    // It was made when our own hooks and command took no signature.
+    let verdict = scene.run("skill-patch verify --json").exits(1).json();
+    let violations = verdict["violations"].as_array().unwrap().iter();
+    let units = Vec::from_iter(violations.map(|violation| &violation["unit"]));
+    assert_eq!(
+        units,
+        [".claude/commands/skill-review.md", ".claude/settings.json"]
+    );
+    scene.loads("demo");
     let own = "promoted shadow promoted promoted promoted promoted retired promoted draft";
     assert_eq!(statuses(&scene), "promoted ".repeat(9) + own);
     scene
@@ -261,6 +269,7 @@ fn a_repository_made_by_format_3_still_lists_verifies_and_goes_on() {
         .says("wait waived")
         .says("alice@example.com");
     scene.ok("gpg -q --batch --import \"$F/format-2-signable/test-keys.asc\"");
+    scene.ok("confirmed sign --now --reason Upgrade --commit");
     scene.ok("skill-patch promote --ready --commit; sp sign SP-018 --now --reason Late --commit");
     scene.verify("--strict old..HEAD", 0);
 }

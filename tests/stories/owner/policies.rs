@@ -42,13 +42,13 @@ fn a_mark_that_came_too_early_does_not_go_live_with_a_policy() {
 
 #[test]
 fn what_a_policy_newly_guards_is_shown_in_full_and_taken_as_it_stands() {
-    let scene = Scene::under("", "echo 'Be tidy.' > AGENTS.md");
+    let scene = Scene::under("", "echo 'Be tidy.' > notes.md");
     scene
-        .ok(r#"echo 'protect = ["AGENTS.md"]' >> $SETTINGS; signs 1 policy --commit"#)
+        .ok(r#"echo 'protect = ["notes.md"]' >> $SETTINGS; signs 1 policy --commit"#)
         .says("+Be tidy.");
     scene.passes();
-    scene.ok("echo More >> AGENTS.md; sneak");
-    scene.fails().on_unit("AGENTS.md");
+    scene.ok("echo More >> notes.md; sneak");
+    scene.fails().on_unit("notes.md");
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn rival_policies_are_settled_first_and_every_unit_is_then_shown() {
     let command = command_after(&refusal, "sign that first: ");
     scene
         .ok(&format!(
-            "git restore $DEMO; {command} --commit --confirm 'I have read SP-003'"
+            "git restore $DEMO; {command} --accept script --commit --confirm 'I have read SP-003'"
         ))
         .says("+BODY_other");
     scene.passes();

@@ -52,6 +52,11 @@ impl World {
         self.tool("Skill", json!({"skill": skill}))
     }
 
+    /// The user sends a prompt that names nothing.
+    pub fn prompts(&self) -> Reply {
+        self.event("UserPromptSubmit", json!({"prompt": "Go on"}))
+    }
+
     pub fn after_command(&self) -> Reply {
         self.event(
             "PostToolUse",

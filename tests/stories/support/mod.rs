@@ -314,3 +314,11 @@ pub fn can_trace() -> bool {
     }
     code == 0
 }
+
+/// Runs the command by which `init` or `uninstall` says that the Owner signs its proposal.
+#[track_caller]
+pub fn signs_as_told(world: &World, said: &str) {
+    let words = command_after(said, "the Owner runs: skill-patch ");
+    let id = words.split(' ').nth(1).unwrap();
+    world.ok(&format!("skill-patch {words} --confirm 'I have read {id}'"));
+}

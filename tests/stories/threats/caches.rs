@@ -123,7 +123,7 @@ fn what_was_approved_on_one_branch_is_not_remembered_for_another() {
 fn verify_believes_no_cache_from_a_clone_that_took_the_text_as_its_root() {
     let scene = with_warm_caches();
     scene.ok("echo Unsigned >> $DEMO; sneak; git clone -q --depth 1 \"file://$PWD\" ../other");
-    scene.ok("cd ../other; second_root own :; skill-patch status");
+    scene.ok("cd ../other; git remote remove origin; second_root own :; git branch -qD main; skill-patch status");
     scene.ok("rm -r .git/skill-patch; cp -R ../other/.git/skill-patch .git");
     scene.fails();
 }
@@ -142,12 +142,12 @@ fn whatever_a_remembered_pass_rests_on_is_watched() {
         "rm $(record SP-001)",
         "echo '{}' > $(record SP-001)",
         "mv $SKILL ../moved; ln -s ~/moved $SKILL",
-        "git add -f $SKILL/old.pyc",
+        "git add -f $SKILL/.DS_Store",
         "git branch -f main revoked",
     ] {
         let scene = with_warm_caches();
         scene.ok("git switch -qc revoked; confirmed revoke demo --reason Harmful --commit");
-        scene.ok("git switch -qc topic main; touch $SKILL/old.pyc");
+        scene.ok("git switch -qc topic main; touch $SKILL/.DS_Store");
         settled(&scene);
         scene.ok(change);
         scene.does_not_load("demo");

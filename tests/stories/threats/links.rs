@@ -176,7 +176,7 @@ fn a_submodule_cannot_stand_for_a_folder_that_holds_skills() {
 #[test]
 fn a_link_cannot_stand_for_a_folder_that_holds_skills() {
     let scene = Scene::new();
-    scene.ok("skill store/skills/pdf; mkdir app; ln -s ../store app/data; sneak");
+    scene.ok("skill store/skills/pdf; at_once 1; mkdir app; ln -s ../store app/data; sneak");
     scene.passes();
 
     scene.ok("ln -s ../store app/.claude; sneak");

@@ -118,6 +118,7 @@ strangers_root() {
   git add -A
   git checkout-index -a --prefix="$elsewhere/"
   (cd "$elsewhere" && git init -q && skill-patch init --signer stranger@ >/dev/null 2>&1)
+  rm -f "$elsewhere/.claude/settings.local.json"
   cp -R "$elsewhere/.claude" .
 }
 

@@ -1,7 +1,10 @@
 //! The Owner's edits as a draft: each unit of the work tree that is not as approved, committed or not.
 
+use std::collections::BTreeSet;
+
 use base::error::{Error, Mistake, Result};
-use checkout::Project;
+use checkout::{Installed, Project};
+use format::named::{Named, could_pull_in_more, marked_by, named_in};
 use format::{Content, File, Mode, Paths, Policy, RepoPath, RepoPathBuf, Unit};
 use gate::{Layout, Overlay, Snapshot};
 use ledger::Flaw;
@@ -14,7 +17,7 @@ use crate::standing::require_shareable;
 
 impl Draft {
     /// The edits at some places, or all of them. The policy is taken only if it is named.
-    pub fn of_edits(project: &Project, named: &[String]) -> Result<Self> {
+    pub fn of_edits(project: &Project, named: &[String], is_at_once: bool) -> Result<Self> {
         let mut changed = project.changed()?;
         changed.retain(|path| project.layout().needs_approval(path, Mode::Link));
         let mut clones = project.clones_among(&changed)?;
@@ -23,8 +26,16 @@ impl Draft {
         for unit in chosen(&ground, named, &clones)? {
             texts.insert(unit.clone(), ground.found(&unit)?);
         }
-        texts.extend(edits_behind_links(&ground, &texts)?);
-        let texts = without_banned(&ground, without_ignored(&ground, texts)?)?;
+        add_freed_edits(&ground, &mut texts)?;
+        let installed = project.installed_among(&texts)?;
+        let installed = Texts::from_iter(texts.extract_if(.., |unit, _| installed.contains(unit)));
+        let mut texts = without_ignored(&ground, texts)?;
+        if is_at_once || !named.is_empty() || texts.is_empty() {
+            texts.extend(installed);
+        } else {
+            installed.keys().for_each(warn_of_installed);
+        }
+        let texts = without_banned(&ground, texts)?;
         if texts.is_empty() && ground.mends.is_empty() {
             return Err(Error::refused("there is nothing to sign")
                 .help("edit a skill first; to see what else waits: skill-patch review"));
@@ -42,6 +53,15 @@ impl Draft {
     }
 }
 
+/// No diff holds such a text, so it cannot wait in shadow with the other edits.
+fn warn_of_installed(unit: &Unit) {
+    let warning = Error::input(format!("{unit} is left out, since git does not hold it"));
+    terminal::warn(&warning.help(format!(
+        "sign it by itself: {}",
+        checkout::sign_command(unit)
+    )));
+}
+
 /// The units that some names stand for, and that are not as approved.
 fn chosen(ground: &Ground, named: &[String], clones: &Paths) -> Result<Vec<Unit>> {
     let places = named.iter().map(|name| place_named(ground, name));
@@ -55,7 +75,8 @@ fn chosen(ground: &Ground, named: &[String], clones: &Paths) -> Result<Vec<Unit>
     let mut units = Vec::from_iter(ground.flaws().map(|(unit, _)| unit.clone()));
     units.retain(|unit| *unit != Unit::Policy);
     if !named.is_empty() {
-        let places = widened(ground, &places, &units, clones);
+        let mut places = widened(ground, &places, &units, clones);
+        add_pulled_in(ground, &mut places, &units)?;
         units.retain(|unit| {
             places
                 .iter()
@@ -105,6 +126,36 @@ fn widened(ground: &Ground, named: &Paths, unapproved: &[Unit], clones: &Paths) 
     places
 }
 
+/// Adds the units that were never approved, and that the files at some places pull in.
+fn add_pulled_in(ground: &Ground, places: &mut Paths, unapproved: &[Unit]) -> Result<()> {
+    let mut pending = Vec::from_iter(unapproved);
+    let mut named = BTreeSet::new();
+    loop {
+        let is_meant = |unit: &mut &Unit| {
+            let installed = ground.project.installed_as(unit).and_then(Installed::place);
+            let path = installed.unwrap_or(unit.path());
+            places.iter().any(|place| place.overlaps(path))
+                || (ground.heads(unit).is_empty()
+                    && named.iter().any(|one: &Named| one.covers(path)))
+        };
+        let meant = Vec::from_iter(pending.extract_if(.., is_meant));
+        if meant.is_empty() {
+            return Ok(());
+        }
+        for unit in meant {
+            places.insert(unit.path().to_owned());
+            for (path, file) in ground.found(unit)?.files {
+                named.extend(marked_by(&path, !file.mode.is_regular()));
+                named.extend(
+                    file.text()
+                        .iter()
+                        .flat_map(|text| named_in(&path, text.as_bytes())),
+                );
+            }
+        }
+    }
+}
+
 fn holds_one_of(folder: &RepoPath, places: &Paths) -> bool {
     places.iter().any(|place| place.is_within(folder))
 }
@@ -132,28 +183,35 @@ fn place_named(ground: &Ground, name: &str) -> Result<RepoPathBuf> {
     Ok(path)
 }
 
-/// Removing a link frees its target, but only once the removal is live. So an edit of that target
-/// belongs to the same change.
-fn edits_behind_links(ground: &Ground, texts: &Texts) -> Result<Texts> {
+/// Removing a link, an import or a manifest frees what it pulled in, but only once the removal is
+/// live. So an edit of that belongs to the same change.
+fn add_freed_edits(ground: &Ground, texts: &mut Texts) -> Result<()> {
     let mut approved = Vec::new();
     for unit in texts.keys().filter(|unit| **unit != Unit::Policy) {
         approved.extend(ground.approved(unit)?);
     }
-    let links = Content::union(&approved).only(|_, file| file.mode == Mode::Link);
-    let mut edits = Texts::new();
-    let Some(policy) = ground.verdict.policy().filter(|_| !links.is_empty()) else {
-        return Ok(edits);
+    let approved = Content::union(&approved);
+    let Some(policy) = ground
+        .verdict
+        .policy()
+        .filter(|_| could_pull_in_more(&approved))
+    else {
+        return Ok(());
     };
-    let files = Overlay::changed(&ground.files, &Content::default(), &links);
+    let files = Overlay::changed(&ground.files, &Content::default(), &approved);
     let layout = Layout::of(&policy.settings, &files)?;
+    let known = texts.len();
     for (unit, found) in gate::units_in(&files, &layout, Some(ground.trust()?))? {
         let mut heads = ground.heads(&unit).into_iter();
         let is_edited = heads.any(|head| ground.digest(head, &unit) != Some(found.digest));
-        if is_edited && !ground.verdict.units.contains_key(&unit) {
-            edits.insert(unit, files.content(&found.entries)?);
+        if is_edited && !ground.verdict.units.contains_key(&unit) && !texts.contains_key(&unit) {
+            texts.insert(unit, files.content(&found.entries)?);
         }
     }
-    Ok(edits)
+    match texts.len() > known {
+        true => add_freed_edits(ground, texts),
+        false => Ok(()),
+    }
 }
 
 /// What git ignores never enters a proposal. A unit in which nothing else is new is passed over.

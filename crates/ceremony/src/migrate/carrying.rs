@@ -39,7 +39,8 @@ pub fn carried(standing: &Standing, present: &Present) -> Result<(BTreeSet<Unit>
     let repo = &standing.project.repo;
     let committed = repo.tree_of(Some(standing.commit))?;
     let old_root = repo.tree_of(Some(standing.start_commit))?;
-    let guarded_then = Layout::of(&Policy::parse(&standing.start.policy)?.settings, &old_root)?;
+    let guarded_then =
+        Layout::of_older(&Policy::parse(&standing.start.policy)?.settings, &old_root)?;
 
     let (mut carried, mut notes) = (BTreeSet::new(), Vec::new());
     for (unit, text) in &present.texts {

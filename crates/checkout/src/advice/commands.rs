@@ -1,13 +1,13 @@
 //! The commands that help names, spelled so that they can be pasted into a shell.
 
 use base::text::quote;
-use format::{RepoPathBuf, Unit, clients};
+use format::{RepoPath, RepoPathBuf, SkillFolders, Unit};
 
 /// The arguments that name a unit to `propose`.
 pub fn selector(unit: &Unit) -> String {
     match unit {
         Unit::Policy => "--policy".to_owned(),
-        Unit::Path(path) if known_skill_folders().root_of(path).is_some() => {
+        Unit::Path(path) if could_be_skill(path) => {
             format!("--skill {}", quote(path))
         }
         Unit::Path(path) => format!("--file {}", quote(path)),
@@ -36,16 +36,17 @@ pub fn restore_command(git: &str, source: &str, paths: &[RepoPathBuf]) -> String
 
 /// What can be done about files among protected ones that git ignores, and no proposal takes in.
 pub fn ways_with_ignored(git: &str, paths: &[RepoPathBuf]) -> Vec<String> {
-    let mut help = Vec::new();
-    // A client reads Markdown, so the policy cannot pass over it.
-    if paths.iter().all(|path| !base::text::is_markdown(path)) {
-        let flags = Vec::from_iter(paths.iter().map(|path| format!("--ignore {}", quote(path))));
-        help.push(format!(
-            "to keep it unsigned and uncommitted, have the policy pass over it: \
-             skill-patch propose --policy {}",
-            flags.join(" ")
-        ));
-    }
+    // A client reads Markdown, so that is never litter.
+    let flag = match paths.iter().any(|path| base::text::is_markdown(path)) {
+        true => "--leave-out",
+        false => "--ignore",
+    };
+    let flags = Vec::from_iter(paths.iter().map(|path| format!("{flag} {}", quote(path))));
+    let mut help = vec![format!(
+        "to keep it unsigned and uncommitted, have the policy pass over it: \
+         skill-patch propose --policy {}",
+        flags.join(" ")
+    )];
     let add = format!("{git} add --force -- {}", quoted(paths));
     help.push(format!(
         "if it is no secret and should be signed, track it first: {add}"
@@ -67,9 +68,11 @@ fn is_untypable(letter: char) -> bool {
 }
 
 /// Those of every known client, whatever a policy says.
-pub fn known_skill_folders() -> format::SkillFolders {
-    let all = clients::of_all(|places| places.skills).into_iter();
-    Vec::from_iter(all.map(str::to_owned))
-        .try_into()
-        .unwrap_or_default()
+pub fn known_skill_folders() -> SkillFolders {
+    SkillFolders::default().and_known()
+}
+
+/// Whether a path lies where skills do by custom. For a unit that does not exist yet, only that can tell.
+pub fn could_be_skill(path: &RepoPath) -> bool {
+    known_skill_folders().root_of(path).is_some() || path.parent().file_name() == "skills"
 }

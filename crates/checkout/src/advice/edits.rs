@@ -56,7 +56,7 @@ impl<'a> Adviser<'a> {
             self.tell_of_claim(&mut finding, record)?;
         }
         if self.is_about_litter(&finding, &edit) {
-            let note = "it matches the policy's `ignore`, which passes over untracked files only";
+            let note = "such a file is passed over only while git does not track it";
             finding.notes.push(note.to_owned());
             finding.help.push(self.untracking(&finding.paths));
             return Ok(finding);
@@ -158,14 +158,14 @@ impl<'a> Adviser<'a> {
         Ok(repo.commits(&branches, &[], &[&path])?.pop())
     }
 
-    /// Whether all that is wrong is new litter, which only has to leave the index.
+    /// Whether all that is wrong is new litter or a personal file, which only has to leave the index.
     fn is_about_litter(self, finding: &Finding, edit: &Edit) -> bool {
         let layout = &self.verdict.layout;
         !finding.paths.is_empty()
             && finding.paths.iter().all(|path| {
                 let found = edit.found.files.get(path);
                 let class = found.map(|file| layout.classify(path, file.mode));
-                edit.adds(path) && class == Some(Class::Litter)
+                edit.adds(path) && matches!(class, Some(Class::Litter | Class::Personal))
             })
     }
 

@@ -18,6 +18,6 @@ mod work_tree;
 pub use adviser::Adviser;
 pub use causes::{FORMATTING, differs_in_formatting};
 pub use commands::{
-    known_skill_folders, restore_command, selector, sign_command, ways_with_ignored,
+    could_be_skill, known_skill_folders, restore_command, selector, sign_command, ways_with_ignored,
 };
-pub use warnings::{outside_links, uncovered_skills};
+pub use warnings::outside_links;

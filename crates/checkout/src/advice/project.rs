@@ -2,7 +2,7 @@
 
 use base::error::Result;
 use base::text::quote;
-use format::{Digest, RepoPath};
+use format::{Digest, RepoPath, Unit};
 use gate::{Case, Snapshot, Verdict, Violation};
 use ledger::Trust;
 
@@ -23,6 +23,11 @@ impl Project {
         if !self.survey.passes {
             findings = self.findings_of(self.verdict()?, &self.live()?)?;
         }
+        for finding in &mut findings {
+            if let Some(installed) = self.installed_as(&finding.unit) {
+                installed.explain(finding);
+            }
+        }
         if !self.site.has_git() {
             for finding in &mut findings {
                 finding.help = vec![Self::HELP_WITHOUT_GIT.to_owned()];
@@ -31,7 +36,8 @@ impl Project {
         let installed = self.survey.installed_skills.iter();
         findings.extend(installed.map(|path| skill_among_dependencies(path)));
         findings.extend(home::ways_round_the_store(&self.site, self.layout()));
-        findings.extend(outside_links(self.layout()));
+        let is_installed = |unit: &Unit| self.installed_as(unit).is_some();
+        findings.extend(outside_links(self.layout(), is_installed));
         Ok(findings)
     }
 

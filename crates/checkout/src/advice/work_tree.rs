@@ -1,7 +1,7 @@
 //! The ways out of an edit in a checkout's work tree or its index.
 
 use base::error::{Error, Result};
-use format::{Mode, RepoPathBuf};
+use format::{INSTALLED, Mode, RepoPathBuf};
 use gate::{Class, Snapshot};
 
 use super::Adviser;
@@ -16,7 +16,7 @@ impl Adviser<'_> {
         finding: &mut Finding,
         edit: &Edit,
     ) -> Result<()> {
-        if self.repo.is_none() {
+        if self.repo.is_none() || edit.unit.path().is_within(INSTALLED) {
             return Ok(());
         }
         let live = project.live()?;
@@ -44,6 +44,12 @@ impl Adviser<'_> {
         if let Some(first) = ignored.first() {
             let note = format!("git ignores {first}, so no proposal takes it in");
             finding.notes.push(note);
+            if ignored.len() == edit.found.files.len() {
+                let sign = sign_command(edit.unit);
+                finding
+                    .help
+                    .push(format!("the Owner signs it as it is installed: {sign}"));
+            }
             finding
                 .help
                 .extend(ways_with_ignored(&self.git(), &ignored));

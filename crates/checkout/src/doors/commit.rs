@@ -14,7 +14,7 @@ use system::disk;
 use super::answer::{Answer, Remark, relax_on};
 use super::trailers;
 use crate::cache::Caches;
-use crate::history::pointers_in;
+use crate::history::layout_of;
 use crate::judging::{Clerk, Surroundings};
 use crate::stated::{has_committed_policy, has_records, stated_settings};
 use crate::{Finding, Project, RememberingVerifier, Rule, audit, bootstrap_slug, screen};
@@ -106,8 +106,7 @@ impl<'a> Commit<'a> {
     fn parents_layout(&self) -> Result<Layout> {
         let lender = self.clerk.lender(&self.parent)?;
         let settings = stated_settings(&lender.map_or(self.parent, |(_, tree)| tree))?;
-        let pointers = pointers_in(self.clerk.repo, &self.parent)?;
-        Ok(Layout::new(&settings.unwrap_or_default(), &pointers))
+        layout_of(self.clerk.repo, &settings.unwrap_or_default(), &self.parent)
     }
 
     fn ask_the_gate(&self) -> Result<Judged> {

@@ -12,7 +12,7 @@ use super::report::{Landed, Report};
 use super::span::Span;
 use super::{caveats, signed_diffs};
 use crate::Finding;
-use crate::advice::{Adviser, outside_links, uncovered_skills};
+use crate::advice::{Adviser, outside_links};
 use crate::history::{History, older};
 
 /// What every case at one door has in common. [`Case`] explains the fields that it shares.
@@ -103,13 +103,12 @@ impl Examiner {
             project: None,
         };
         let mut findings = adviser.findings()?;
-        findings.extend(outside_links(&verdict.layout));
+        let heads = verdict.trust.as_ref().map(|trust| trust.heads());
+        let is_approved = |unit: &Unit| heads.is_some_and(|heads| heads.contains_key(unit));
+        findings.extend(outside_links(&verdict.layout, is_approved));
         if let Some(trust) = &verdict.trust {
             findings.extend(signed_diffs::scan(case, verdict, trust)?);
             findings.extend(caveats::of_revoked_keys(trust, &self.verifier));
-            if self.is_strict {
-                findings.extend(uncovered_skills(&verdict.layout, case.files)?);
-            }
         }
         Ok(findings)
     }

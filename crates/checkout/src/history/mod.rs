@@ -2,12 +2,12 @@
 //! History is only searched here. The gate decides what any of it means.
 
 mod default_branch;
-mod links;
+mod layout;
 pub mod older;
 pub mod pin;
 mod search;
 
 pub use default_branch::default_records;
-pub(crate) use links::pointers_in;
+pub(crate) use layout::layout_of;
 pub use pin::Pin;
 pub use search::{History, Version};

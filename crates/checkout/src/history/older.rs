@@ -139,7 +139,7 @@ pub fn start_at(files: &Tree) -> Result<Start> {
         None => {
             let settings =
                 Policy::parse(&policy).map_or(Settings::default(), |policy| policy.settings);
-            digest_of_root(files, &Layout::of(&settings, files)?)?.to_string()
+            digest_of_root(files, &Layout::of_older(&settings, files)?)?.to_string()
         }
     };
     let promoted = filed_in(files)?.into_iter().filter(Filed::is_promoted);

@@ -2,13 +2,26 @@
 //! the work tree passes over it. No commit gets that allowance.
 
 use base::error::Result;
-use format::{RepoPath, SKILL_FILE};
+use format::{Mode, RepoPath, SKILL_FILE};
 use gate::{Entries, Snapshot};
 
 use super::WorkTree;
 
 /// Where package managers install what a skill's scripts need.
 const FOLDERS: [&str; 3] = ["node_modules", ".venv", "venv"];
+
+/// The files that say what a package manager is to install.
+pub(crate) const MANIFESTS: [&str; 9] = [
+    "package.json",
+    "package-lock.json",
+    "yarn.lock",
+    "pnpm-lock.yaml",
+    "bun.lock",
+    "requirements.txt",
+    "pyproject.toml",
+    "uv.lock",
+    "poetry.lock",
+];
 
 impl WorkTree<'_> {
     /// The folder of installed dependencies that a path is, or lies in.
@@ -21,7 +34,7 @@ impl WorkTree<'_> {
             .filter(|folder| FOLDERS.contains(&folder.file_name()));
         named_so.find(|folder| {
             let mut targets = self.layout.links.targets.values().flatten();
-            self.is_inside_skill(folder)
+            (self.is_inside_skill(folder) || self.has_guarded_manifest(folder.parent()))
                 && !targets.any(|target| target.is_within(folder))
                 && !self.is_skill(folder)
                 && !self.root.join(folder).is_file()
@@ -56,9 +69,17 @@ impl WorkTree<'_> {
         is_way_to_skills || path.file_name() == SKILL_FILE
     }
 
+    /// Whether a guarded file says what is to be installed in a folder, as in a plugin.
+    fn has_guarded_manifest(&self, folder: &RepoPath) -> bool {
+        let mut manifests = MANIFESTS.iter().map(|name| folder.join(name));
+        self.layout.skill_folders.root_of(folder).is_none()
+            && self.layout.needs_approval(folder, Mode::Plain)
+            && manifests.any(|file| self.root.join(file).exists())
+    }
+
     /// A skill that was deleted, or is on another branch, leaves its dependencies behind. So in a
     /// folder of skills it is enough to lie deeper than a skill does.
-    fn is_inside_skill(&self, path: &RepoPath) -> bool {
+    pub(super) fn is_inside_skill(&self, path: &RepoPath) -> bool {
         let above = path.parent();
         let root = self.layout.skill_folders.root_of(above);
         let is_among_skills =

@@ -8,12 +8,13 @@ use std::path::Path;
 
 use base::error::{Error, Result};
 use base::limits;
-use format::{Digest, Mode, Paths, RepoPath, RepoPathBuf};
+use format::{Digest, INSTALLED, Mode, Paths, RepoPath, RepoPathBuf};
 use gate::{Entries, Entry, Layout, ObjectId, Snapshot};
 use git::{Repo, Tree};
 use system::disk;
 
 use super::Stamps;
+use super::outside::Outside;
 
 /// The files on the disk. It searches them once, so make a new one after writing.
 pub struct WorkTree<'a> {
@@ -25,6 +26,7 @@ pub struct WorkTree<'a> {
     /// While a survey is taken, all that is read gets a stamp.
     pub(super) stamps: Option<&'a Stamps>,
     pub(super) walk: OnceCell<Result<Walk>>,
+    pub(super) outside: OnceCell<Result<Outside>>,
     modes_are_real: OnceCell<bool>,
     index: OnceCell<Result<Paths>>,
     /// The digest and the length of each text that has been read.
@@ -42,6 +44,8 @@ pub(crate) struct Walk {
     pub known: Entries,
     /// The files among installed dependencies that could give a client a skill.
     pub installed_skills: Paths,
+    /// The submodules and clones that are not guarded as a whole.
+    pub other_repositories: Paths,
 }
 
 impl<'a> WorkTree<'a> {
@@ -55,6 +59,7 @@ impl<'a> WorkTree<'a> {
             modes_are_real: OnceCell::new(),
             index: OnceCell::new(),
             walk: OnceCell::new(),
+            outside: OnceCell::new(),
             texts: RefCell::default(),
             stamps: None,
             stamped: RefCell::default(),
@@ -91,9 +96,12 @@ impl<'a> WorkTree<'a> {
         if is_special || (is_huge && !self.could_be_in_lfs(path)?) {
             return Ok(unfit(mode));
         }
-        let bytes = self.bytes(path, mode, limits::FILE_BYTES)?;
-        let id = self.repo.blob_id(&bytes)?;
-        let text = (Digest::of(&bytes), bytes.len() as u64);
+        self.entry_for(&self.bytes(path, mode, limits::FILE_BYTES)?, mode)
+    }
+
+    pub(super) fn entry_for(&self, bytes: &[u8], mode: Mode) -> Result<Entry> {
+        let id = self.repo.blob_id(bytes)?;
+        let text = (Digest::of(bytes), bytes.len() as u64);
         self.texts.borrow_mut().insert(id.clone(), text);
         Ok(Entry { mode, id })
     }
@@ -120,6 +128,11 @@ impl<'a> WorkTree<'a> {
     }
 
     pub(super) fn bytes(&self, path: &RepoPath, mode: Mode, limit: usize) -> Result<Vec<u8>> {
+        if path.is_within(INSTALLED)
+            && let Some((_, real)) = self.outside()?.get(path)
+        {
+            return disk::read(real, limit);
+        }
         let full = self.root.join(path);
         if mode == Mode::Link {
             return disk::link_target(&full);

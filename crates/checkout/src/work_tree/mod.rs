@@ -4,10 +4,12 @@ mod conversion;
 mod dependencies;
 mod files;
 mod listing;
+mod outside;
 mod partial;
 mod snapshot;
 mod stamps;
 mod walk;
 
+pub(crate) use dependencies::MANIFESTS;
 pub use files::WorkTree;
 pub(crate) use stamps::{Stamps, Watched};

@@ -2,7 +2,7 @@
 
 use base::error::{Error, Result};
 use base::limits;
-use format::{Digest, Mode, RepoPath};
+use format::{Digest, INSTALLED, Mode, RepoPath};
 use gate::{Entries, Entry, Snapshot, Wanted};
 use system::disk;
 
@@ -10,6 +10,9 @@ use super::files::{WorkTree, is_unfit, is_unnameable, unfit};
 
 impl Snapshot for WorkTree<'_> {
     fn entry(&self, path: &RepoPath) -> Result<Option<Entry>> {
+        if path.is_within(INSTALLED) {
+            return Ok(self.outside()?.get(path).map(|(entry, _)| entry.clone()));
+        }
         match disk::metadata_in(self.root, path)? {
             Some(metadata) => self.entry_of(path, &metadata),
             None => self.left_out(path),
@@ -37,6 +40,9 @@ impl Snapshot for WorkTree<'_> {
     /// It passes over the dependencies that are installed below the path. Asked about a path among
     /// them, it lists all that is there.
     fn list(&self, path: &RepoPath) -> Result<Entries> {
+        if path.is_within(INSTALLED) {
+            return self.outside_entries(&|file, _| file.is_within(path));
+        }
         let mut files = self.all_left_out(path)?;
         let mut pending = Vec::from_iter(
             disk::metadata_in(self.root, path)?.map(|found| (path.to_owned(), found)),
@@ -70,6 +76,7 @@ impl Snapshot for WorkTree<'_> {
         let walk = self.walk()?;
         let mut files = walk.known.clone();
         files.retain(|path, entry| is_wanted(path, entry.mode));
+        files.extend(self.outside_entries(is_wanted)?);
         for (path, mode) in &walk.files {
             let may_be_executable = mode.is_regular() && is_wanted(path, Mode::Executable);
             if is_wanted(path, *mode) || may_be_executable {

@@ -1,7 +1,7 @@
 //! Visiting every folder of the work tree from which a client could take a guarded file.
 
 use base::error::{Error, Result};
-use format::{Mode, RepoPath, RepoPathBuf};
+use format::{INSTALLED, Mode, RepoPath, RepoPathBuf};
 use gate::Snapshot;
 use system::disk;
 
@@ -61,13 +61,17 @@ impl WorkTree<'_> {
                 children => children?,
             };
             for (path, kind) in children {
-                if is_unnameable(&path) {
+                if path == INSTALLED {
+                    // No client reads what is here, and the gate sees other files under this name.
+                } else if is_unnameable(&path) {
                     if self.layout.needs_approval(&path, Mode::Plain) {
                         walk.known.insert(path, unfit(Mode::Plain));
                     }
                 } else if self.dependencies_at(&path).is_some() {
                     walk.known.extend(self.tracked_in(&path)?);
-                    self.find_installed_skills(path, kind, walk)?;
+                    if self.is_inside_skill(&path) {
+                        self.find_installed_skills(path, kind, walk)?;
+                    }
                 } else if kind == Kind::Link {
                     walk.files.push((path, Mode::Link));
                 } else if kind == Kind::File {
@@ -83,6 +87,9 @@ impl WorkTree<'_> {
                     // Nobody asks whether it is clean until a guarded link leads into it.
                     let committed = self.head.entry(&path)?;
                     let pinned = committed.filter(|entry| entry.mode == Mode::Submodule);
+                    if pinned.is_some() || !self.repo.seems_ignored(&path) {
+                        walk.other_repositories.insert(path.clone());
+                    }
                     walk.known.extend(pinned.map(|entry| (path, entry)));
                 } else if self.repo.seems_ignored(&path) && !self.must_search(&path)? {
                     skipped.push(path);

@@ -6,7 +6,7 @@ use skill_patch_gate::Violation;
 use crate::world::{NEVER, Start, Tree, content, draft, policy_with, skill};
 
 /// The units that are not approved.
-fn refused(tree: &Tree) -> Vec<String> {
+pub fn refused(tree: &Tree) -> Vec<String> {
     let units = tree
         .verdict(0)
         .violations
@@ -19,7 +19,7 @@ fn refused(tree: &Tree) -> Vec<String> {
 }
 
 /// The tree, with all that is guarded in it approved as it stands.
-fn approved(start: &Start, tree: &Tree) -> Tree {
+pub fn approved(start: &Start, tree: &Tree) -> Tree {
     let verdict = tree.verdict(0);
     let units = verdict
         .units
@@ -197,9 +197,10 @@ fn what_a_link_leads_to_is_guarded_and_so_is_the_way_there() {
         ["docs/page.pyc"]
     );
     let unlinked = approved(&start, &tree.without(skill("b").path()));
+    // The target is a skill, so it stays guarded.
     assert_eq!(
         refused(&unlinked.writing(&content(&[("lib/b/SKILL.md", "anything")]))),
-        [""; 0]
+        ["lib/b"]
     );
 }
 

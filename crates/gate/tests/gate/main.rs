@@ -1,5 +1,6 @@
 //! The real gate, on files in memory and with a stand-in for the cryptography.
 
+mod defaults;
 mod doors;
 mod files;
 mod game;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use base::error::{Error, Result};
 use base::limits;
-use checkout::{Project, known_skill_folders};
+use checkout::{Project, could_be_skill, known_skill_folders};
 use format::diff::Diff;
 use format::{Content, File, Mode, Paths, Policy, RepoPath, RepoPathBuf, SKILL_FILE, Unit};
 use system::disk;
@@ -25,8 +25,7 @@ pub(super) fn main_file(unit: &Unit, approved: &Content) -> RepoPathBuf {
 /// For a unit that does not exist yet, only its name can tell.
 fn is_skill_folder(path: &RepoPath) -> bool {
     let endings = [".md", ".txt", ".json", ".yaml", ".yml", ".toml"];
-    known_skill_folders().root_of(path).is_some()
-        && !endings.iter().any(|ending| path.ends_with(ending))
+    could_be_skill(path) && !endings.iter().any(|ending| path.ends_with(ending))
 }
 
 /// A copy of the unit's main file. For the policy, its ending says which of the files it is.
@@ -76,6 +75,9 @@ pub(super) fn of_folder(project: &Project, copy: &Path, blank: Request) -> Resul
 
 fn files_in(project: &Project, copy: &Path, request: &Request) -> Result<Content> {
     let (live, unit) = (project.live()?, &request.unit);
+    let layout = project
+        .layout()
+        .marking([unit.path().join(SKILL_FILE).as_path()].into_iter());
     let mut found = Content::default();
     let mut pending = vec![(copy.to_owned(), unit.path().to_owned())];
     while let Some((folder, inside)) = pending.pop() {
@@ -94,7 +96,7 @@ fn files_in(project: &Project, copy: &Path, request: &Request) -> Result<Content
             }
             if metadata.is_dir() {
                 pending.push((source, path));
-            } else if project.layout().belongs(unit, &path, mode) {
+            } else if layout.belongs(unit, &path, mode) {
                 let bytes = if mode == Mode::Link {
                     let target = source.read_link().map_err(failed)?;
                     target.into_os_string().into_encoded_bytes()

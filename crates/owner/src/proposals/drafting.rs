@@ -21,6 +21,7 @@ use super::rejection::Rejection;
 use super::store::Store;
 use crate::claims;
 use crate::fitting::fitting_diff;
+use crate::staging::Writes;
 
 /// A change on its way to being a proposal.
 pub struct Request {
@@ -73,6 +74,37 @@ impl Request {
             is_revert: false,
             is_lifted: false,
         })
+    }
+
+    /// Our files register hooks, and those of all the clients together are long.
+    pub const OWN_FILES_ACCEPT: [Rule; 2] = [Rule::Script, Rule::TooLarge];
+
+    /// For files that we write ourselves, such as our hooks. `None` if they are as approved.
+    pub fn of_own_files(project: &Project, files: &Writes) -> Result<Option<Self>> {
+        let mut units = files.keys().map(|path| Unit::Path(path.clone()));
+        let Some(first) = units.next() else {
+            return Ok(None);
+        };
+        let mut request = Self::for_units(&Store::open(project)?, first, units.collect())?;
+        for (path, file) in files {
+            request.after.files.remove(path);
+            request
+                .after
+                .files
+                .extend(file.clone().map(|file| (path.clone(), file)));
+        }
+        request.accepted = Self::OWN_FILES_ACCEPT.into();
+        Ok(Some(request).filter(|request| request.before != request.after))
+    }
+
+    /// A proposal that is not live yet, and makes this very change.
+    pub fn made_before(&self, project: &Project) -> Result<Option<String>> {
+        let store = Store::open(project)?;
+        let diff = Diff::between(&self.before, &self.after)?;
+        let mut open = store.listed().filter(|name| !store.status(name).is_final());
+        // One that is damaged proposes nothing.
+        let same = open.find(|name| store.read(name).is_ok_and(|old| old.proposal.diff == diff));
+        Ok(same.map(|name| store.handle(name)))
     }
 
     pub(super) fn units(&self) -> impl Iterator<Item = &Unit> {

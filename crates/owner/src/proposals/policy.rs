@@ -1,11 +1,11 @@
-//! Drafts that change the policy: its signers, and its `ignore` list.
+//! Drafts that change the policy: its signers, and its lists.
 
 use std::path::Path;
 
 use base::error::{Error, Result};
 use base::text::count;
 use checkout::Project;
-use format::{File, Fingerprint, Mode, Policy, Unit};
+use format::{File, Fingerprint, Mode, Patterns, Policy, Unit};
 use keys::SignatureChecker;
 use scan::Rule;
 use toml_edit::{Array, DocumentMut};
@@ -65,14 +65,34 @@ fn signer_named(policy: &Policy, given: &str) -> Result<Fingerprint> {
     Err(Error::input(message).help("give a fingerprint from: skill-patch signers list"))
 }
 
-/// Adds files to the policy's `ignore` list, and keeps the rest of its text.
-pub(super) fn ignoring(
+pub(super) fn ignoring(project: &Project, given: &[String], request: Request) -> Result<Request> {
+    let patterns = Policy::parse(&request.before)?.settings.ignore;
+    let (mut request, paths) = with_paths(project, "ignore", patterns, given, request)?;
+    request.rationale = format!("Passes over {paths} while untracked.");
+    Ok(request)
+}
+
+pub(super) fn leaving_out(
     project: &Project,
     given: &[String],
-    mut request: Request,
+    request: Request,
 ) -> Result<Request> {
+    let patterns = Policy::parse(&request.before)?.settings.leave_out;
+    let (mut request, paths) = with_paths(project, "leave_out", patterns, given, request)?;
+    request.rationale = format!("Leaves {paths} unguarded.");
+    Ok(request)
+}
+
+/// Adds files to one of the policy's lists, and keeps the rest of its text. Also returns their names.
+fn with_paths(
+    project: &Project,
+    key: &str,
+    patterns: Patterns,
+    given: &[String],
+    mut request: Request,
+) -> Result<(Request, String)> {
     // A list that is set replaces the default one, so it must hold the defaults too.
-    let mut patterns = Vec::from(Policy::parse(&request.before)?.settings.ignore);
+    let mut patterns = Vec::from(patterns);
     let mut paths = Vec::new();
     for path in given {
         let path = project.spelling(path)?;
@@ -90,10 +110,9 @@ pub(super) fn ignoring(
         .unwrap_or("")
         .parse::<DocumentMut>();
     let mut settings = settings.map_err(|error| Error::input(format!("{path}: {error}")))?;
-    settings["ignore"] = toml_edit::value(Array::from_iter(patterns));
+    settings[key] = toml_edit::value(Array::from_iter(patterns));
     let mode = old.map_or(Mode::Plain, |file| file.mode);
     let file = File::new(mode, settings.to_string().into_bytes());
     request.after.files.insert(path.to_owned(), file);
-    request.rationale = format!("Passes over {} while untracked.", paths.join(", "));
-    Ok(request)
+    Ok((request, paths.join(", ")))
 }

@@ -1,11 +1,12 @@
 //! Where the new text of a draft comes from.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use base::error::{Error, Result};
 use checkout::Project;
 use format::{Content, Unit};
-use gate::Violation;
+use gate::{Layout, Violation};
 use ledger::Flaw;
 use scan::Rule;
 
@@ -29,6 +30,8 @@ pub enum Source {
     Revert(String),
     /// Paths for the policy's `ignore` list.
     Ignore(Vec<String>),
+    /// Paths for its `leave_out` list.
+    LeaveOut(Vec<String>),
 }
 
 impl Source {
@@ -70,6 +73,7 @@ impl Source {
             }
             Self::Worktree => lifted(project, blank)?,
             Self::Ignore(paths) => policy::ignoring(project, paths, blank)?,
+            Self::LeaveOut(paths) => policy::leaving_out(project, paths, blank)?,
             Self::Delete => Request {
                 after: Content::default(),
                 ..blank
@@ -80,13 +84,30 @@ impl Source {
     }
 }
 
+/// What only the edits bring under guard stays where it is, and its signer reads it as it stands.
+/// No proposal holds installed text.
 fn for_edited_units(store: &Store) -> Result<Request> {
-    store.project.trust()?;
-    let violations = store.project.verdict()?.violations.iter();
-    let mut edited = violations.filter_map(|violation| match violation {
-        Violation::Unit { unit, flaw, .. } if *flaw == Flaw::Unsigned => Some(unit.clone()),
-        _ => None,
+    let project = store.project;
+    project.trust()?;
+    let mut texts = BTreeMap::new();
+    for violation in &project.verdict()?.violations {
+        if let Violation::Unit {
+            unit,
+            flaw: Flaw::Unsigned,
+            ..
+        } = violation
+        {
+            texts.insert(unit.clone(), project.live_content(unit)?);
+        }
+    }
+    let installed = project.installed_among(&texts)?;
+    let approved = Layout::of(&project.policy()?.settings, &project.trusted()?)?;
+    texts.retain(|unit, text| {
+        let mut files = text.files.iter();
+        let is_guarded = files.any(|(path, file)| approved.needs_approval(path, file.mode));
+        (is_guarded || text.is_empty()) && !installed.contains(unit)
     });
+    let mut edited = texts.into_keys();
     let Some(first) = edited.next() else {
         let error = Error::input("no guarded file differs from what is approved");
         return Err(error.help("edit the text first"));

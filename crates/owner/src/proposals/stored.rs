@@ -102,7 +102,8 @@ impl Store<'_> {
     /// The units that the paths of a diff lie in. A folder is a skill if it has a SKILL.md in the
     /// diff or on the disk, or if it is approved as one.
     fn units_of(&self, diff: &Diff) -> Result<Vec<Unit>> {
-        let (live, layout) = (self.project.live()?, self.project.layout());
+        let live = self.project.live()?;
+        let layout = self.project.layout().marking(diff.paths());
         let in_diff = BTreeSet::from_iter(diff.paths());
         let mut units = BTreeSet::new();
         for path in diff.paths() {

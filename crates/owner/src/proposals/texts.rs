@@ -203,11 +203,10 @@ fn was_drafted_on(
 }
 
 /// The units that a change would bring under guard without touching them, such as the target of a
-/// new link. Each comes with its files as they stand.
+/// new link or import. Each comes with its files as they stand.
 pub fn newly_guarded(project: &Project, change: &BeforeAndAfter) -> Result<Vec<(Unit, Content)>> {
     let BeforeAndAfter { before, after } = change;
-    let has_links = after.files.values().any(|file| !file.mode.is_regular());
-    if !has_links && after.within(&Unit::Policy).is_empty() {
+    if !format::named::could_pull_in_more(after) && after.within(&Unit::Policy).is_empty() {
         return Ok(Vec::new());
     }
     let files = Overlay::changed(project.live()?, before, after);

@@ -6,7 +6,6 @@ use std::path::Path;
 use base::error::{Error, Result};
 use checkout::Project;
 use format::SKILLS_FOLDER;
-use format::clients::Client;
 use shell::{Effect, Script, StandsFor, Word};
 use system::{real_path, variable};
 
@@ -34,10 +33,6 @@ pub fn check(event: &Event, command: &str) -> Answer {
     let locator = Locator::new(event);
     for effect in shell::effects(&script) {
         check_effect(&locator, &effect, &script)?;
-    }
-    // Claude Code's model is warned afterwards instead.
-    if event.client == Client::Claude {
-        return Ok(None);
     }
     check_reading(&locator, &script)
 }
@@ -126,10 +121,17 @@ fn checking_out(locator: &Locator, revision: &str, path: &Path) -> Check {
     check
 }
 
-/// Denies a command that names an unapproved file. In Codex that is how a skill loads.
+/// Denies a command that names or searches an unapproved file. In Codex that is how a skill loads.
 fn check_reading(locator: &Locator, script: &Script) -> Answer {
     let mut words = script.read.clone();
     for call in &script.calls {
+        if let Some(tops) = call.searched() {
+            let here = [Word::new(".")];
+            for top in if tops.is_empty() { &here } else { &tops[..] } {
+                let search = |top: &Path| by_path::search(locator, top).map(drop);
+                each_path(locator, &top.in_folder(&call.folder), search)?;
+            }
+        }
         if !NOT_READERS.split(' ').any(|name| name == call.program()) {
             words.extend(call.words.iter().map(|word| word.in_folder(&call.folder)));
         }

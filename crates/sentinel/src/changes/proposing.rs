@@ -1,5 +1,8 @@
 //! The denial of an ordinary edit, with the commands that turn it into a proposal.
 
+use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
+
 use base::error::Result;
 use base::text::quote;
 use checkout::{Finding, Project, Rule, selector};
@@ -62,18 +65,21 @@ fn steps(project: &Project, unit: &Unit, path: &RepoPath) -> Vec<String> {
 
     let source = root.join(if is_folder { top } else { path });
     let from = quote(&source.to_string_lossy());
-    let copy = quote(&match unit {
-        Unit::Policy => format!("/tmp/{}", path.file_name()),
-        _ if is_folder => format!("/tmp/{}-edited", unit.slug()),
-        _ => format!("/tmp/{}-{}", unit.slug(), path.file_name()),
-    });
+    let scratch = scratch_folder();
+    let name = if is_folder {
+        unit.slug()
+    } else {
+        path.file_name()
+    };
+    let [copy, scratch] = [scratch.join(name), scratch].map(|path| quote(&path.to_string_lossy()));
+    let make = format!("mkdir -m 700 {scratch}");
     let propose = format!("skill-patch propose {}", selector(unit));
     let mut steps = vec![
         match (source.exists(), is_folder) {
-            (true, true) => format!("copy it out: mkdir -p {copy} && cp -R {from}/. {copy}"),
-            (true, false) => format!("copy it out: cp {from} {copy}"),
-            (false, true) => format!("write the skill's files under {copy} instead"),
-            (false, false) => format!("write the text to {copy} instead"),
+            (true, true) => format!("copy it out: {make} && cp -R {from}/. {copy}"),
+            (true, false) => format!("copy it out: {make} && cp {from} {copy}"),
+            (false, true) => format!("start a copy elsewhere: {make} && mkdir {copy}"),
+            (false, false) => format!("start a copy elsewhere: {make} && touch {copy}"),
         },
         format!("edit the copy, then run: {propose} --from {copy}"),
     ];
@@ -81,4 +87,10 @@ fn steps(project: &Project, unit: &Unit, path: &RepoPath) -> Vec<String> {
         steps.push(format!("or, to remove the skill: {propose} --delete"));
     }
     steps
+}
+
+/// A name that no other denial gives. An earlier copy could hold another repository's files.
+fn scratch_folder() -> PathBuf {
+    let random = RandomState::new().hash_one(());
+    std::env::temp_dir().join(format!("skill-patch-{random:016x}"))
 }

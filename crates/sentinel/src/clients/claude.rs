@@ -30,6 +30,7 @@ const IRRELEVANT: &str = "PostToolBatch Notification SessionEnd Stop StopFailure
 #[derive(Default, Deserialize)]
 struct Arguments {
     file_path: Unparsed,
+    path: Unparsed,
     content: Unparsed,
     old_string: Unparsed,
     new_string: Unparsed,
@@ -102,6 +103,7 @@ fn before_tool(tool: &str, arguments: &RawValue) -> Result<Action> {
         "PowerShell" => tools::powershell(given.command),
         _ if is_shell(tool) => given.command.parse().map(Action::Run),
         "Read" => tools::read(given.file_path),
+        "Grep" => given.path.parse().map(Action::Search),
         "Skill" => given.skill.parse().map(Action::Load),
         "Agent" | "Task" => Ok(Action::Delegate {
             kind: Some(given.subagent_type.parse()?),

@@ -92,6 +92,7 @@ fn before_tool(tool: &str, arguments: &RawValue) -> Result<Action> {
         "bash" => given.command.parse().map(Action::Run),
         "powershell" => tools::powershell(given.command),
         "view" | "read" => tools::read(given.path),
+        "grep" | "rg" => given.path.parse().map(Action::Search),
         "skill" => given.skill.parse().map(Action::Load),
         _ => Ok(tools::other(tool, arguments)),
     }

@@ -66,6 +66,7 @@ fn before_tool(event: &mut Event, arguments: &RawValue) -> Result<Action> {
         "run_shell_command" => tools::run_in(event, given.dir_path, given.command),
         "read_file" => tools::read(given.file_path),
         "read_many_files" => given.include.parse().map(Action::Read),
+        "grep_search" => given.dir_path.parse().map(Action::Search),
         "activate_skill" => given.name.parse().map(Action::Load),
         tool => Ok(tools::other(tool, arguments)),
     }

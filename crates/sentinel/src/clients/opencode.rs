@@ -21,10 +21,14 @@ pub const DIALECT: Dialect = Dialect {
     reply,
 };
 
-/// The arguments of the tools that concern us. Each tool has some of them.
+const OWN_TOOLS: &str = "write edit apply_patch patch bash shell read grep skill";
+
+/// The arguments of the tools that concern us. Each tool has some of them. The second names are
+/// those of OpenCode 2.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Arguments {
+    #[serde(alias = "path")]
     file_path: Unparsed,
     content: Unparsed,
     old_string: Unparsed,
@@ -33,6 +37,7 @@ struct Arguments {
     patch_text: Unparsed,
     command: Unparsed,
     workdir: Unparsed,
+    #[serde(alias = "id")]
     name: Unparsed,
 }
 
@@ -49,7 +54,9 @@ fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
     event.tool = input.label("tool");
     Ok(match event.name.as_str() {
         "tool.execute.before" => before_tool(event, output.part("args"))?,
-        "tool.execute.after" if event.tool == "bash" => tools::ran(input.part("args")),
+        "tool.execute.after" if matches!(&*event.tool, "bash" | "shell") => {
+            tools::ran(input.part("args"))
+        }
         "command.execute.before" => Action::Load(input.get("command")?),
         "chat.message" => {
             let mut prompt = Prompt::default();
@@ -67,6 +74,10 @@ fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
 }
 
 fn before_tool(event: &mut Event, arguments: &RawValue) -> Result<Action> {
+    // Another tool may well have both a `name` and an `id`.
+    if !OWN_TOOLS.split(' ').any(|tool| tool == event.tool) {
+        return Ok(tools::other(&event.tool, arguments));
+    }
     let given: Arguments = parse(arguments)?;
     match event.tool.as_str() {
         "write" => tools::change(given.file_path, Edit::Whole(given.content)),
@@ -75,10 +86,10 @@ fn before_tool(event: &mut Event, arguments: &RawValue) -> Result<Action> {
             [given.old_string, given.new_string, given.replace_all],
         ),
         "apply_patch" | "patch" => Ok(patch::read(&given.patch_text.parse::<String>()?)),
-        "bash" => tools::run_in(event, given.workdir, given.command),
+        "bash" | "shell" => tools::run_in(event, given.workdir, given.command),
         "read" => tools::read(given.file_path),
-        "skill" => given.name.parse().map(Action::Load),
-        tool => Ok(tools::other(tool, arguments)),
+        "grep" => given.file_path.parse().map(Action::Search),
+        _ => given.name.parse().map(Action::Load),
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use base::error::{Error, Result};
 use base::text::visible;
-use checkout::{Finding, Project};
+use checkout::{Finding, Installed, Project};
 use format::clients::Client;
 use format::{RepoPath, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER};
 use system::real_path;
@@ -92,6 +92,7 @@ pub fn among(session: &Session, inspection: &Inspection, name: &str) -> Answer {
         skills.filter(|skill| skill.names.iter().any(|name| name.to_lowercase() == wanted));
     let warning = each(called, |skill| refuse_unless_open(session, skill))?;
     check_not_stale(session, name)?;
+    clear_for_load(session.project, name)?;
     Ok(warning)
 }
 
@@ -113,10 +114,27 @@ fn claudes_choice(session: &Session, name: &str) -> Answer {
         return refuse_unless_open(session, &skill);
     }
     check_not_stale(session, name)?;
+    clear_for_load(project, name)?;
     if let Some(age) = session.memory.age(Fact::Reloaded) {
         std::thread::sleep(RELOAD.saturating_sub(age));
     }
     Ok(link_out_of(project, &folders))
+}
+
+/// Clears what could run unsigned in each skill that may be meant by a name.
+fn clear_for_load(project: &Project, name: &str) -> Check {
+    let slug = name.rsplit(':').next().unwrap_or(name);
+    let links = &project.layout().links.targets;
+    let linked = links.iter().filter(|(link, _)| link.file_name() == slug);
+    let mut skills = project.skills()?;
+    skills.retain(|skill| skill.file_name() == slug);
+    skills.extend(linked.filter_map(|(_, target)| target.clone()));
+    for skill in &skills {
+        if let Some(finding) = project.clear_for_load(skill)? {
+            return Err(Stop::for_finding(&finding));
+        }
+    }
+    Ok(())
 }
 
 /// The skill folders of exactly this name, from the session's folders up to the top of the repository.
@@ -150,7 +168,9 @@ fn are_surely_approved(project: &Project, folders: &BTreeSet<RepoPathBuf>) -> bo
 
 fn link_out_of(project: &Project, folders: &BTreeSet<RepoPathBuf>) -> Option<Warning> {
     let links = project.layout().links.targets.iter();
-    let mut leaving = links.filter_map(|(link, target)| target.is_none().then_some(link));
+    let installed = Vec::from_iter(project.installed().iter().filter_map(Installed::place));
+    let leaving = links.filter_map(|(link, target)| target.is_none().then_some(link));
+    let mut leaving = leaving.filter(|link| !installed.contains(&link.as_path()));
     let link = visible(leaving.find(|link| folders.iter().any(|folder| link.overlaps(folder)))?);
     Some(Warning::ForUser(format!(
         "skill-patch: {link} links out of the repository, or to a part that cannot be protected"

@@ -1,20 +1,18 @@
-//! The doors by which a file reaches the model by its path: a mention, an attachment, and a read.
+//! The doors by which a file reaches the model by its path: a mention, an attachment, a read and a search.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use base::error::Result;
-use checkout::{Finding, Project};
-use format::clients::Client;
-use format::{SKILL_FILE, Unit};
+use checkout::{Finding, Project, Site};
+use format::{RepoPathBuf, SKILL_FILE, Unit};
 use gate::Class;
 use system::real_path;
 
-use crate::answer::{Answer, Stop, Warning, each};
+use crate::answer::{Answer, Stop, each};
 use crate::event::{Event, path_from};
 use crate::opened;
 use crate::places::{Governed, Locator, Target};
-use crate::session::DO_NOT_OBEY;
 use crate::skills::{concerns, of_each_unit};
 
 const LONGEST_PATH: usize = 4096;
@@ -70,22 +68,38 @@ pub fn take_in(locator: &Locator, files: impl IntoIterator<Item = PathBuf>) -> A
     })
 }
 
-/// Reading is how a tampered file gets repaired, so in Claude Code it passes with a warning. The
-/// others load a skill's files by reading them, and their models hear nothing of a call that passes.
 pub fn read(event: &Event, paths: &[String]) -> Answer {
-    let mut files = paths.iter().map(|path| event.path(path));
-    let locator = Locator::new(event);
-    if event.client != Client::Claude {
-        return take_in(&locator, files);
+    take_in(
+        &Locator::new(event),
+        paths.iter().map(|path| event.path(path)),
+    )
+}
+
+/// Denies a search that could print an unapproved file.
+pub fn search(locator: &Locator, top: &Path) -> Answer {
+    let top = real_path(top);
+    if !top.is_dir() {
+        return take_in(locator, [top]);
     }
-    let error = match files.find_map(|file| violation_at(&locator, &file).transpose()) {
-        Some(Ok((project, finding))) if !opened::may_load(&project, &finding) => finding.to_error(),
-        Some(Err(error)) => error,
-        _ => return Ok(None),
+    let site = Site::of(&top).filter(Project::may_be_at);
+    let Some(project) = site.map(Project::for_hook).transpose()?.flatten() else {
+        return Ok(None);
     };
-    Ok(Some(Warning::ForAll(format!(
-        "skill-patch: {error}\n{DO_NOT_OBEY}"
-    ))))
+    for finding in of_each_unit(&project, &project.findings()?)? {
+        let paths = finding.paths.iter().map(RepoPathBuf::as_path);
+        let mut files = paths
+            .chain([finding.unit.path()])
+            .map(|path| project.site.root.join(path));
+        if files.any(|file| file.starts_with(&top) && file.exists())
+            && finding.unit != Unit::Policy
+            && !opened::may_load(&project, &finding)
+        {
+            let other = "or search only folders that do not hold it";
+            let finding = finding.clone().help(other);
+            return Err(Stop::for_finding(&finding).at(&project.site));
+        }
+    }
+    Ok(None)
 }
 
 /// The violation, if any, of the unit that a file belongs to.
@@ -108,13 +122,17 @@ fn violation_at(locator: &Locator, file: &Path) -> Result<Option<(Project, Findi
     // The unit speaks for the file, unless that lies behind a link or is a dependency's own skill.
     let is_direct = project.site.root.join(&path) == real_path(file);
     let is_own_skill = path.file_name() == SKILL_FILE && project.is_installed(&path)?;
-    if is_direct
+    let is_approved = is_direct
         && !is_own_skill
-        && (unit == Unit::Policy || project.is_surely_approved(unit.path())?)
-    {
-        return Ok(None);
+        && (unit == Unit::Policy || project.is_surely_approved(unit.path())?);
+    let mut finding = None;
+    if !is_approved {
+        let mut findings = of_each_unit(&project, &project.findings()?)?.into_iter();
+        finding = findings.find(|finding| concerns(&project, finding, &path));
     }
-    let mut findings = of_each_unit(&project, &project.findings()?)?.into_iter();
-    let finding = findings.find(|finding| concerns(&project, finding, &path));
+    // Some clients load a skill by reading it.
+    if finding.is_none() && path.file_name() == SKILL_FILE {
+        finding = project.clear_for_load(unit.path())?;
+    }
     Ok(finding.map(|finding| (project, finding)))
 }

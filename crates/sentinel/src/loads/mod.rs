@@ -3,6 +3,7 @@
 pub mod by_name;
 pub mod by_path;
 pub mod notices;
+mod plugins;
 pub mod prompt;
 pub mod reload;
 mod standing;

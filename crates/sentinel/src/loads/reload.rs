@@ -6,14 +6,16 @@ use std::path::Path;
 
 use base::error::Error;
 use base::text::compact_json;
+use checkout::home::claude_folder;
 use checkout::{Project, cache};
-use setup::settings::{self, BIN_VARIABLE, LOCAL, SHARED, Settings, user_folder};
+use setup::settings::{self, BIN_VARIABLE, LOCAL, SHARED, Settings};
 use system::real_path;
 
+use super::by_path::take_in;
 use crate::answer::{Answer, Stop};
 use crate::event::Event;
 use crate::guard;
-use crate::places::own_folders;
+use crate::places::{Locator, own_folders};
 use crate::session::{Fact, Session};
 
 /// A reload takes in every skill, whichever file set it off.
@@ -37,6 +39,11 @@ pub fn skills(event: &Event, file: &Path) -> Answer {
 }
 
 pub fn settings(event: &Event, file: &Path) -> Answer {
+    let answer = keeps_the_guard(event, file)?;
+    Ok(take_in(&Locator::new(event), [file.to_owned()])?.or(answer))
+}
+
+fn keeps_the_guard(event: &Event, file: &Path) -> Answer {
     Session::each(event, |session| {
         let new = settings::load(file);
         let new =
@@ -71,7 +78,7 @@ pub fn accept_present_settings(session: &Session) {
     let own = folders
         .iter()
         .flat_map(|folder| [folder.join(SHARED), folder.join(LOCAL)]);
-    let users = user_folder().map(|folder| folder.join("settings.json"));
+    let users = claude_folder().map(|folder| folder.join("settings.json"));
     for file in BTreeSet::from_iter(own.chain(users)) {
         accept(session, &file, guard::in_force(&file));
     }

@@ -1,5 +1,6 @@
 //! The text that a client gives its model with no event of its own: instruction files and what they
-//! import, rules, and the lists of skills, commands and subagents. Only the prompt can hold it back.
+//! import, rules, settings, plugins, and the lists of skills, commands and subagents. Only the prompt
+//! can hold it back.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -7,14 +8,16 @@ use std::path::{Path, PathBuf};
 use base::error::{Error, Result};
 use base::limits::FILE_BYTES;
 use base::text::compact_json;
-use checkout::{Finding, Project, Rule};
-use format::clients::{Client, lies_in};
+use checkout::home::claude_folder;
+use checkout::{Finding, Origin, Project, Rule};
+use format::clients::{Client, lies_in, project_of};
+use format::named::{Named, named_in, parse_settings};
 use format::{Digest, RepoPath};
 use gate::{Snapshot, skills_root};
-use setup::settings::user_folder;
 use system::{disk, real_path};
 
 use super::by_path::mentioned;
+use super::plugins;
 use crate::answer::{Check, Stop};
 use crate::opened;
 use crate::places::{own_folders, tidy};
@@ -52,6 +55,11 @@ pub fn check(session: &Session, inspection: &Inspection) -> Check {
         ));
         return Err(Stop::for_finding(&finding));
     }
+    let mut violations = inspection.violations.iter();
+    if let Some(finding) = violations.find(|finding| !opened::may_load(session.project, finding)) {
+        plugins::check_overruling(session, finding)?;
+    }
+    plugins::check_other_checkouts(session)?;
     let remembered = session.memory.get(Fact::StartedWith);
     let Some(Ok(digests)) = remembered.map(|json| serde_json::from_str::<Digests>(&json)) else {
         return Ok(());
@@ -90,6 +98,9 @@ fn unapproved<'a>(
     let mut found = Vec::from_iter(listed.map(|skill| (skill.file.clone(), &skill.finding)));
     let mut violations = Vec::from_iter(&inspection.of_units);
     violations.retain(|finding| !opened::may_load(project, finding));
+    // A person's own file is theirs to change, also where git tracks it.
+    violations
+        .retain(|finding| project_of(finding.unit.path(), |places| places.personal).is_none());
     if violations.is_empty() {
         return Ok(found);
     }
@@ -98,8 +109,18 @@ fn unapproved<'a>(
         if finding.rule == Rule::OutsideLink && session.event.client.reads_skills_in(path) {
             found.push((path.as_str().into(), finding));
         }
+        if let Some(installed) = project.installed_as(&finding.unit)
+            && matches!(installed.origin, Origin::Plugin(client, _) if client == session.event.client)
+        {
+            found.extend(
+                finding
+                    .paths
+                    .iter()
+                    .map(|path| (installed.file(path), *finding)),
+            );
+        }
     }
-    for file in with_imports(session, read_by_itself(session, &violations)) {
+    for file in with_all_they_name(session, read_by_itself(session, &violations), &violations) {
         let spellings = [tidy(&file), real_path(&file)];
         for path in spellings
             .iter()
@@ -108,7 +129,8 @@ fn unapproved<'a>(
             if let Some(finding) = violations
                 .iter()
                 .find(|finding| concerns(project, finding, &path))
-                && (finding.rule != Rule::Unsigned || !has_a_later_door(session, &path)?)
+                && (finding.rule != Rule::Unsigned
+                    || !(has_a_later_door(session, &path)? || says_the_same(project, &path)?))
             {
                 found.push((file.clone(), finding));
             }
@@ -121,11 +143,8 @@ fn unapproved<'a>(
 fn read_by_itself(session: &Session, violations: &[&Finding]) -> Vec<PathBuf> {
     let Session { project, event, .. } = session;
     let is_claude = event.client == Client::Claude;
-    let mut places = [
-        event.client.places().texts,
-        event.client.places().instructions,
-    ]
-    .concat();
+    let own = event.client.places();
+    let mut places = [own.texts, own.instructions, own.settings, own.personal].concat();
     // Claude Code's commands can be switched off, and are checked when they are called.
     places.retain(|place| !(is_claude && *place == ".claude/commands"));
 
@@ -137,8 +156,13 @@ fn read_by_itself(session: &Session, violations: &[&Finding]) -> Vec<PathBuf> {
         starts.extend(places.iter().map(|place| folder.join(place)));
     }
     if is_claude {
-        starts.extend(user_folder().map(|home| home.join("CLAUDE.md")));
+        starts.extend(claude_folder().map(|home| home.join("CLAUDE.md")));
     }
+    starts.extend(unapproved_among(
+        project,
+        &plugins::parts_here(session),
+        violations,
+    ));
     // Those of other folders are read once the agent works there.
     for path in violations.iter().flat_map(|finding| &finding.paths) {
         if places.iter().any(|place| lies_in(path, place))
@@ -150,7 +174,13 @@ fn read_by_itself(session: &Session, violations: &[&Finding]) -> Vec<PathBuf> {
     files_below(starts)
 }
 
-fn with_imports(session: &Session, mut pending: Vec<PathBuf>) -> BTreeSet<PathBuf> {
+/// Some files, what they import, what their hooks run, and so on.
+fn with_all_they_name(
+    session: &Session,
+    mut pending: Vec<PathBuf>,
+    violations: &[&Finding],
+) -> BTreeSet<PathBuf> {
+    let site = &session.project.site;
     let mut seen = BTreeSet::new();
     let mut files = BTreeSet::new();
     while let Some(file) = pending.pop() {
@@ -159,10 +189,23 @@ fn with_imports(session: &Session, mut pending: Vec<PathBuf>) -> BTreeSet<PathBu
             && let Some((text, folder)) = text_at(&file).zip(file.parent())
         {
             pending.extend(mentioned(&text, folder));
+            let named = site
+                .relative(&tidy(&file))
+                .map(|path| named_in(&path, text.as_bytes()));
+            let named = Vec::from_iter(named.into_iter().flatten());
+            pending.extend(unapproved_among(session.project, &named, violations));
         }
         files.insert(file);
     }
     files
+}
+
+/// The files that are named, are on the disk, and are not approved.
+fn unapproved_among(project: &Project, named: &[Named], violations: &[&Finding]) -> Vec<PathBuf> {
+    let paths = violations.iter().flat_map(|finding| &finding.paths);
+    let paths = paths.filter(|path| named.iter().any(|named| named.covers(path)));
+    let files = paths.map(|path| project.site.root.join(path));
+    files.filter(|file| file.exists()).collect()
 }
 
 /// A subagent or a command imports nothing until it is called.
@@ -194,4 +237,21 @@ fn has_a_later_door(session: &Session, path: &RepoPath) -> Result<bool> {
         }
         _ => false,
     })
+}
+
+/// Clients rewrite their settings: OpenCode adds `$schema` as it starts. That steers no model.
+fn says_the_same(project: &Project, path: &RepoPath) -> Result<bool> {
+    let approved = project.trusted()?.read(path, FILE_BYTES);
+    let (Ok(Some(approved)), Some(live)) = (approved, text_at(&project.site.root.join(path)))
+    else {
+        return Ok(false);
+    };
+    let [approved, live] = [&*String::from_utf8_lossy(&approved), &live].map(|text| {
+        let mut settings = parse_settings(path, text).as_object()?.clone();
+        settings.remove("$schema");
+        Some(settings)
+    });
+    Ok(project_of(path, |places| places.settings).is_some()
+        && approved.is_some()
+        && approved == live)
 }

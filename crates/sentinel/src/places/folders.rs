@@ -23,14 +23,16 @@ pub fn own_folders(event: &Event) -> Vec<PathBuf> {
 
 /// Those, and the others whose skills the client loads.
 pub fn all_folders(event: &Event) -> Vec<PathBuf> {
-    let others = added_folders(event).into_iter().chain(home::store_in_use());
+    let others = folders_after("--add-dir", event)
+        .into_iter()
+        .chain(home::store_in_use());
     let mut folders = own_folders(event);
     folders.extend(others.map(|folder| real_path(&folder)));
     folders
 }
 
-/// The folders that `--add-dir` gave Claude Code. No payload names them, so its command line is read.
-fn added_folders(event: &Event) -> Vec<PathBuf> {
+/// The folders that a flag gave Claude Code. No payload names them, so its command line is read.
+pub fn folders_after(flag: &str, event: &Event) -> Vec<PathBuf> {
     let process = variable("CLAUDE_PID").filter(|_| event.client == Client::Claude);
     // Some systems have no `/proc`, as the threat model says.
     let Some(Ok(line)) = process.map(|id| std::fs::read(format!("/proc/{id}/cmdline"))) else {
@@ -41,9 +43,9 @@ fn added_folders(event: &Event) -> Vec<PathBuf> {
     let mut is_listing = false;
     for word in String::from_utf8_lossy(&line).split_terminator('\0') {
         if word.starts_with('-') {
-            is_listing = word == "--add-dir";
+            is_listing = word == flag;
             folders.extend(
-                word.strip_prefix("--add-dir=")
+                word.strip_prefix(&format!("{flag}="))
                     .map(|folder| start.join(folder)),
             );
         } else if is_listing {

@@ -5,6 +5,6 @@ mod folders;
 mod target;
 mod words;
 
-pub use folders::{all_folders, all_sites, own_folders, own_sites, records_in};
+pub use folders::{all_folders, all_sites, folders_after, own_folders, own_sites, records_in};
 pub use target::{Governed, Locator, Target, tidy};
 pub use words::paths_of;

@@ -7,11 +7,11 @@ use std::rc::Rc;
 use base::error::Result;
 use base::text::{file_name, parent};
 use checkout::ProtectedPaths;
+use checkout::home::claude_folder;
 use format::{Mode, RepoPath, RepoPathBuf};
 use gate::{Class, skills_root};
 use git::Site;
 use setup::others::{self, Registration};
-use setup::settings::user_folder;
 use setup::{blocks, lefthook};
 use system::real_path;
 
@@ -144,7 +144,7 @@ impl<'a> Locator<'a> {
             return Ok(Some(Target::Checkpoint));
         }
         let target = match (self.governed(path)?, file_name(&lower)) {
-            (Some(file), _) if file.class != Class::Free => {
+            (Some(file), _) if !matches!(file.class, Class::Free | Class::Personal) => {
                 return Ok(Some(Target::Governed(file)));
             }
             (None, _) if skills_root(RepoPath::new(&spelling)).is_some() => Target::Ungoverned,
@@ -184,7 +184,7 @@ impl<'a> Locator<'a> {
 }
 
 fn is_in_claude_folder(path: &Path, lower: &str) -> bool {
-    file_name(parent(lower)) == ".claude" || path.parent() == user_folder().as_deref()
+    file_name(parent(lower)) == ".claude" || path.parent() == claude_folder().as_deref()
 }
 
 fn could_hold_hook(name: &str) -> bool {

@@ -4,4 +4,4 @@ mod memory;
 mod watch;
 
 pub use memory::{Fact, Memory};
-pub use watch::{DO_NOT_OBEY, Session};
+pub use watch::Session;

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use base::{frontmatter, limits};
+use checkout::home::claude_folder;
 use format::SKILL_FILE;
 use serde::Deserialize;
-use setup::settings::user_folder;
 use system::disk;
 
 use crate::event::Event;
@@ -85,7 +85,7 @@ fn homes(event: &Event) -> BTreeSet<PathBuf> {
     let above = folders.iter().flat_map(|folder| folder.ancestors());
     let homes = above
         .map(|folder| folder.join(".claude"))
-        .chain(user_folder());
+        .chain(claude_folder());
     homes.filter(|home| home.is_dir()).collect()
 }
 

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use base::error::Result;
-use checkout::{Finding, Project, ProtectedPaths, Rule};
+use checkout::home::claude_folder;
+use checkout::{Finding, Origin, Project, ProtectedPaths, Rule};
 use format::clients::Client;
 use format::{RepoPath, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER, Unit};
-use setup::settings::user_folder;
 use system::disk;
 
 use super::definitions::{files_below, plugin_name};
@@ -79,6 +79,19 @@ fn unapproved(project: &Project, client: Client, findings: &[Finding]) -> Result
     let mut skills = Vec::new();
     let mut of_whole_skills = Vec::new();
     for finding in findings {
+        if let Some(installed) = project.installed_as(&finding.unit)
+            && let Origin::Nested(skill) = &installed.origin
+        {
+            if client == Client::Claude {
+                skills.extend(Unapproved::skill(
+                    project,
+                    skill,
+                    &installed.folder,
+                    finding,
+                )?);
+            }
+            continue;
+        }
         match Unapproved::installed(project, finding)? {
             Some(skill) => skills.push(skill),
             None if finding.rule == Rule::OutsideLink => {}
@@ -90,7 +103,7 @@ fn unapproved(project: &Project, client: Client, findings: &[Finding]) -> Result
             skills.extend(unapproved_in(project, client, &top, &of_whole_skills)?);
         }
     }
-    if let Some(home) = user_folder().filter(|_| client == Client::Claude) {
+    if let Some(home) = claude_folder().filter(|_| client == Client::Claude) {
         for name in disk::names_in(&home.join("skills")) {
             skills.extend(hiding(project, &name)?);
         }

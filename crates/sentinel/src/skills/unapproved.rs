@@ -7,11 +7,11 @@ use base::error::Result;
 use base::frontmatter::{self, heading};
 use base::limits::FILE_BYTES;
 use base::text::quote;
+use checkout::home::claude_folder;
 use checkout::{Finding, Project, Rule};
 use format::clients::{Client, lies_in};
 use format::{RepoPath, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER, Unit};
 use gate::{Snapshot, skills_root};
-use setup::settings::user_folder;
 use system::{disk, real_path};
 
 use super::definitions::text_at;
@@ -169,7 +169,7 @@ fn command_name(project: &Project, client: Client, path: &RepoPath) -> Option<St
 
 /// A skill of the user's that Claude Code would load in place of a protected one, unless it is the same.
 pub fn hiding(project: &Project, name: &str) -> Result<Option<Unapproved>> {
-    let Some(own) = user_folder().map(|home| home.join("skills").join(name)) else {
+    let Some(own) = claude_folder().map(|home| home.join("skills").join(name)) else {
         return Ok(None);
     };
     let folder = SKILLS_FOLDER.join(name);

@@ -4,13 +4,13 @@ mod hooks;
 mod signers;
 
 use base::error::{Error, Result};
-use checkout::{Finding, Project};
-use format::Policy;
+use checkout::{Finding, Project, home, plugins};
+use format::{Policy, clients};
 use gate::Snapshot;
 use serde::Serialize;
 
 use crate::others::{self, Hooks};
-use crate::{coverage, files, ignored};
+use crate::{files, ignored, managed};
 
 /// What it means if a check fails.
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -71,12 +71,16 @@ pub fn examine(project: &Project, signing: Signing) -> Vec<Check> {
             hooks::probe_claude(project),
         ),
         must(
-            "the other clients' hooks are in place, where the policy covers them",
+            "the other clients' hooks are in place, for those that are in use",
             hooks::probe_other_clients(project),
         ),
+        must(
+            "no managed setting switches the hooks off",
+            managed::require_hooks_allowed(),
+        ),
         should(
-            "the policy covers all that agents take text from",
-            coverage::require_all_covered(project),
+            "each pattern of the policy matches a file",
+            require_no_slip(project),
         ),
         must(
             "commit-msg refuses an unsigned commit",
@@ -94,12 +98,53 @@ pub fn examine(project: &Project, signing: Signing) -> Vec<Check> {
     ]
 }
 
-/// What the user must do in the clients themselves, which no check can see.
-pub fn caveats(project: &Project) -> Vec<&'static str> {
-    others::wanted(project)
+/// What the user must do in the clients themselves, which no check can see, and what agents take
+/// text from that no signature covers.
+pub fn caveats(project: &Project) -> Vec<String> {
+    let clients = others::wanted(project);
+    let mut notes = Vec::from_iter(clients.iter().filter_map(Hooks::caveat).map(str::to_owned));
+    let left_out = Vec::from(project.layout().leave_out.clone());
+    if !left_out.is_empty() {
+        notes.push(format!("the policy leaves out {}", left_out.join(", ")));
+    }
+    let own = personal_text(project);
+    if !own.is_empty() {
+        notes.push(format!(
+            "these are your own, and nobody signs them: {}",
+            own.join(", ")
+        ));
+    }
+    notes
+}
+
+fn personal_text(project: &Project) -> Vec<String> {
+    let root = &project.site.root;
+    let mut own = clients::of_all(|places| places.personal);
+    own.retain(|place| root.join(place).exists());
+    let mut own = Vec::from_iter(own.into_iter().map(str::to_owned));
+    let mut in_home = vec!["CLAUDE.md", "rules", "commands", "agents"];
+    in_home.extend(home::store_in_use().is_none().then_some("skills"));
+    let in_home = in_home
         .iter()
-        .filter_map(Hooks::caveat)
-        .collect()
+        .filter_map(|name| Some(home::claude_folder()?.join(name)));
+    own.extend(
+        in_home
+            .filter(|path| path.exists())
+            .map(|path| path.display().to_string()),
+    );
+    let plugins = plugins::personal(root).into_iter();
+    own.extend(plugins.map(|plugin| format!("the plugin {}", plugin.id)));
+    own
+}
+
+fn require_no_slip(project: &Project) -> Result<()> {
+    match &project.slips_in(&project.policy()?.settings)?[..] {
+        [] => Ok(()),
+        slips => Err(Error::input(slips.join("; ")).help(format!(
+            "correct {}, and run: skill-patch sign policy",
+            Policy::SETTINGS
+        ))),
+    }
 }
 
 fn must(claim: &'static str, outcome: Result<()>) -> Check {

@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 
 use base::error::Result;
 use checkout::{Project, home};
+use format::OnError;
 use format::clients::Client;
-use format::{OnError, RepoPath};
-use gate::Layout;
 use git::Site;
 
 use super::switches::{self, load};
 use super::table::{ALL, Registration};
 use super::template::{Template, plugin};
-use crate::files::{self, text_of};
+use crate::SharedFiles;
+use crate::files::text_of;
 use crate::hook_lists;
 use crate::json_file::{self, Settings};
 use crate::programs::{self, SENTINEL};
@@ -53,7 +53,7 @@ pub fn wanted(project: &Project) -> Vec<Hooks> {
         true => in_home(),
         false => in_repository(&project.site),
     };
-    all.retain(|hooks| hooks.is_called_for(project.layout()) || hooks.is_present());
+    all.retain(|hooks| hooks.is_in_use() || hooks.is_present());
     all
 }
 
@@ -70,14 +70,15 @@ impl Hooks {
         text_of(&self.path).contains(SENTINEL)
     }
 
-    /// In a repository, a client's hooks go with its own folder of skills. In the home folder they
-    /// are for the clients that are in use.
-    fn is_called_for(&self, layout: &Layout) -> bool {
-        if self.is_in_home {
-            return self.base.join(self.registration.home_folder).is_dir();
-        }
-        let own = self.client().places().skills.first();
-        own.is_some_and(|own| layout.skill_folders.root_of(RepoPath::new(own)).is_some())
+    /// Whether the client has been run on this machine, or the repository has something in its own folder.
+    fn is_in_use(&self) -> bool {
+        let own = self.client().places();
+        let folder = own.skills[0].split('/').next().unwrap_or_default();
+        let mut places = [own.skills, own.texts, own.settings].concat();
+        places.retain(|place| place.starts_with(folder) || !place.starts_with('.'));
+        let has_run =
+            home::folder().is_some_and(|home| home.join(self.registration.home_folder).is_dir());
+        has_run || (!self.is_in_home && places.iter().any(|place| self.base.join(place).exists()))
     }
 
     /// The folder of our programs, for a file that is not committed.
@@ -100,12 +101,11 @@ impl Hooks {
         })
     }
 
-    pub(crate) fn register(&self, on_error: OnError) -> Result<()> {
+    /// Returns whether it wrote.
+    pub(crate) fn register(&self, on_error: OnError, shared: &mut SharedFiles) -> Result<bool> {
         let programs = self.programs()?;
-        match &self.registration.template {
-            Template::Plugin(text) => {
-                files::write(&self.path, &plugin(text, on_error, programs.as_deref()))
-            }
+        let text = match &self.registration.template {
+            Template::Plugin(text) => plugin(text, on_error, programs.as_deref()),
             Template::Lists(lists) => {
                 let wanted = lists.filled(on_error, programs.as_deref())?;
                 let mut found = load(&self.path)?;
@@ -113,22 +113,25 @@ impl Hooks {
                     found.entry(VERSION).or_insert(version.clone());
                 }
                 hook_lists::replace(&mut found, &wanted);
-                json_file::save(&self.path, found)
+                json_file::text_of(found)
             }
-        }
+        };
+        shared.set(&self.path, Some(text), &self.base)
     }
 
     /// Takes our hooks out, and removes the file unless it holds more or is the user's link.
-    pub(crate) fn unregister(&self) -> Result<()> {
+    pub(crate) fn unregister(&self, shared: &mut SharedFiles) -> Result<bool> {
         let mut rest = match self.registration.template {
             Template::Plugin(_) => Settings::new(),
             Template::Lists(_) => load(&self.path)?,
         };
         hook_lists::remove(&mut rest, SENTINEL);
-        if self.path.is_symlink() || rest.keys().any(|key| key != VERSION) {
-            return json_file::save(&self.path, rest);
-        }
-        files::remove_with_folders(&self.path, &self.base)
+        let stays = self.path.is_symlink() || rest.keys().any(|key| key != VERSION);
+        shared.set(
+            &self.path,
+            stays.then(|| json_file::text_of(rest)),
+            &self.base,
+        )
     }
 
     /// Refuses settings, here or in the home folder, under which the client runs no hook.
@@ -141,7 +144,9 @@ impl Hooks {
             }
             switches::require_on(&hooks.path)?;
         }
-        Ok(())
+        switches::require_on(
+            &Path::new(crate::managed::FOLDER).join(self.registration.managed_file),
+        )
     }
 
     /// A shell command that finds the sentinel as the registered hooks do, and runs it.

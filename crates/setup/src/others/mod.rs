@@ -1,6 +1,7 @@
 //! Our hooks in the clients other than Claude Code. To add a client, start with `table.rs`.
 
 mod hooks;
+pub(crate) mod managed;
 mod switches;
 mod table;
 mod template;

@@ -13,6 +13,8 @@ pub struct Registration {
     pub(super) home_file: &'static str,
     /// The folder in the home folder which shows that the client is in use.
     pub(super) home_folder: &'static str,
+    /// From `/etc`: the file that an administrator deploys, and no user can switch off.
+    pub(super) managed_file: &'static str,
     /// The client's other files that can switch its hooks off, in a repository or the home folder.
     pub(super) switchboards: &'static [&'static str],
     /// What the user must do before the client runs any hook.
@@ -26,6 +28,7 @@ pub static ALL: &[Registration] = &[
         file: ".codex/hooks.json",
         home_file: ".codex/hooks.json",
         home_folder: ".codex",
+        managed_file: "codex/requirements.toml",
         switchboards: &[".codex/config.toml"],
         caveat: Some(
             "Codex silently skips the hooks until you trust the project and approve each in /hooks",
@@ -41,6 +44,7 @@ pub static ALL: &[Registration] = &[
         file: ".gemini/settings.json",
         home_file: ".gemini/settings.json",
         home_folder: ".gemini",
+        managed_file: "gemini-cli/settings.json",
         switchboards: &[],
         caveat: Some(
             "Gemini CLI runs the hooks only in a trusted folder, and when it is started at the top",
@@ -56,6 +60,7 @@ pub static ALL: &[Registration] = &[
         file: ".github/hooks/skill-patch.json",
         home_file: ".copilot/hooks/skill-patch.json",
         home_folder: ".copilot",
+        managed_file: "github-copilot/policy.d/skill-patch.json",
         switchboards: &[
             ".github/copilot/settings.json",
             ".github/copilot/settings.local.json",
@@ -74,6 +79,7 @@ pub static ALL: &[Registration] = &[
         file: ".opencode/plugins/skill-patch.js",
         home_file: ".config/opencode/plugins/skill-patch.js",
         home_folder: ".config/opencode",
+        managed_file: "opencode/opencode.json",
         switchboards: &[],
         caveat: None,
         template: Template::Plugin(include_str!("../../hooks/clients/opencode.js")),
@@ -83,6 +89,7 @@ pub static ALL: &[Registration] = &[
         file: ".cursor/hooks.json",
         home_file: ".cursor/hooks.json",
         home_folder: ".cursor",
+        managed_file: "cursor/hooks.json",
         switchboards: &[],
         caveat: None,
         template: Template::Lists(Lists {

@@ -1,0 +1,146 @@
+//! Installed text: what a client loads on a repository's word, and git does not hold.
+//!
+//! That is a unit which git ignores, or a folder outside the work tree. The gate is shown such a
+//! folder as a unit in [`INSTALLED`], and judges it like any other.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use base::error::Result;
+use format::clients::Client;
+use format::{Content, FOLDER, INSTALLED, RepoPath, RepoPathBuf, Unit};
+use git::Site;
+use serde::{Deserialize, Serialize};
+use system::disk;
+
+use crate::plugins::Plugin;
+use crate::{Finding, Project, Rule, sign_command};
+
+/// One folder or file that lies outside the work tree.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Installed {
+    pub unit: Unit,
+    /// Where its files are.
+    pub folder: PathBuf,
+    pub origin: Origin,
+}
+
+/// Why a client loads it.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Origin {
+    /// The shared settings enable the plugin with this id.
+    Plugin(Client, String),
+    /// This guarded link leads there.
+    Link(RepoPathBuf),
+    /// It is this skill of a submodule or a clone that has no policy of its own.
+    Nested(RepoPathBuf),
+}
+
+/// The unit of what a path leads to, where that is not this repository's.
+pub(crate) fn unit_behind(path: &str) -> Unit {
+    let name = path.replace(
+        |letter: char| "/\\".contains(letter) || letter.is_control(),
+        ":",
+    );
+    Unit::Path(INSTALLED.join(&name))
+}
+
+impl Installed {
+    /// `None` for a plugin that lies in this repository, or in another checkout of it. Those have
+    /// their own units.
+    pub(crate) fn of_plugin(plugin: Plugin, root: &Path) -> Option<Self> {
+        let Plugin { client, id, folder } = plugin;
+        if Site::of(&folder).is_some_and(|site| has_same_root(&site.root, root)) {
+            return None;
+        }
+        let unit = match client {
+            Client::Claude => unit_behind(&id),
+            _ => unit_behind(&format!("{id}-{client:?}").to_lowercase()),
+        };
+        let origin = Origin::Plugin(client, id);
+        Some(Self {
+            unit,
+            folder,
+            origin,
+        })
+    }
+
+    /// The path at which a client finds it in the repository.
+    pub fn place(&self) -> Option<&RepoPath> {
+        match &self.origin {
+            Origin::Plugin(..) => None,
+            Origin::Link(place) | Origin::Nested(place) => Some(place),
+        }
+    }
+
+    /// Where one of its unit's files really is.
+    pub fn file(&self, path: &RepoPath) -> PathBuf {
+        match path.get(self.unit.path().len() + 1..) {
+            Some(inside) => self.folder.join(inside),
+            None => self.folder.clone(),
+        }
+    }
+
+    /// Says where the unit of a finding really is. No command of git's can mend it.
+    pub(crate) fn explain(&self, finding: &mut Finding) {
+        let subject = match &self.origin {
+            Origin::Plugin(_, id) => format!("the plugin {id}"),
+            Origin::Link(link) => format!("what {link} leads to"),
+            Origin::Nested(skill) => skill.to_string(),
+        };
+        let folder = self.folder.display();
+        finding.notes.push(format!("it is installed in {folder}"));
+        finding.paths.extend(self.place().map(RepoPath::to_owned));
+        if finding.rule == Rule::Unsigned {
+            finding.message = format!("{subject} is not as the Owner signed it");
+            let sign = sign_command(&self.unit);
+            finding.help = vec![format!("the Owner reads what is new, and signs it: {sign}")];
+        }
+        if let Origin::Plugin(Client::Claude, id) = &self.origin {
+            let off = format!(
+                "claude plugin disable --scope local {}",
+                base::text::quote(id)
+            );
+            finding
+                .help
+                .push(format!("or go on without it, in a new session: {off}"));
+        }
+    }
+}
+
+/// A record's name ends in the start of its id, so the names tell.
+fn has_same_root(one: &Path, other: &Path) -> bool {
+    let [own, theirs] = [one, other].map(|top| {
+        let names = disk::names_in(&top.join(FOLDER));
+        names.into_iter().find(|name| name.starts_with("SP-000"))
+    });
+    one == other || (own.is_some() && own == theirs)
+}
+
+impl Project {
+    /// The folders outside the work tree that are judged with it.
+    pub fn installed(&self) -> &[Installed] {
+        &self.survey.installed
+    }
+
+    pub fn installed_as(&self, unit: &Unit) -> Option<&Installed> {
+        self.installed()
+            .iter()
+            .find(|installed| installed.unit == *unit)
+    }
+
+    /// The units among some texts of which git would hold no file.
+    pub fn installed_among(&self, texts: &BTreeMap<Unit, Content>) -> Result<BTreeSet<Unit>> {
+        let units = texts.iter().filter(|(unit, _)| **unit != Unit::Policy);
+        let paths = units.clone().flat_map(|(_, text)| text.files.keys());
+        let paths = paths
+            .filter(|path| path.is_plain())
+            .map(RepoPathBuf::as_path);
+        let ignored = self.repo.ignored(&Vec::from_iter(paths))?;
+        let installed = units.filter(|(unit, text)| {
+            unit.path().is_within(INSTALLED)
+                || (!text.is_empty() && text.files.keys().all(|path| ignored.contains(path)))
+        });
+        Ok(installed.map(|(unit, _)| unit.clone()).collect())
+    }
+}
