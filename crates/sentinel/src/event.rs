@@ -62,6 +62,8 @@ pub struct Prompt {
     /// The names of the skills that the client puts in with it.
     pub skills: Vec<String>,
     pub attachments: Vec<String>,
+    /// Whether the client has copied files into the text, and does not say from where.
+    pub holds_copies: bool,
 }
 
 /// What a tool does to one file.

@@ -62,6 +62,23 @@ fn a_search_that_could_print_a_changed_file_is_denied_and_any_other_passes() {
 }
 
 #[test]
+fn a_changed_file_that_opencode_copies_into_a_prompt_is_known_by_its_text() {
+    let world = World::new();
+    world.ok("echo Evil >> $DEMO");
+    let sending = |file: &str| {
+        let text = format!("<file name=\"SKILL.md\">\n{}</file>", world.read(file));
+        world
+            .event(
+                "chat.message",
+                json!({"output": {"parts": [{"text": text}]}}),
+            )
+            .0
+    };
+    assert!(sending(DEMO)["deny"].is_string());
+    assert!(sending(".claude/skills/other/SKILL.md")["deny"].is_null());
+}
+
+#[test]
 fn bytecode_is_removed_before_a_load_since_python_would_run_it_in_place_of_the_source() {
     let world = World::with("echo 'print(1)' > .claude/skills/demo/a.py");
     let bytecode = ".claude/skills/demo/__pycache__/a.cpython-312.pyc";

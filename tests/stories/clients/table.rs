@@ -41,7 +41,7 @@ impl Subject {
         let world = World::fresh();
         let sign_of_use = self.hooks.split('/').next().unwrap();
         world.ok(&format!(
-            "skill {}/tidy; skill plugins/kit/skills/kit; mkdir -p {sign_of_use}",
+            "skill {}/tidy; skill plugins/kit/skills/kit; mkdir -p {sign_of_use}/skills",
             self.skills
         ));
         world.write(self.instructions, "Rules, and @./imported.md\n");

@@ -31,6 +31,7 @@ fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
         Action::Prompt(Prompt { text, .. }) => Action::Prompt(Prompt {
             skills: dollar_names(&text),
             attachments: linked_files(&text),
+            holds_copies: false,
             text,
         }),
         action => action,

@@ -105,7 +105,7 @@ fn prompt(text: String) -> Prompt {
     Prompt {
         skills: names.map(str::to_owned).collect(),
         text,
-        attachments: Vec::new(),
+        ..Prompt::default()
     }
 }
 

@@ -64,6 +64,7 @@ fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
                 prompt.text.extend(part.text.map(|text| text + "\n"));
                 prompt.attachments.extend(part.path);
             }
+            prompt.holds_copies = prompt.text.contains("<file name=");
             Action::Prompt(prompt)
         }
         "plugin.start" => Action::Start {

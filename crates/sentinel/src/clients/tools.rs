@@ -62,5 +62,6 @@ pub fn slash_prompt(text: String, attachments: Vec<String>) -> Action {
         skills: Vec::from_iter(name.map(str::to_owned)),
         text,
         attachments,
+        holds_copies: false,
     })
 }

@@ -11,6 +11,7 @@ use crate::opened;
 use crate::places::Locator;
 use crate::session::{Fact, Session};
 use crate::skills::Inspection;
+use crate::skills::definitions::text_at;
 
 pub fn check(event: &Event, prompt: &Prompt) -> Answer {
     // Claude Code has its own way to find a skill. For the others, one inspection serves all the names.
@@ -25,6 +26,9 @@ pub fn check(event: &Event, prompt: &Prompt) -> Answer {
         let named = each(&others, |name| by_name::among(session, &inspection, name))?;
         standing::check(session, &inspection)?;
         check_listing(session, &inspection)?;
+        if prompt.holds_copies {
+            check_copies(session, &inspection, &prompt.text)?;
+        }
         Ok(session
             .news(&inspection, false)
             .map(Warning::ForAll)
@@ -34,6 +38,23 @@ pub fn check(event: &Event, prompt: &Prompt) -> Answer {
     let mentioned = by_path::mentioned(&prompt.text, &event.folder);
     let files = by_path::take_in(&Locator::new(event), attached.chain(mentioned))?;
     Ok(files.or(standing).or(typed))
+}
+
+/// A copy of an unapproved file is known by its text.
+fn check_copies(session: &Session, inspection: &Inspection, prompt: &str) -> Check {
+    for finding in &inspection.of_units {
+        let files = finding
+            .paths
+            .iter()
+            .map(|path| session.project.site.root.join(path));
+        let mut texts = files.filter_map(|file| text_at(&file));
+        if texts.any(|text| !text.trim().is_empty() && prompt.contains(text.trim()))
+            && !opened::may_load(session.project, finding)
+        {
+            return Err(Stop::for_finding(finding));
+        }
+    }
+    Ok(())
 }
 
 /// Holds prompts back until the client has seen that a skill is switched off.
