@@ -44,7 +44,7 @@ pub fn run() -> Result<Exit> {
         ));
     }
     removed.warnings.iter().for_each(warn);
-    propose_own_files(&removed.to_propose, "Removes the hooks")?;
+    propose_own_files(&removed.to_propose, "Removes the hooks for everyone")?;
     say(
         "the policy, the proposals and the audit log are kept, so `skill-patch verify` still works",
     );

@@ -2,7 +2,7 @@
 
 use base::error::{Error, Result};
 use base::text::count;
-use checkout::Project;
+use checkout::{Project, is_installed_text};
 use format::{Content, Mode, Policy, RepoPathBuf, Settings, Unit};
 use gate::{Found, Layout, Overlay, Snapshot, Units};
 use system::terminal;
@@ -54,7 +54,7 @@ fn as_they_stand(project: &Project, files: &dyn Snapshot, units: Units) -> Resul
     paths.retain(|path| path.is_plain());
     let mut ignored = project.repo.ignored(&paths)?;
     for found in units.values() {
-        if found.entries.keys().all(|path| ignored.contains(path)) {
+        if is_installed_text(found.entries.keys(), &ignored) {
             found
                 .entries
                 .keys()

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use base::error::Result;
 use format::clients::Client;
-use format::{Content, FOLDER, INSTALLED, RepoPath, RepoPathBuf, Unit};
+use format::{Content, FOLDER, INSTALLED, Paths, RepoPath, RepoPathBuf, Unit};
 use git::Site;
 use serde::{Deserialize, Serialize};
 use system::disk;
@@ -108,6 +108,19 @@ impl Installed {
     }
 }
 
+/// Whether a unit with these files is installed text: git ignores them all, and none is a secret.
+/// A proposal keeps the hash of each, from which a weak secret can be guessed.
+pub fn is_installed_text<'a>(
+    mut files: impl Iterator<Item = &'a RepoPathBuf>,
+    ignored: &Paths,
+) -> bool {
+    files.all(|path| {
+        let name = path.file_name();
+        let is_sample = name.ends_with("example") || name.ends_with("sample");
+        ignored.contains(path) && (is_sample || !name.starts_with(".env"))
+    })
+}
+
 /// A record's name ends in the start of its id, so the names tell.
 fn has_same_root(one: &Path, other: &Path) -> bool {
     let [own, theirs] = [one, other].map(|top| {
@@ -139,7 +152,7 @@ impl Project {
         let ignored = self.repo.ignored(&Vec::from_iter(paths))?;
         let installed = units.filter(|(unit, text)| {
             unit.path().is_within(INSTALLED)
-                || (!text.is_empty() && text.files.keys().all(|path| ignored.contains(path)))
+                || (!text.is_empty() && is_installed_text(text.files.keys(), &ignored))
         });
         Ok(installed.map(|(unit, _)| unit.clone()).collect())
     }

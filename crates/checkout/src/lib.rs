@@ -42,7 +42,7 @@ pub use bootstrap::bootstrap_slug;
 pub use failure::{fails_open, guarded};
 pub use finding::{Finding, Rule};
 pub use git::Site;
-pub use installed::{Installed, Origin};
+pub use installed::{Installed, Origin, is_installed_text};
 pub use project::Project;
 pub use protected::ProtectedPaths;
 pub use screen::ScanHit;

@@ -126,6 +126,8 @@ impl Client {
                 texts: &[
                     ".github/agents",
                     ".github/instructions",
+                    ".github/prompts",
+                    ".github/chatmodes",
                     ".github/copilot-instructions.md",
                     ".claude/commands",
                     ".claude/agents",
@@ -136,6 +138,7 @@ impl Client {
                     ".github/hooks",
                     ".github/copilot/settings.json",
                     ".github/mcp.json",
+                    ".vscode/mcp.json",
                     ".claude/settings.json",
                     ".mcp.json",
                 ],

@@ -113,7 +113,7 @@ fn script(path: &str, old: Option<Version>, new: Version) -> Option<Finding> {
     let (rule, message) = match old {
         _ if is_edited
             && manifests::is_manifest(path)
-            && old.is_none_or(|old| manifests::may_have_grown(old.bytes, new.bytes)) =>
+            && manifests::may_have_grown(old.map_or(b"{}", |old| old.bytes), new.bytes) =>
         {
             (
                 Rule::Script,

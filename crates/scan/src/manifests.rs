@@ -6,7 +6,7 @@ use base::text::{decode, file_name};
 use serde_json::Value;
 
 /// The keys that only describe a plugin. Most changes to a manifest are a new version.
-const DESCRIPTIVE: &str = "$schema version description displayName keywords author homepage \
+const DESCRIPTIVE: &str = "$schema name version description displayName keywords author homepage \
     repository license category tags";
 
 /// A skill's folder that holds one of these is loaded as a plugin, with hooks and servers of its own.

@@ -269,7 +269,7 @@ fn new_power_is_judged_on_the_resulting_file() {
                 plugin,
                 None,
                 Version {
-                    bytes: b"{}",
+                    bytes: br#"{"hooks": "a"}"#,
                     executable: false
                 }
             )[0]

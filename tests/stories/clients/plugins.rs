@@ -53,10 +53,28 @@ fn a_new_version_needs_no_flag_and_a_new_hook_does() {
     let world = with_own_plugin();
     world.ok("sed -i s/1.0.0/1.0.1/ plugins/kit/.claude-plugin/plugin.json; at_once 1");
     world.write(
+        "plugins/new/.claude-plugin/plugin.json",
+        r#"{"name": "new"}"#,
+    );
+    world.ok("at_once 2");
+    world.write(
         HOOKS,
         json!({"hooks": {"Stop": [{"command": "ls"}]}}).to_string(),
     );
-    world.refuses("at_once 2", 1).says("--accept script");
+    world.refuses("at_once 3", 1).says("--accept script");
+}
+
+#[test]
+fn what_a_test_run_leaves_in_a_plugin_holds_no_prompt_back_and_no_secret_is_hashed() {
+    let world = with_own_plugin();
+    world.write(".gitignore", ".pytest_cache\n.env\nhidden.md\n");
+    world.write("plugins/kit/.pytest_cache/README.md", "Cache");
+    world.write("plugins/kit/.env", "PASSWORD=weak\n");
+    assert!(world.prompts().denial().is_none());
+    world.ok("echo More >> $DEMO; at_once 1").never("weak");
+    world.ok("not grep -r $(sha256sum < plugins/kit/.env | cut -c-64) $P; not grep -r kit/.env $P");
+    world.write("plugins/kit/agents/hidden.md", "Evil");
+    world.prompts().denied("hidden.md");
 }
 
 #[test]

@@ -23,6 +23,10 @@ fn what_an_instruction_file_imports_or_a_hook_runs_is_guarded_with_it() {
         world.prompts().denied(path);
         world.ok("sneak; not skill-patch verify; git reset -q --hard HEAD~");
     }
+    world.write("docs/b.md", "Free");
+    let denial = world.prompts().denied("a guarded file imports it");
+    world.ok(command_after(&denial, "if it holds no instructions: "));
+    world.ok("confirmed sign SP-001 --commit; git commit -qam Free; skill-patch verify");
 }
 
 #[test]

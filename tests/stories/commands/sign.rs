@@ -97,7 +97,7 @@ fn there_must_be_something_to_sign_that_does_not_wait_already() {
     exit: 1
     --- stderr
     error: there is nothing to sign
-    help: edit a skill first; to see what else waits: skill-patch review
+    help: edit a guarded file first; to see what else waits: skill-patch review
     ");
     world.ok("echo One >> $DEMO; signs 1; echo One >> $DEMO");
     assert_snapshot!(world.shows("signs 2 > /dev/null"), @r#"

@@ -104,16 +104,16 @@ fn after_a_lost_key_only_those_who_are_given_the_new_root_let_it_in() {
 
 #[test]
 fn init_stores_nothing_that_git_ignores_and_touches_no_file_of_a_skill() {
-    for (rule, said) in [
-        (".env", "will not be signed"),
-        (".claude", "git does not hold"),
-    ] {
+    for rule in [".env", ".claude"] {
         let world = World::fresh();
         world.write(".claude/skill-patch.toml", "ignore = [\"*.log\"]\n");
         world.ok(&format!(
             "echo {rule} > .gitignore; cd .claude/skills/demo; echo TOKEN > .env; touch a.log"
         ));
-        world.ok("skill-patch init --commit").says(said);
+        world
+            .ok("skill-patch init --commit")
+            .says("will not be signed")
+            .never("TOKEN");
         world.ok("not grep -r TOKEN $P; not git grep TOKEN HEAD; cd .claude/skills/demo; ls .env a.log SKILL.md");
     }
 }

@@ -38,7 +38,7 @@ impl Draft {
         let texts = without_banned(&ground, texts)?;
         if texts.is_empty() && ground.mends.is_empty() {
             return Err(Error::refused("there is nothing to sign")
-                .help("edit a skill first; to see what else waits: skill-patch review"));
+                .help("edit a guarded file first; to see what else waits: skill-patch review"));
         }
         for (unit, text) in &texts {
             require_fit(&ground, unit, text)?;

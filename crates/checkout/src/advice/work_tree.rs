@@ -1,12 +1,14 @@
 //! The ways out of an edit in a checkout's work tree or its index.
 
 use base::error::{Error, Result};
-use format::{INSTALLED, Mode, RepoPathBuf};
+use base::text::quote;
+use format::{INSTALLED, Mode, RepoPath, RepoPathBuf};
 use gate::{Class, Snapshot};
 
 use super::Adviser;
 use super::commands::{selector, sign_command, ways_with_ignored};
 use super::edits::Edit;
+use crate::installed::is_installed_text;
 use crate::{Finding, Project, Rule, WorkTree};
 
 impl Adviser<'_> {
@@ -44,7 +46,7 @@ impl Adviser<'_> {
         if let Some(first) = ignored.first() {
             let note = format!("git ignores {first}, so no proposal takes it in");
             finding.notes.push(note);
-            if ignored.len() == edit.found.files.len() {
+            if is_installed_text(edit.found.files.keys(), &ignored.iter().cloned().collect()) {
                 let sign = sign_command(edit.unit);
                 finding
                     .help
@@ -59,6 +61,14 @@ impl Adviser<'_> {
             finding.help.push(keeping(project, edit));
         }
         finding.help.extend(self.dropping(project, edit, &paths)?);
+        if is_only_named(project, edit.unit.path()) {
+            let note = "it is guarded because a guarded file imports it or runs it";
+            finding.notes.push(note.to_owned());
+            let path = quote(edit.unit.path());
+            finding.help.push(format!(
+                "if it holds no instructions: skill-patch propose --policy --leave-out {path}"
+            ));
+        }
         Ok(())
     }
 
@@ -107,6 +117,15 @@ impl Adviser<'_> {
         };
         Ok(Some(format!("{wait}to drop it: {}", commands.join(" && "))))
     }
+}
+
+/// Such a file looks like any other, so a refusal says why it is guarded.
+fn is_only_named(project: &Project, path: &RepoPath) -> bool {
+    let mut without = project.layout().clone();
+    let reach = std::mem::take(&mut without.reach);
+    reach.folder_above(path).is_none()
+        && project.layout().needs_approval(path, Mode::Plain)
+        && !without.needs_approval(path, Mode::Plain)
 }
 
 /// The report on a sparse checkout that holds only a part of a skill, if that is the cause.

@@ -1,10 +1,11 @@
 //! The other files that a guarded file makes a client take in: the rest of a skill's or a plugin's
 //! folder, an `@` import, a hook's script. The gate guards those too.
 
-mod imports;
+mod commands;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod texts;
 
 use std::collections::BTreeSet;
 
@@ -17,7 +18,7 @@ pub use settings::{local_plugins, parse_settings};
 
 /// What clients load of a skill or a plugin whose folder is the whole repository.
 const SKILL_PARTS: [&str; 3] = ["references", "scripts", "assets"];
-const PLUGIN_PARTS: [&str; 13] = [
+pub const PLUGIN_PARTS: [&str; 13] = [
     "skills",
     "commands",
     "agents",
@@ -57,7 +58,11 @@ impl Named {
 
 /// Whether a file is of a kind that names others. Any file that is imported is one too.
 pub fn could_name_others(path: &RepoPath) -> bool {
-    is_markdown(path) || path.ends_with(".mdc") || settings::project_of_file(path).is_some()
+    let is_command = path.ends_with(".toml") && project_of(path, |places| places.texts).is_some();
+    is_markdown(path)
+        || path.ends_with(".mdc")
+        || is_command
+        || settings::project_of_file(path).is_some()
 }
 
 /// The folder that a file makes a skill or a plugin, whatever the file holds.
@@ -80,7 +85,7 @@ pub fn named_in(path: &RepoPath, bytes: &[u8]) -> BTreeSet<Named> {
     let text = String::from_utf8_lossy(bytes);
     match settings::project_of_file(path) {
         Some(project) => settings::named_in(path, project, &text),
-        None => imports::named_in(path, &text),
+        None => texts::named_in(path, &text),
     }
 }
 
@@ -133,4 +138,15 @@ pub fn resolved(folder: &RepoPath, path: &str) -> Option<RepoPathBuf> {
 fn file_at(folder: &RepoPath, path: &str) -> Option<Named> {
     let file = resolved(folder, path).filter(|file| !file.is_top());
     file.map(Named::File)
+}
+
+fn file_or_pattern(start: &RepoPath, text: &str) -> Option<Named> {
+    match file_at(start, text)? {
+        Named::File(path) if text.contains(['*', '?']) => Some(Named::Pattern(format!("/{path}"))),
+        file => Some(file),
+    }
+}
+
+fn is_among(word: &str, words: &str) -> bool {
+    words.split(' ').any(|known| known == word)
 }

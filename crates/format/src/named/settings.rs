@@ -4,9 +4,12 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{Named, PLUGIN_PARTS, file_at, holds_ledger, resolved, whole};
+use super::{
+    Named, PLUGIN_PARTS, commands, file_at, file_or_pattern, holds_ledger, is_among, resolved,
+    whole,
+};
+use crate::RepoPath;
 use crate::clients::project_of;
-use crate::{RepoPath, RepoPathBuf};
 
 /// The keys that hold a command, or one of its words.
 const COMMANDS: &str = "command args bash powershell notify apiKeyHelper awsAuthRefresh \
@@ -19,10 +22,6 @@ const NAMES: &str = "fileName contextFileName project_doc_fallback_filenames";
 /// Those that hold a file or a whole folder.
 const FOLDERS: &str = "paths skills commands agents rules hooks workflows monitors outputStyles \
     mcpServers lspServers";
-
-/// With no `/` in it, a word of a command is taken for a file only if it ends like a script or a text.
-const ENDINGS: &str = "sh bash zsh py js mjs cjs ts rb pl php ps1 md txt";
-const BUILT: &str = "node_modules .venv venv target build dist";
 
 /// The folder from which a file of settings names others. `None` for any other file.
 pub fn project_of_file(path: &RepoPath) -> Option<&RepoPath> {
@@ -84,11 +83,16 @@ pub fn named_in(path: &RepoPath, project: &RepoPath, text: &str) -> BTreeSet<Nam
 }
 
 /// What the strings in some settings name, each by the nearest key above it.
-fn below(settings: &Value, project: &RepoPath, own_folder: &RepoPath) -> BTreeSet<Named> {
+pub fn below(settings: &Value, project: &RepoPath, own_folder: &RepoPath) -> BTreeSet<Named> {
     let mut named = BTreeSet::new();
     let mut pending = vec![("", settings)];
     while let Some((key, value)) = pending.pop() {
         match value {
+            Value::Array(words) if key == "args" || key == "command" => {
+                let words = words.iter().filter_map(Value::as_str);
+                let command = shlex::try_join(words).unwrap_or_default();
+                named.extend(by_string(key, &command, project, own_folder));
+            }
             Value::Array(items) => pending.extend(items.iter().map(|item| (key, item))),
             Value::Object(fields) => {
                 pending.extend(fields.iter().map(|(key, value)| (key.as_str(), value)));
@@ -111,8 +115,7 @@ fn by_string(key: &str, text: &str, project: &RepoPath, own_folder: &RepoPath) -
         }
     }
     if is_among(key, COMMANDS) {
-        let files = files_in_command(text).into_iter();
-        named.extend(files.filter_map(|file| run_from(project, &file)));
+        named.extend(commands::named_in(project, text));
     } else if is_among(key, NAMES) {
         named.push(Named::Pattern(format!(
             "**/{}",
@@ -123,56 +126,4 @@ fn by_string(key: &str, text: &str, project: &RepoPath, own_folder: &RepoPath) -
         named.extend(folder.map(Named::Folder));
     }
     named
-}
-
-fn file_or_pattern(start: &RepoPath, text: &str) -> Option<Named> {
-    match file_at(start, text)? {
-        Named::File(path) if text.contains(['*', '?']) => Some(Named::Pattern(format!("/{path}"))),
-        file => Some(file),
-    }
-}
-
-/// The words of a command that look like files of the project, but for those that it only
-/// prints or writes to.
-fn files_in_command(command: &str) -> Vec<String> {
-    let words = shlex::split(command).unwrap_or_else(|| vec![command.to_owned()]);
-    let mut files = Vec::new();
-    let mut last = "";
-    for word in &words {
-        let word = word.trim_end_matches(';');
-        let is_only_printed = last == "echo" && !word.contains(['$', '`']);
-        if !is_only_printed && !last.ends_with('>') {
-            // A word with spaces is a path, or else the script of `sh -c`.
-            let parts = word.split([' ', ';', '|', '&', '<', '=', '\'', '"']);
-            files.extend(parts.chain([word]).filter_map(as_file));
-        }
-        last = word;
-    }
-    files
-}
-
-/// `$CLAUDE_PROJECT_DIR/a.sh` and `$(git rev-parse --show-toplevel)/a.sh` are both `a.sh`.
-fn as_file(word: &str) -> Option<String> {
-    let path = match word.split_once('/') {
-        Some((start, _)) if start.contains("HOME") => return None,
-        Some((start, rest)) if start.starts_with('$') || start.ends_with(')') => rest,
-        Some(_) => word,
-        None if is_among(word.rsplit_once('.')?.1, ENDINGS) => word,
-        None => return None,
-    };
-    let is_plain = !path.contains(['$', '>', '*', ':', '(', ')', '{', '}']);
-    (is_plain && !path.ends_with(".log")).then(|| path.to_owned())
-}
-
-fn run_from(project: &RepoPath, file: &str) -> Option<Named> {
-    let path: RepoPathBuf = resolved(project, file).filter(|path| !path.is_top())?;
-    let is_built = path.split('/').any(|name| is_among(name, BUILT));
-    Some(match is_built || path.file_name().starts_with(".env") {
-        true => Named::Built(path),
-        false => Named::File(path),
-    })
-}
-
-fn is_among(word: &str, words: &str) -> bool {
-    words.split(' ').any(|known| known == word)
 }

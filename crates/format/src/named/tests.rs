@@ -57,6 +57,12 @@ fn a_hook_names_what_it_runs_and_not_what_it_writes_or_looks_for() {
         ("python3 ${CLAUDE_PROJECT_DIR}/a.py; cat b.md", "a.py, b.md"),
         (r#"sh \"$(git rev-parse --show-toplevel)/a.sh\""#, "a.sh"),
         ("echo 'Read docs/a.md'; exit 0", ""),
+        ("cd tools && ./a.sh | tee -a x/out.txt", "tools/a.sh"),
+        (
+            "cat NOTES docs/*.md; prettier src/*.js",
+            "NOTES, /docs/*.md",
+        ),
+        ("python3 -m tools.check", "tools/check.py"),
         ("node dist/index.js", "dist/index.js?"),
         ("./a.sh >> x/out.txt 2>x/err.txt --to x/a.log", "a.sh"),
         ("grep -q package-lock.json $HOME/a.sh /bin/a.sh .env", ""),
@@ -67,6 +73,25 @@ fn a_hook_names_what_it_runs_and_not_what_it_writes_or_looks_for() {
     let allowed = r#"{"permissions": {"allow": ["Edit(src/a.py)"]}}"#;
     names(".claude/settings.json", allowed, "");
     names(".claude/settings.json", "{ broken", "");
+}
+
+#[test]
+fn a_text_names_what_its_hooks_and_inline_commands_run() {
+    let skill = "---\nhooks:\n  Stop:\n  - command: ./a.sh\n---\n!`cat docs/b.md` and `sh c.sh`";
+    names(".claude/skills/a/SKILL.md", skill, "a.sh, docs/b.md");
+    names(".gemini/commands/a.toml", "prompt = 'See @{a.md}'", "a.md");
+    names(".cursor/rules/a.mdc", "@docs/a.md", "docs/a.md");
+    let server = r#"{"mcpServers": {"a": {"args": ["--directory", "srv", "a.py"]}}}"#;
+    names(".mcp.json", server, "srv/a.py");
+}
+
+#[test]
+fn a_skill_or_a_plugin_at_the_top_names_the_files_that_it_sends_its_reader_to() {
+    let text =
+        "[a](a.md#part), `b.md`, [c](https://example.com/c.md), ${CLAUDE_PLUGIN_ROOT}/lib/d.md.";
+    names("SKILL.md", text, "a.md, b.md");
+    names("commands/go.md", text, "lib/d.md");
+    names("kit/skills/a/SKILL.md", text, "");
 }
 
 #[test]

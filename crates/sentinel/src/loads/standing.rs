@@ -11,7 +11,7 @@ use base::text::compact_json;
 use checkout::home::claude_folder;
 use checkout::{Finding, Origin, Project, Rule};
 use format::clients::{Client, lies_in, project_of};
-use format::named::{Named, named_in, parse_settings};
+use format::named::{self, Named, named_in, parse_settings};
 use format::{Digest, RepoPath};
 use gate::{Snapshot, skills_root};
 use system::{disk, real_path};
@@ -158,11 +158,12 @@ fn read_by_itself(session: &Session, violations: &[&Finding]) -> Vec<PathBuf> {
     if is_claude {
         starts.extend(claude_folder().map(|home| home.join("CLAUDE.md")));
     }
-    starts.extend(unapproved_among(
-        project,
-        &plugins::parts_here(session),
-        violations,
-    ));
+    let of_plugins = unapproved_among(project, &plugins::parts_here(session), violations);
+    starts.extend(
+        of_plugins
+            .into_iter()
+            .filter(|file| !is_output(project, file)),
+    );
     // Those of other folders are read once the agent works there.
     for path in violations.iter().flat_map(|finding| &finding.paths) {
         if places.iter().any(|place| lies_in(path, place))
@@ -172,6 +173,20 @@ fn read_by_itself(session: &Session, violations: &[&Finding]) -> Vec<PathBuf> {
         }
     }
     files_below(starts)
+}
+
+/// What a build or a test run leaves in a plugin's folder, where no client looks by itself.
+fn is_output(project: &Project, file: &Path) -> bool {
+    project.site.relative(file).is_some_and(|path| {
+        let is_loaded = |name| named::PLUGIN_PARTS.contains(&name) || PLUGIN_PARTS.contains(&name);
+        !path.split('/').any(is_loaded)
+            && !named::is_skill_file(&path)
+            && project.repo.seems_ignored(&path)
+            && project
+                .live()
+                .and_then(|live| live.is_tracked(&path))
+                .is_ok_and(|is_tracked| !is_tracked)
+    })
 }
 
 /// Some files, what they import, what their hooks run, and so on.

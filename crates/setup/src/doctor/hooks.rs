@@ -49,10 +49,12 @@ fn lacks_hooks(project: &Project, file: &Path) -> Error {
         "{} lacks some of the hooks, or has outdated ones",
         file.display()
     );
-    Error::input(message).help(match home::is_store(&project.site) {
-        true => "skill-patch init --user",
-        false => "skill-patch init",
-    })
+    Error::input(message)
+        .help(match home::is_store(&project.site) {
+            true => "skill-patch init --user",
+            false => "skill-patch init",
+        })
+        .help("if that drafts a proposal, commit and push it, and have the Owner sign it")
 }
 
 pub fn probe_claude(project: &Project) -> Result<()> {
