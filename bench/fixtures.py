@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import subprocess
 import tempfile
@@ -40,6 +41,7 @@ class Home:
         write(root, {f"src/m{number // 10}/f{number}.rs": f"// {number}\n" for number in range(500)})
         for number in range(skills):
             write(root, skill(f"s{number}"))
+        write(root, beside_skills())
         self.sh(root, "git init -q -b main; skill-patch init")
         ledger = Ledger(root, self.sign)
         for number in range(proposals):
@@ -75,6 +77,22 @@ class Home:
                 text = f"// commit {change}\n"
                 stream.append(f"M 100644 inline src/m{file // 10}/f{file}.rs\ndata {len(text)}\n{text}\n")
         self.sh(root, "git fast-import --quiet; git reset -q --hard trunk; git repack -adfq", "".join(stream))
+
+
+def beside_skills() -> Files:
+    """An enabled plugin with 20 commands, 20 instruction files, and one import."""
+    market = {"name": "team", "plugins": [{"name": "kit", "source": "./plugins/kit"}]}
+    source = {"source": {"source": "directory", "path": "."}}
+    settings = {"extraKnownMarketplaces": {"team": source}, "enabledPlugins": {"kit@team": True}}
+    return {
+        ".claude-plugin/marketplace.json": json.dumps(market),
+        ".claude/settings.json": json.dumps(settings),
+        "plugins/kit/.claude-plugin/plugin.json": '{"name": "kit"}',
+        "CLAUDE.md": "Follow @docs/style.md\n",
+        "docs/style.md": "Be plain.\n",
+        **{f"plugins/kit/commands/c{number}.md": "Do it.\n" for number in range(20)},
+        **{f"src/m{number}/AGENTS.md": "Take care.\n" for number in range(19)},
+    }
 
 
 def write(root: Path, files: Files) -> None:

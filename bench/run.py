@@ -108,6 +108,9 @@ class Bench:
             1,
             40,
         )
+        prompt = {"session_id": "s", "cwd": str(root), "hook_event_name": "UserPromptSubmit", "prompt": "Go on"}
+        status = self.call(["git", "status"])
+        self.row("a prompt", sentinel(json.dumps(prompt)), "git status", status, 1, 40)
         self.commit(root, cat, "a commit that touches no skill")
         if python_hook:
             self.row(
