@@ -90,7 +90,7 @@ fn altered_evidence_and_hidden_text_are_refused_on_every_branch() {
         .exits(1)
         .says("evidence_altered");
     scene.ok("git reset -q --hard");
-    scene.write("CLAUDE.md", "zero\u{200b}width\n");
+    scene.write(".claude/lessons/a.md", "zero\u{200b}width\n");
     scene
         .run("git add -A; git commit -qm Notes")
         .exits(1)
