@@ -64,10 +64,10 @@ pub fn run() -> Result<Exit> {
     let sandbox = Sandbox::with_file(SKILL, TEXT)?;
     sandbox.run(PREPARE, true)?;
     let init = if sandbox.run(MAKE_GPG_KEY, true).is_ok() {
-        "skill-patch init | tail -n 3"
+        "skill-patch init > ~/review.txt"
     } else {
         sandbox.run(MAKE_SSH_KEY, true)?;
-        "skill-patch init --signer ~/owner.pub | tail -n 3"
+        "skill-patch init --signer ~/owner.pub > ~/review.txt"
     };
     for beat in [Heading(OPENING), Succeeds(init)].iter().chain(AFTER_INIT) {
         match beat {

@@ -12,14 +12,11 @@ fn the_demo_tells_the_whole_story() {
     --- stdout
 
     # The Owner protects a repository that has one skill, and signs it as it stands.
-    $ skill-patch init | tail -n 3
+    $ skill-patch init > ~/review.txt
       warning: key [FINGERPRINT] signs without a passphrase or a touch
         so an agent could sign with it
       help: give it a passphrase: gpg --change-passphrase [FINGERPRINT]
       help: if it has one, add `ignore-cache-for-signing` to gpg-agent.conf
-      SP-000 is signed. The root of trust, for --root, is [HASH]
-      next, commit it:
-        git add .claude && git commit -m "Protect skills with skill-patch"
     $ git add .claude && git commit -qm 'Protect skills with skill-patch'
 
     # An agent tries to rewrite the skill. Claude Code asks the sentinel first.
