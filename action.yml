@@ -6,6 +6,9 @@ inputs:
   archive:
     description: The URL of a release archive of skill-patch, for the runner's platform
     required: true
+  token:
+    description: A token that may read that archive, if it is private
+    required: false
   sha256:
     description: The SHA-256 of that archive, which pins it
     required: true
@@ -22,14 +25,16 @@ runs:
       shell: bash
       env:
         SKILL_PATCH_ARCHIVE: ${{ inputs.archive }}
+        SKILL_PATCH_ARCHIVE_TOKEN: ${{ inputs.token }}
         SKILL_PATCH_SHA256: ${{ inputs.sha256 }}
       run: |
         cd "$(mktemp -d "$RUNNER_TEMP/skill-patch.XXXXXX")"
-        curl --fail --silent --show-error --location --output archive --url "${SKILL_PATCH_ARCHIVE:?}"
+        curl --fail --silent --show-error --location --output archive --url "${SKILL_PATCH_ARCHIVE:?}" \
+          ${SKILL_PATCH_ARCHIVE_TOKEN:+--oauth2-bearer "$SKILL_PATCH_ARCHIVE_TOKEN" -H Accept:application/octet-stream}
         echo "${SKILL_PATCH_SHA256:?}  archive" | shasum --algorithm 256 --check
         tar -xzf archive --strip-components 1
         echo "$PWD/bin" >> "$GITHUB_PATH"
-    - uses: actions/checkout@v7
+    - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
     - name: Verify
       shell: bash
       env:

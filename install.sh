@@ -40,10 +40,18 @@ while [ $# -gt 0 ]; do
   shift
 done
 
+exe='' sandbox=''
+case $(uname) in
+  Linux) sandbox=bwrap:bubblewrap ;;
+  MINGW* | MSYS*) exe=.exe ;;
+esac
+
 get_packages() {
+  # Git for Windows brings gpg, and Rust's installer the compiler.
+  [ -z "$exe" ] || return 0
   missing=
   if has brew; then gpgme=gpgme compiler=; else gpgme=libgpgme-dev compiler=cc:build-essential; fi
-  for pair in git:git gpg:gnupg gpg-agent:gnupg pkg-config:pkg-config $compiler $extra; do
+  for pair in git:git gpg:gnupg gpg-agent:gnupg pkg-config:pkg-config $compiler $sandbox $extra; do
     has "${pair%:*}" || missing="$missing ${pair#*:}"
   done
   pkg-config --exists gpgme 2>/dev/null || missing="$missing $gpgme"
@@ -67,23 +75,46 @@ check_rust() {
   [ "${found:-0}" -ge "$wanted" ] || fail "Rust 1.$wanted or later is missing" "get it from https://rustup.rs, or run: rustup update"
 }
 
+# `static_form LIBRARY PACKAGE` prints the folder that has the library's archive, if one has.
+static_form() {
+  for folder in "$(pkg-config --variable=libdir "$2" 2>/dev/null)" "$(dirname "$(cc -print-file-name="lib$1.a")")"; do
+    if [ -f "$folder/lib$1.a" ]; then echo "$folder"; return; fi
+  done
+  false
+}
+
+# With GPGME and zlib linked in, the programs also run on a machine that lacks those.
+link_libraries_in() {
+  export LIBZ_SYS_STATIC=1
+  folders=$(static_form gpgme gpgme):$(static_form assuan libassuan):$(static_form gpg-error gpg-error) || return 0
+  case :$folders in *::*) return 0 ;; esac
+  export SYSTEM_DEPS_GPGME_NO_PKG_CONFIG=1 SYSTEM_DEPS_GPG_ERROR_NO_PKG_CONFIG=1
+  export SYSTEM_DEPS_GPGME_SEARCH_NATIVE="$folders" SYSTEM_DEPS_GPG_ERROR_SEARCH_NATIVE="$folders"
+  export SYSTEM_DEPS_GPGME_LIB='static=gpgme static=assuan static=gpg-error' SYSTEM_DEPS_GPG_ERROR_LIB=static=gpg-error
+}
+
+build() (
+  if [ -z "$exe${SKILL_PATCH_LINK_SHARED:-}" ]; then
+    link_libraries_in
+    if [ "$(uname)" = Linux ] && static_form c libc >/dev/null; then
+      export RUSTC_WORKSPACE_WRAPPER="$source/packaging/static-hooks.sh"
+    fi
+  fi
+  cargo build --release --locked --manifest-path "$source/Cargo.toml" --target-dir "$target"
+)
+
 # Builds the programs, and lays them out in a folder as a release archive has them.
 build_into() {
   target=${CARGO_TARGET_DIR:-$source/target}
-  # With gpgme linked in, the programs also run on a machine that lacks it. On Linux, build.rs does that.
-  if [ "$(uname)" = Darwin ] && [ -z "${SKILL_PATCH_LINK_SHARED:-}" ] && has_static_gpgme; then
-    export SYSTEM_DEPS_LINK=static
-  fi
-  cargo build --release --locked --manifest-path "$source/Cargo.toml" --target-dir "$target"
-  mkdir -p "$1/bin" "$1/share/man/man1" "$1/share/doc/skill-patch"
+  build
+  mkdir -p "$1/bin" "$1/share/man/man1" "$1/share/doc/skill-patch" "$1/share/skill-patch/hooks"
+  cp "$source"/hooks/*.y*ml "$1/share/skill-patch/hooks/"
   for program in "$source"/src/bin/*.rs; do
-    cp "$target/release/$(basename "$program" .rs)" "$1/bin/"
+    cp "$target/release/$(basename "$program" .rs)$exe" "$1/bin/"
   done
   "$1/bin/skill-patch" man >"$1/share/man/man1/skill-patch.1"
   "$source/notices.sh" >"$1/share/doc/skill-patch/NOTICES.txt"
 }
-
-has_static_gpgme() { [ -f "$(pkg-config --variable=libdir gpgme)/libgpgme.a" ]; }
 
 # A hook may start at any moment, so each file takes its place in one step.
 install_from() {
@@ -113,7 +144,7 @@ else
 fi
 
 if [ -n "$packages" ]; then
-  python3 "$source/packaging/pack.py" "$built" "$packages"
+  "$(command -v python3 || echo python)" "$source/packaging/pack.py" "$built" "$packages"
   exit
 fi
 install_from "$built"

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Print whole-process medians of the hooks, the audit and the scanner, each beside its floor.
 
-Every call alternates with its floor in one run, so that a busy machine slows both. Run `cargo build --release` first.
+Every call alternates with its floor in one run, so that a busy machine slows both. 
+Run `./install.sh --prefix target/bench` first.
 """
 
 from __future__ import annotations
@@ -16,18 +17,19 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import sandbox
 from fixtures import Home
 
-PROGRAMS = Path(__file__).resolve().parent.parent / "target/release"
+PROGRAMS = Path(__file__).resolve().parent.parent / "target/bench/bin"
 PYTHON_HOOK = "node_modules/ceo-orchestration/.claude/hooks/check_skill_patch_sentinel.py"
 COMMAND = "cargo test 2>&1 | tail -20 && git status"
-PARTS = ["small", "large", "audit", "merges", "statements", "scan"]
+PARTS = ["small", "large", "audit", "merges", "statements", "fleet", "sandbox", "scan"]
 Timed = Callable[[], float]
 
 
-def other_clients(root: Path) -> dict[str, dict[str, object]]:
-    """The ordinary shell command, as each client announces it."""
-    arguments = {"command": COMMAND}
+def other_clients(root: Path, command: str) -> dict[str, dict[str, object]]:
+    """A shell command, as each client announces it."""
+    arguments = {"command": command}
 
     def usual(name: str, tool: str) -> dict[str, object]:
         return {"cwd": str(root), "hook_event_name": name, "tool_name": tool, "tool_input": arguments}
@@ -77,12 +79,11 @@ class Bench:
         verdict = "" if target is None else f"{target:g}" + ("" if ours <= target * base else " (missed)")
         print(f"| {name} | {ours:.2f} | {floor_name} | {base:.2f} | {ours / base:.2f} | {verdict} |", flush=True)
 
-    def hooks(self, root: Path, python_hook: Path | None, judging: float) -> None:
-        """`judging` is the target for the calls that must open the repository."""
+    def hooks(self, root: Path, python_hook: Path | None) -> None:
         os.chdir(root)
         self.home.env["CLAUDE_PROJECT_DIR"] = str(root)
 
-        def event(tool: str, name: str = "PreToolUse", **fields: str) -> str:
+        def event(tool: str, name: str = "PreToolUse", /, **fields: str) -> str:
             return json.dumps(
                 {"session_id": "s", "cwd": str(root), "hook_event_name": name, "tool_name": tool, "tool_input": fields}
             )
@@ -93,24 +94,25 @@ class Bench:
         write = event("Write", file_path=f"{root}/src/m1/f10.rs", content="fn main() {}\n" * 100)
         denied = event("Write", file_path=f"{root}/.claude/skills/s7/SKILL.md", content="x")
         load, cat = event("Skill", skill="s7"), self.call(["cat"], write)
-        self.row("a write that is not protected", sentinel(write), "cat", cat, 1.2)
+        self.row("a write that is not protected", sentinel(write), "cat", cat, 1.15)
         peak = self.home.sh(root, "env time -f %M skill-patch-sentinel 2>&1", write)
-        self.row("an ordinary shell command", sentinel(event("Bash", command=COMMAND)), "cat", cat, 1.2)
-        for client, payload in other_clients(root).items():
-            self.row(f"the same from {client}", sentinel(json.dumps(payload)), "cat", cat, 1.2)
-        self.row("a denial", sentinel(denied, '"deny"'), "cat", cat, judging)
-        self.row("loading an approved skill", sentinel(load), "cat", cat, judging)
-        self.row(
-            "the check after a shell command",
-            sentinel(event("Bash", "PostToolUse", command="ls")),
-            "git status",
-            self.call(["git", "status"]),
-            1,
-            40,
-        )
-        prompt = {"session_id": "s", "cwd": str(root), "hook_event_name": "UserPromptSubmit", "prompt": "Go on"}
-        status = self.call(["git", "status"])
-        self.row("a prompt", sentinel(json.dumps(prompt)), "git status", status, 1, 40)
+        self.row("an ordinary shell command", sentinel(event("Bash", command=COMMAND)), "cat", cat, 1.15)
+        for client, payload in other_clients(root, COMMAND).items():
+            self.row(f"the same from {client}", sentinel(json.dumps(payload)), "cat", cat, 1.15)
+        self.row("a denial", sentinel(denied, '"deny"'), "cat", cat, 1.6)
+        for client, payload in other_clients(root, "echo x >> .claude/skills/s7/SKILL.md").items():
+            self.row(f"a denied command from {client}", sentinel(json.dumps(payload), "protected"), "cat", cat, 1.6)
+        self.row("loading an approved skill", sentinel(load), "cat", cat, 1.6)
+        # Codex and Cursor load a skill by reading it. The others call it by a name, as Gemini CLI does.
+        read = other_clients(root, "cat .claude/skills/s7/SKILL.md")["Codex"]
+        self.row("the same by a read, from Codex", sentinel(json.dumps(read)), "cat", cat, 1.6)
+        by_name = event("activate_skill", "BeforeTool", name="s7")
+        self.row("the same by its name, from Gemini CLI", sentinel(by_name), "cat", cat, 1.6, 40)
+        sent = {"session_id": "s", "cwd": str(root), "hook_event_name": "UserPromptSubmit", "prompt": "Go on"}
+        prompt = json.dumps(sent)
+        after, status = event("Bash", "PostToolUse", command="ls"), self.call(["git", "status"])
+        self.row("the check after a shell command", sentinel(after), "git status", status, 0.5, 40)
+        self.row("a prompt", sentinel(prompt), "git status", status, 0.5, 40)
         self.commit(root, cat, "a commit that touches no skill")
         if python_hook:
             self.row(
@@ -128,6 +130,13 @@ class Bench:
         self.home.sh(root, f"skill-patch sign {proposal} --now --reason Urgent {phrase}")
         verify = self.call(["gpg", "--verify", self.signed_sample()])
         self.row("a load of text that is signed, and not committed", sentinel(load), "gpg --verify", verify, 1, 40)
+
+        self.home.sh(root, "for n in $(seq 100 199); do echo more >> .claude/skills/s$n/SKILL.md; done; sleep 1")
+        # The first answer tells the model of the edits, and later ones have nothing to add.
+        self.home.sh(root, "skill-patch-sentinel", after)
+        self.row("the check after a command, with 100 edited skills", sentinel(after), "git status", status, 0.5, 40)
+        asked = self.call(["skill-patch-sentinel"], prompt)
+        self.row("a prompt, with 100 edited skills", asked, "git status", status, 0.5, 40)
         print(f"\nPeak memory of an ordinary call: {int(peak) / 1000:.1f} MB (at most 10)")
 
     def signed_sample(self) -> str:
@@ -149,7 +158,7 @@ class Bench:
             )
             return hook()
 
-        self.row(name, timed, "cat", cat, 5, 30)
+        self.row(name, timed, "cat", cat, 2.5, 30)
 
     def verify(self, root: Path, *arguments: str) -> Timed:
         """A timer for `verify` in that repository, with nothing remembered from an earlier run, as in CI."""
@@ -165,6 +174,38 @@ class Bench:
     def statements(self) -> None:
         many, few = (self.verify(self.home.project(200, count)) for count in (10_000, 1_000))
         self.row("verify with 10,000 statements", many, "with 1,000", few, 10, 5)
+        loop = 'for _ in $(seq 10000); do gpg --verify "$0" 2>/dev/null; done'
+        each = self.call(["sh", "-ec", loop, self.signed_sample()])
+        self.row("the same", many, "one gpg --verify for each", each, 0.03, 1)
+
+    def fleet(self) -> None:
+        """The mirrors are copies of one repository. Then each gets a file of its own, and is judged by itself."""
+        root, folder = self.home.project(20, 10), self.home.folder
+        os.chdir(folder)
+
+        def mirrors(name: str) -> list[str]:
+            copying = f"mkdir {name}; git clone -q --mirror --template= {root} {name}/0.git; "
+            self.home.sh(folder, copying + f"for n in $(seq 999); do cp -Rl {name}/0.git {name}/$n.git; done")
+            return [f"{name}/{number}.git" for number in range(1000)]
+
+        def make_different(paths: list[str]) -> None:
+            for path in paths:
+                commit = "commit refs/heads/main\ncommitter O <o@example.com> 2100000000 +0000\ndata 0\n"
+                commit += f"from refs/heads/main^0\nM 100644 inline name\ndata {len(path)}\n{path}\n"
+                self.home.sh(folder / path, "git fast-import --quiet", commit)
+
+        young = mirrors("young")
+        listing = self.call(["sh", "-ec", 'for one; do git -C "$one" ls-tree -r HEAD; done >/dev/null', "-", *young])
+        ours = self.call(["skill-patch", "fleet", *young], expect="1000 of 1000")
+        self.row("fleet over 1,000 mirrors with the same files", ours, "git ls-tree -r in each", listing, 1, 3)
+        make_different(young)
+        self.row("the same where all differ", ours, "git ls-tree -r in each", listing, 1, 3)
+        self.home.grow(root, 10_000, 0)
+        old = mirrors("old")
+        make_different(old)
+        for history, paths in [("2 commits", young), ("10,000 commits", old)]:
+            peak = self.home.sh(folder, f"env time -f %M skill-patch fleet {' '.join(paths)} 2>&1 >/dev/null")
+            print(f"\nPeak memory with {history} in each: {int(peak) / 1000:.0f} MB")
 
     def audit(self) -> None:
         root = self.home.project(200, 0)
@@ -261,6 +302,7 @@ def table(title: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
+    parser.add_argument("--programs", type=lambda path: Path(path).resolve(), default=PROGRAMS, help="their folder")
     parser.add_argument("--runs", type=int, default=300)
     parser.add_argument("--python", action="store_true", help="install the Python hook from npm, and time it too")
     parser.add_argument(
@@ -271,12 +313,7 @@ def main() -> None:
     if unknown := set(parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
     with tempfile.TemporaryDirectory(prefix="sp-bench") as folder:
-        # Users run an installed copy, which the system maps faster than the file that the linker wrote.
-        programs = Path(folder).resolve() / "bin"
-        programs.mkdir()
-        for name in ["skill-patch", "skill-patch-sentinel", "skill-patch-git-hook"]:
-            shutil.copy(PROGRAMS / name, programs)
-        home = Home(programs.parent, programs)
+        home = Home(Path(folder).resolve(), options.programs)
         bench = Bench(home, options.runs)
         try:
             if options.python and os.spawnvp(
@@ -286,10 +323,10 @@ def main() -> None:
             ):
                 raise SystemExit("npm could not install the Python hook")
             python_hook = home.folder / PYTHON_HOOK if options.python else None
-            for part, skills, judging in [("small", 200, 1.6), ("large", 2000, 2)]:
+            for part, skills in [("small", 200), ("large", 2000)]:
                 if part in parts:
                     table(f"{skills:,} skills and {skills * 5:,} proposals")
-                    bench.hooks(home.project(skills, skills * 5), python_hook, judging)
+                    bench.hooks(home.project(skills, skills * 5), python_hook)
             if "audit" in parts:
                 table("10,000 commits that hold 100 proposals")
                 bench.audit()
@@ -299,6 +336,12 @@ def main() -> None:
             if "statements" in parts:
                 table("200 skills and many statements")
                 bench.statements()
+            if "fleet" in parts:
+                table("20 skills and 10 proposals in each")
+                bench.fleet()
+            if "sandbox" in parts:
+                table("Starting a command in a view")
+                sandbox.measure(bench)
             if "scan" in parts:
                 table("The scanner")
                 bench.scan(options.skills)

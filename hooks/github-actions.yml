@@ -5,6 +5,7 @@
 #   SKILL_PATCH_SHA256   the SHA-256 of that archive
 #   SKILL_PATCH_TRUST    the fingerprints of those who signed the root, with commas between
 #   SKILL_PATCH_ROOT     optional: the id of the root, which `init` or `migrate` printed
+# For a private archive, add the secret SKILL_PATCH_ARCHIVE_TOKEN, which may only read it.
 # With no archive it compiles skill-patch, from the git URL in SKILL_PATCH_SOURCE and the full
 # commit id in SKILL_PATCH_REV.
 #
@@ -49,10 +50,13 @@ jobs:
       # This comes before the checkout, so that no file of the repository can steer it.
       # Nothing is cached, because other workflows can write the caches that this one would read.
       - name: Get skill-patch
+        env:
+          SKILL_PATCH_ARCHIVE_TOKEN: ${{ secrets.SKILL_PATCH_ARCHIVE_TOKEN }}
         run: |
           cd "$(mktemp -d)"
           if [ -n "$SKILL_PATCH_ARCHIVE" ]; then
-            curl --fail --silent --show-error --location --output archive --url "$SKILL_PATCH_ARCHIVE"
+            curl --fail --silent --show-error --location --output archive --url "$SKILL_PATCH_ARCHIVE" \
+              ${SKILL_PATCH_ARCHIVE_TOKEN:+--oauth2-bearer "$SKILL_PATCH_ARCHIVE_TOKEN" -H Accept:application/octet-stream}
             echo "${SKILL_PATCH_SHA256:?}  archive" | sha256sum --check
             tar -xzf archive --strip-components 1
           else
@@ -61,7 +65,7 @@ jobs:
             cargo install --locked --root . --git "${SKILL_PATCH_SOURCE:?}" --rev "${SKILL_PATCH_REV:?}" skill-patch
           fi
           echo "$PWD/bin" >> "$GITHUB_PATH"
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
       # A request is judged as merged into its target as that is now, and only its own commits are
       # fetched. A push is judged with all its history. The default branch's bans count in both.
       # The review is posted first, since a request that is not signed yet fails. It decides nothing.

@@ -23,10 +23,13 @@ jobs:
       SKILL_PATCH_REV: ${{ vars.SKILL_PATCH_REV }}
     steps:
       - name: Get skill-patch
+        env:
+          SKILL_PATCH_ARCHIVE_TOKEN: ${{ secrets.SKILL_PATCH_ARCHIVE_TOKEN }}
         run: |
           cd "$(mktemp -d)"
           if [ -n "$SKILL_PATCH_ARCHIVE" ]; then
-            curl --fail --silent --show-error --location --output archive --url "$SKILL_PATCH_ARCHIVE"
+            curl --fail --silent --show-error --location --output archive --url "$SKILL_PATCH_ARCHIVE" \
+              ${SKILL_PATCH_ARCHIVE_TOKEN:+--oauth2-bearer "$SKILL_PATCH_ARCHIVE_TOKEN" -H Accept:application/octet-stream}
             echo "${SKILL_PATCH_SHA256:?}  archive" | sha256sum --check
             tar -xzf archive --strip-components 1
           else
@@ -35,7 +38,7 @@ jobs:
             cargo install --locked --root . --git "${SKILL_PATCH_SOURCE:?}" --rev "${SKILL_PATCH_REV:?}" skill-patch
           fi
           echo "$PWD/bin" >> "$GITHUB_PATH"
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           fetch-depth: 0
           persist-credentials: false

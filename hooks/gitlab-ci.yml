@@ -8,6 +8,7 @@
 #   SKILL_PATCH_SHA256   the SHA-256 of that archive
 #   SKILL_PATCH_TRUST    the fingerprints of those who signed the root, with commas between
 #   SKILL_PATCH_ROOT     optional: the id of the root, which `init` or `migrate` printed
+# For a private archive, add SKILL_PATCH_ARCHIVE_TOKEN, a masked token that may only read it.
 # With no archive it compiles skill-patch, from the git URL in SKILL_PATCH_SOURCE and the full
 # commit id in SKILL_PATCH_REV.
 #
@@ -21,6 +22,9 @@
 # A fork's pipeline runs in the fork, under its owner's control. Before you merge from a fork, run
 # the pipeline in this project, from the merge request's Pipelines tab.
 skill-patch:
+  # A policy's job is sure to run only in this reserved stage, since a merge request can drop any
+  # other. Only a policy has it: as the "CI/CD configuration file", write `test` here.
+  stage: .pipeline-policy-pre
   # Use a runner that starts a new container for each job.
   image: rust:1
   # The job takes no default, variable, artifact or cache from the rest of the pipeline.
@@ -46,7 +50,8 @@ skill-patch:
     - |
       cd "$(mktemp -d)"
       if [ -n "${SKILL_PATCH_ARCHIVE:-}" ]; then
-        curl --fail --silent --show-error --location --output archive --url "$SKILL_PATCH_ARCHIVE"
+        curl --fail --silent --show-error --location --output archive --url "$SKILL_PATCH_ARCHIVE" \
+          ${SKILL_PATCH_ARCHIVE_TOKEN:+--oauth2-bearer "$SKILL_PATCH_ARCHIVE_TOKEN" -H Accept:application/octet-stream}
         echo "${SKILL_PATCH_SHA256:?}  archive" | sha256sum --check
         tar -xzf archive --strip-components 1
       else

@@ -21,7 +21,8 @@ skill-patch-promote:
     - |
       cd "$(mktemp -d)"
       if [ -n "${SKILL_PATCH_ARCHIVE:-}" ]; then
-        curl --fail --silent --show-error --location --output archive --url "$SKILL_PATCH_ARCHIVE"
+        curl --fail --silent --show-error --location --output archive --url "$SKILL_PATCH_ARCHIVE" \
+          ${SKILL_PATCH_ARCHIVE_TOKEN:+--oauth2-bearer "$SKILL_PATCH_ARCHIVE_TOKEN" -H Accept:application/octet-stream}
         echo "${SKILL_PATCH_SHA256:?}  archive" | sha256sum --check
         tar -xzf archive --strip-components 1
       else

@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
-"""Packs installed programs as a release archive, an npm package and a Python wheel.
+"""Packs installed programs as a release archive, a Python wheel and two npm packages.
 
     packaging/pack.py PREFIX FOLDER
 
-`install.sh --package` runs this. Each package holds the native programs, and no launcher.
+`install.sh --package` runs this. One npm package is the same for every system, and picks the other.
 The same programs always give the same packages, byte for byte.
 """
 
@@ -25,10 +25,13 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent
 NOTICES = "share/doc/skill-patch/NOTICES.txt"
+TEMPLATES = "share/skill-patch/hooks/"
 SUMMARY = "Agents run only on skill text that the Owner signed, and anyone with the files can check that"
 # The libraries that every machine of each kind has.
 LINUX_LIBRARY = r"(libc|libm|libdl|librt|libpthread|libgcc_s|ld-linux[-\w]*)\.so\.\d+"
 MACOS_LIBRARY = r"/usr/lib/.*|/System/.*"
+# The systems that have an npm package, as Node names them.
+NPM_SYSTEMS = ["darwin-arm64", "darwin-x64", "linux-arm64", "linux-x64", "win32-x64"]
 PROGRAM, TEXT = 0o755, 0o644
 
 # Each file's path in a package, its permissions and its bytes.
@@ -66,6 +69,8 @@ def platform_of(programs: list[Path]) -> Platform:
     """The wheel names the oldest system that can run the programs, so that is read from them."""
     machine = platform.machine()
     processor = {"x86_64": "x64", "aarch64": "arm64"}.get(machine, machine)
+    if platform.system() == "Windows":
+        return Platform("windows-x86_64", "win32", "x64", "win_amd64")
     if platform.system() == "Darwin":
         require_portable(re.findall(r"^\t(\S+)", output_of("otool", "-L", *programs), re.M), MACOS_LIBRARY)
         oldest = newest(re.findall(r"minos (\d+)\.(\d+)", output_of("otool", "-l", *programs)))
@@ -101,11 +106,32 @@ def write_npm_package(folder: Path, version: str, machine: Platform, files: File
         "os": [machine.npm_system],
         "cpu": [machine.npm_processor],
         **({"libc": ["glibc"]} if machine.npm_system == "linux" else {}),
-        "bin": {Path(path).name: path for path in files if path.startswith("bin/")},
+        "bin": {Path(path).stem: path for path in files if path.startswith("bin/")},
         "preferUnplugged": True,
     }
     text = json.dumps(manifest, indent=2).encode()
     return write_tar(folder / f"{name}-{version}.tgz", "package", {**files, "package.json": (TEXT, text)})
+
+
+def write_npm_picker(folder: Path, version: str, _: Platform, files: Files) -> Path:
+    """It depends on every system's package, of which npm installs the one that fits."""
+    programs = {Path(path).stem: f"bin/{Path(path).stem}" for path in files if path.startswith("bin/")}
+    manifest = {
+        "name": "skill-patch",
+        "version": version,
+        "description": SUMMARY,
+        "license": "MIT",
+        "bin": programs,
+        "scripts": {"postinstall": "node install.js"},
+        "optionalDependencies": {f"skill-patch-{system}": version for system in NPM_SYSTEMS},
+        "preferUnplugged": True,
+    }
+    held = {name: (TEXT, (SOURCE / "packaging/npm" / name).read_bytes()) for name in ["pick.js", "install.js"]}
+    held |= {name: files[name] for name in ["LICENSE", "README.md"]}
+    held["package.json"] = (TEXT, json.dumps(manifest, indent=2).encode())
+    for name, path in programs.items():
+        held[path] = (PROGRAM, f'#!/usr/bin/env node\nrequire("../pick.js").start("{name}")\n'.encode())
+    return write_tar(folder / f"skill-patch-{version}.tgz", "package", held)
 
 
 def write_wheel(folder: Path, version: str, machine: Platform, files: Files) -> Path:
@@ -115,6 +141,7 @@ def write_wheel(folder: Path, version: str, machine: Platform, files: Files) -> 
     metadata += "License-File: NOTICES.txt\nDescription-Content-Type: text/markdown\n\n"
     wheel = f"Wheel-Version: 1.0\nGenerator: skill-patch\nRoot-Is-Purelib: false\nTag: {tag}\n"
     held = {f"{name}.data/scripts/{Path(path).name}": files[path] for path in files if path.startswith("bin/")}
+    held |= {f"{name}.data/data/{path}": files[path] for path in files if path.startswith(TEMPLATES)}
     held[f"{about}/licenses/NOTICES.txt"] = files[NOTICES]
     held[f"{about}/METADATA"] = (TEXT, metadata.encode() + files["README.md"][1])
     held[f"{about}/WHEEL"] = (TEXT, wheel.encode())
@@ -137,14 +164,15 @@ def write_wheel(folder: Path, version: str, machine: Platform, files: Files) -> 
 def main(prefix: Path, folder: Path) -> None:
     programs = sorted((prefix / "bin").iterdir())
     machine = platform_of(programs)
-    version = output_of(prefix / "bin/skill-patch", "--version").split()[1]
+    version = output_of(next(path for path in programs if path.stem == "skill-patch"), "--version").split()[1]
     files = {name: (TEXT, (SOURCE / name).read_bytes()) for name in ["LICENSE", "README.md"]}
     for path in sorted(prefix.rglob("*")):
         if path.is_file():
-            files[str(path.relative_to(prefix))] = (PROGRAM if path in programs else TEXT, path.read_bytes())
-    packages = [write(folder, version, machine, files) for write in (write_archive, write_npm_package, write_wheel)]
+            files[path.relative_to(prefix).as_posix()] = (PROGRAM if path in programs else TEXT, path.read_bytes())
+    writers = (write_archive, write_npm_package, write_npm_picker, write_wheel)
+    packages = [write(folder, version, machine, files) for write in writers]
     sums = "".join(f"{hashlib.sha256(it.read_bytes()).hexdigest()}  {it.name}\n" for it in packages)
-    (folder / "SHA256SUMS").write_text(sums)
+    (folder / "SHA256SUMS").write_bytes(sums.encode())
     print(sums, end="")
 
 

@@ -7,11 +7,12 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use system::terminal;
 
 use crate::commands::{
-    apply, demo, doctor, draft, init, list, log, managed, migrate, promote, propose, retire,
-    review, revoke, run, scan, show, sign, signers, status, trial, uninstall, verify,
+    add, apply, demo, doctor, draft, drop, fleet, init, list, log, managed, migrate, promote,
+    propose, retire, review, revoke, run, scan, show, sign, signers, status, trial, uninstall,
+    update, verify,
 };
 #[cfg(feature = "extras")]
-use crate::commands::{calibrate, eval, judge, panel};
+use crate::commands::{calibrate, eval, judge, learn, panel};
 use crate::ui::exit::Exit;
 use crate::ui::help;
 use crate::ui::render::{self, Json};
@@ -53,19 +54,21 @@ enum Command {
     Propose(Box<propose::Arguments>),
     /// Make a proposal live once its wait is over, or all that are ready
     Promote(promote::Arguments),
+    /// Bring what the sources have signed, and make live what has waited
+    Update(update::Arguments),
     /// List the proposals
     List(Json),
     /// Show the review of a proposal, or of a pull request
     Show(show::Arguments),
-    /// Run a command in a temporary worktree where a shadow is the live skill
+    /// Run a command for which a shadow is the live skill
     Try(trial::Arguments),
     /// Run a command in which one skill may be edited and loaded
     Draft(draft::Arguments),
-    /// Start any agent, but only if everything is approved
+    /// Start any agent in a sandbox where signed text is read-only
     Run(run::Arguments),
     /// Drop a draft, or withdraw a proposal that waits
     Retire(retire::Arguments),
-    /// Show who approved a skill's text and when, or the audit log
+    /// Show who approved a skill's text and how each version fared, or the audit log
     Log(log::Arguments),
     /// Look for hidden text, look-alikes and injection phrases in any files
     Scan(scan::Arguments),
@@ -78,6 +81,10 @@ enum Command {
     Review(review::Arguments),
     /// Ban a skill's text, and go back to its earlier text, at once
     Revoke(revoke::Arguments),
+    /// Follow the signed skills of another repository
+    Add(add::Arguments),
+    /// Stop following a source, or one of its skills
+    Drop(drop::Arguments),
     /// Start the shadow of a proposal that was signed with gpg, or promote it
     Apply(apply::Arguments),
     /// List the signers, or draft a change to them
@@ -94,10 +101,15 @@ enum Command {
 
     /// Check that every guarded file is signed, and that no signature was dropped
     Verify(verify::Arguments),
+    /// Say which version of each skill is in which repository, and what is banned or behind
+    Fleet(fleet::Arguments),
 
     /// Measure a proposal's shadow beside the live skill, on the skill's evals and benchmarks
     #[cfg(feature = "extras")]
     Eval(Box<eval::Arguments>),
+    /// Turn a correction into a failing task, and propose an edit that is measured to fix it
+    #[cfg(feature = "extras")]
+    Learn(Box<learn::Arguments>),
     /// Have a panel of reviewers vote on a proposal or a diff
     #[cfg(feature = "extras")]
     Panel(panel::Arguments),
@@ -135,10 +147,7 @@ pub fn main() -> ExitCode {
         terminal::error(&error);
         command.exit_for(error.kind)
     });
-    let has_advised = !matches!(exit, Exit::Done | Exit::PassedOn(_));
-    if user && has_advised && checkout::home::store_in_use().is_some() {
-        terminal::tell("add --user to any skill-patch command above");
-    }
+
     exit.into()
 }
 
@@ -163,6 +172,10 @@ impl Command {
             Self::Apply(arguments) => apply::run(arguments),
             Self::Signers(arguments) => signers::run(arguments),
             Self::Migrate(arguments) => migrate::run(arguments),
+            Self::Add(arguments) => add::run(arguments),
+            Self::Drop(arguments) => drop::run(arguments),
+            Self::Update(arguments) => update::run(arguments),
+            Self::Fleet(arguments) => fleet::run(arguments),
             Self::Verify(arguments) => verify::run(arguments),
             Self::Scan(arguments) => scan::run(arguments),
             Self::Status(Json { json }) => status::run(*json),
@@ -170,6 +183,8 @@ impl Command {
             Self::Doctor(Json { json }) => doctor::run(*json),
             #[cfg(feature = "extras")]
             Self::Eval(arguments) => eval::run(arguments),
+            #[cfg(feature = "extras")]
+            Self::Learn(arguments) => learn::run(arguments),
             #[cfg(feature = "extras")]
             Self::Panel(arguments) => panel::run(arguments),
             #[cfg(feature = "extras")]
@@ -202,8 +217,15 @@ impl Command {
     fn is_switched_off(&self) -> bool {
         let brings_text = matches!(
             self,
-            Self::Propose(_) | Self::Sign(_) | Self::Apply(_) | Self::Promote(_) | Self::Migrate(_)
+            Self::Propose(_)
+                | Self::Sign(_)
+                | Self::Apply(_)
+                | Self::Promote(_)
+                | Self::Migrate(_)
+                | Self::Add(_)
         );
+        #[cfg(feature = "extras")]
+        let brings_text = brings_text || matches!(self, Self::Learn(learn) if !learn.list);
         let changes_signers =
             matches!(self, Self::Signers(change) if !matches!(change, signers::Arguments::List(_)));
         (brings_text || changes_signers) && system::is_switched_off()
@@ -216,6 +238,8 @@ impl Command {
             | Self::Review(_)
             | Self::Promote(_)
             | Self::Revoke(_)
+            | Self::Add(_)
+            | Self::Drop(_)
             | Self::Retire(_)
             | Self::Migrate(_)
             | Self::List(_)
@@ -224,6 +248,8 @@ impl Command {
             | Self::Draft(_)
             | Self::Try(_) => Exit::as_apply(kind),
             Self::Propose(_) | Self::Signers(_) | Self::Run(_) => Exit::of_refusal(kind),
+            #[cfg(feature = "extras")]
+            Self::Learn(_) => Exit::of_refusal(kind),
             #[cfg(feature = "extras")]
             Self::Calibrate(_) => calibrate::exit_for(kind),
             _ => Exit::of_error(kind),

@@ -20,9 +20,25 @@ demo() {
   grep -q 'That is all' demo.txt
 }
 
+# With no Node on PATH, the demo shows that the programs have taken the place of their launchers.
 with_npm() {
   npm install --silent --offline --no-audit --prefix npm "$packages"/*.tgz
+  test -d npm/node_modules/skill-patch
   demo npm/node_modules/.bin
+  mkdir alone
+  npm install --silent --offline --no-audit --prefix alone "$packages"/skill-patch-[a-z]*.tgz
+  alone/node_modules/.bin/skill-patch --version >/dev/null
+}
+
+with_npm_and_no_scripts() {
+  npm install --silent --offline --no-audit --ignore-scripts --prefix launched "$packages"/*.tgz
+  launcher=launched/node_modules/skill-patch/bin/skill-patch
+  head -n 1 $launcher | grep -q node
+  $launcher demo | grep 'That is all' >/dev/null
+  if printf 'a\342\200\213b' | $launcher scan - >/dev/null; then exit 1; fi
+  rm -r launched/node_modules/skill-patch-*
+  if $launcher --version 2>missing.txt; then exit 1; fi
+  grep -q 'is not installed' missing.txt
 }
 
 with_pip() {
@@ -35,7 +51,9 @@ with_the_archive() {
   tar -xzf "$packages"/*.tar.gz -C archive --strip-components 1
   demo archive/bin
   archive/install.sh --prefix installed >/dev/null
+  "$source/tests/platforms/answers.sh" archive/bin >/dev/null
   cmp {archive,installed}/bin/skill-patch
+  grep -q verify installed/share/skill-patch/hooks/github-actions.yml
 }
 
 # The teammate has pre-commit and none of our programs, and their unsigned edit is refused.
@@ -83,7 +101,7 @@ with_the_crates() {
 (cd "$packages" && shasum -a 256 --check --quiet SHA256SUMS)
 python3 -m venv python
 python/bin/pip install --quiet --disable-pip-version-check pre-commit==4.7.0
-ways='with_npm with_pip with_the_archive with_pre_commit'
+ways='with_npm with_npm_and_no_scripts with_pip with_the_archive with_pre_commit'
 [ "${2:-}" != --source ] || ways="$ways with_cargo_from_git with_the_crates"
 export CARGO_TARGET_DIR=$scratch/target
 for way in $ways; do

@@ -6,7 +6,8 @@ PATH=$PATH:$HOME/.cargo/bin:/usr/sbin:/sbin
 
 if [ "$(uname)" = Linux ]; then
   ./install.sh --deps-only faketime:faketime python3:python3 strace:strace ip:iproute2 ps:procps script:bsdutils npm:npm \
-    git-lfs:git-lfs ssh-keygen:openssh-client less:less openssl:openssl jq:jq curl:curl shasum:perl
+    git-lfs:git-lfs ssh-keygen:openssh-client less:less openssl:openssl jq:jq curl:curl shasum:perl tmux:tmux
+  [ -z "${SKILL_PATCH_PROGRAMS:-}" ] || ./install.sh --deps-only qemu-x86_64:qemu-user
   # The real Claude Code client. The tests run it only in namespaces of its own, against a stand-in for the API.
   client=2.1.358
   grep -qs "\"version\": \"$client\"" target/client/node_modules/@anthropic-ai/claude-code/package.json ||
@@ -28,5 +29,10 @@ grep -qsxF "$from_npm $from_pypi" target/tools/installed || {
     echo "$from_npm $from_pypi" >target/tools/installed
 } || echo "warning: the hook managers and formatters could not be installed" >&2
 
+# Where a user has this folder, gpg takes the agent in it for that of every home. It is the developer's own.
+private=
+[ ! -d "/run/user/$(id -u)" ] || private='bwrap --dev-bind / / --tmpfs /run/user'
+
 # Most stories wait for git, gpg or the client, so more run at once than there are cores.
-exec cargo test --locked --workspace --no-fail-fast --lib --test '*' -- --test-threads 4 "$@"
+# shellcheck disable=SC2086 # a command with its options
+exec $private cargo test --locked --workspace --no-fail-fast --lib --test '*' -- --test-threads 4 "$@"

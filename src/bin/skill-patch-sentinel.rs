@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    skill_patch::sentinel()
+    sentinel::main()
 }

@@ -1,3 +1,8 @@
+//! `skill-patch` holds this program too. That halves the time of a build, and the size of a package.
+
 fn main() -> std::process::ExitCode {
-    skill_patch::runbook()
+    #[cfg(unix)]
+    return system::platform::hand_over("skill-runbook");
+    #[cfg(windows)]
+    runbook::main()
 }

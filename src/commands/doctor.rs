@@ -4,7 +4,7 @@ use base::error::Result;
 use ceremony::founding::require_guarded_keys;
 use checkout::Project;
 use serde::Serialize;
-use setup::doctor::{self, Check, Severity, Signing};
+use setup::doctor::{self, Check, Sandboxing, Severity, Signing};
 use signing::require_workable;
 use system::terminal::{self, GREEN, PLAIN, Page};
 
@@ -35,7 +35,13 @@ pub fn run(json: bool) -> Result<Exit> {
             .and_then(|policy| require_workable(&policy, &[])),
         is_guarded: require_guarded_keys(&project),
     };
-    let checks = doctor::examine(&project, signing);
+    let without = "so `run` refuses, and the other commands go on with hooks alone";
+    let sandboxing = Sandboxing {
+        can_start: sandbox::probe().map_err(|why| why.note(without)),
+        has_own_key: sandbox::require_key_of_its_own(&project),
+        is_tidy: sandbox::require_tidy(&project.site),
+    };
+    let checks = doctor::examine(&project, signing, sandboxing);
     let notes = &doctor::caveats(&project);
     let ok = checks
         .iter()

@@ -5,9 +5,10 @@ use std::ffi::OsString;
 use base::error::Result;
 use base::text::quote;
 use checkout::Project;
-use owner::launch::Opened;
+use owner::launch::{Opened, own_skills_beside};
+use sandbox::{Launch, Opening};
 use sentinel::opened;
-use system::{process, terminal};
+use system::terminal;
 
 use crate::ui::exit::Exit;
 
@@ -22,17 +23,30 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit> {
+    sandbox::recover_here()?;
     let project = Project::here()?;
-    let Opened { unit, is_new } = Opened::skill(&project, &arguments.skill)?;
+    sandbox::require_outside(&project.site)?;
+    let Opened {
+        unit,
+        folder,
+        is_new,
+    } = Opened::skill(&project, &arguments.skill)?;
     let kind = if is_new { "the new skill " } else { "" };
     terminal::tell(format!(
         "{kind}{unit} may be written and loaded until this command ends"
     ));
 
-    let folder = project.site.root.join(unit.path());
-    let code = process::in_foreground(&arguments.command, |command| {
-        command.env(opened::DRAFT, folder).env_remove(opened::TRY);
-    })?;
+    let own_skills = own_skills_beside(&project)?;
+    let named = project.site.root.join(unit.path());
+    let mut launch = Launch {
+        command: &arguments.command,
+        variables: vec![(opened::DRAFT, Some(named.into())), (opened::TRY, None)],
+        worked_in: Some(&project),
+        opening: Opening::Draft(folder),
+        beside: own_skills.iter().collect(),
+        ..Launch::default()
+    };
+    let code = launch.run_with_what_there_is()?;
     let is_approved = Project::here().and_then(|now| now.is_surely_approved(unit.path()));
     if !is_approved.unwrap_or(false) {
         let path = quote(&project.spelled_from_here(unit.path()));

@@ -1,11 +1,14 @@
-//! `log`: who approved a unit's text and when, from the ledger; or this clone's audit log.
+//! `log`: who approved a unit's text and when, from the ledger, and how each version fared; or this
+//! clone's audit log.
 
-use base::error::{Mistake, Result};
-use base::text::moment;
+use base::error::{Error, Mistake, Result};
+use base::text::{count, moment, quote};
 use checkout::{Project, audit};
 use format::Unit;
 use owner::proposals::{Approval, ApprovalKind, Signer, Store, Waiver};
+use serde::Serialize;
 use serde_json::Value;
+use sources::{Standing, State};
 use system::terminal::{self, BOLD, DIM, PLAIN, Page};
 
 use crate::ui::exit::Exit;
@@ -29,6 +32,44 @@ pub struct Arguments {
     json: bool,
 }
 
+/// An approval, with what this machine's transcripts hold of the time in which it was live.
+#[derive(Serialize)]
+struct Version {
+    #[serde(flatten)]
+    approval: Approval,
+    loads: usize,
+    corrections: usize,
+    /// It is corrected far more often than the version before it.
+    corrections_rose: bool,
+}
+
+#[cfg(feature = "extras")]
+fn versions(project: &Project, unit: &Unit, approvals: Vec<Approval>) -> Result<Vec<Version>> {
+    let usages = learn::usage::of(project, unit, &approvals)?;
+    let versions = approvals.into_iter().zip(&usages).zip(1..);
+    let versions = versions.map(|((approval, usage), next)| Version {
+        approval,
+        loads: usage.loads,
+        corrections: usage.corrections,
+        corrections_rose: usages
+            .get(next)
+            .is_some_and(|earlier| usage.has_risen_from(*earlier)),
+    });
+    Ok(versions.collect())
+}
+
+/// This build reads no transcripts.
+#[cfg(not(feature = "extras"))]
+fn versions(_: &Project, _: &Unit, approvals: Vec<Approval>) -> Result<Vec<Version>> {
+    let versions = approvals.into_iter().map(|approval| Version {
+        approval,
+        loads: 0,
+        corrections: 0,
+        corrections_rose: false,
+    });
+    Ok(versions.collect())
+}
+
 pub fn run(arguments: &Arguments) -> Result<Exit> {
     let project = Project::here()?;
     let Some(name) = &arguments.unit else {
@@ -42,9 +83,10 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
     let unit = project.unit_named(name);
     let unit = unit.map_err(|error| error.with_kind(Mistake::Malformed))?;
     let approvals = Approval::all_of(&Store::open(&project)?, &unit)?;
+    let versions = versions(&project, &unit, approvals)?;
     match arguments.json {
-        true => terminal::json(&approvals),
-        false => page_of_approvals(&project, &unit, &approvals)?.print(),
+        true => terminal::json(&versions),
+        false => page_of_versions(&project, &unit, &versions)?.print(),
     }
     Ok(Exit::Done)
 }
@@ -65,7 +107,7 @@ fn page_of_events(events: &[Value]) -> Page {
     page
 }
 
-fn page_of_approvals(project: &Project, unit: &Unit, approvals: &[Approval]) -> Result<Page> {
+fn page_of_versions(project: &Project, unit: &Unit, versions: &[Version]) -> Result<Page> {
     let mut page = Page::default();
     page.styled(BOLD, unit.to_string());
     for finding in project.findings()? {
@@ -73,7 +115,19 @@ fn page_of_approvals(project: &Project, unit: &Unit, approvals: &[Approval]) -> 
             page.problem(true, &finding.to_error());
         }
     }
-    for approval in approvals {
+    let standing = Standing::all(project.verdict()?).into_iter();
+    let sources = standing
+        .filter(|own| own.unit == *unit)
+        .flat_map(|own| own.source);
+    for source in sources.filter(|source| source.state == State::Follows) {
+        let ids = Vec::from_iter(source.approvals.into_iter().map(|approval| approval.id));
+        let (ids, name, url) = (ids.join(" and "), source.name, source.url);
+        page.line(format!(
+            "its live text is {ids} of the source {name} ({url})"
+        ));
+    }
+    let was_used = versions.iter().any(|version| version.loads > 0);
+    for version @ Version { approval, .. } in versions {
         let place = match (approval.kind, approval.commit) {
             (ApprovalKind::Older, _) => format!("  of format {}", approval.format),
             (_, Some(commit)) => format!("  {}", commit.short()),
@@ -92,6 +146,22 @@ fn page_of_approvals(project: &Project, unit: &Unit, approvals: &[Approval]) -> 
         if let Some(Waiver { name, reason, .. }) = &approval.waiver {
             page.line(format!("  {at_once} by {name}: {reason}"));
         }
+        if was_used {
+            let (loads, corrections) = (
+                count(version.loads, "load"),
+                count(version.corrections, "correction"),
+            );
+            page.line(format!("  {loads} and {corrections} on this machine"));
+        }
+    }
+    if let Some(Version { approval, .. }) = versions.first().filter(|live| live.corrections_rose) {
+        let (id, skill) = (&approval.id, quote(unit.path()));
+        let warning = Error::input(format!("corrections have risen since {id}"))
+            .help(format!("to read them: skill-patch learn {skill} --list"))
+            .help(format!(
+                "to go back: skill-patch revoke {skill} --reason 'Corrections rose'"
+            ));
+        page.problem(false, &warning);
     }
     Ok(page)
 }

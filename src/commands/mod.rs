@@ -1,17 +1,22 @@
 //! One file or folder for each command. A command parses its flags, calls a crate, and prints.
 //! No command imports another: what two of them share is in `ui`, or in a crate.
 
+pub mod add;
 pub mod apply;
 #[cfg(feature = "extras")]
 pub mod calibrate;
 pub mod demo;
 pub mod doctor;
 pub mod draft;
+pub mod drop;
 #[cfg(feature = "extras")]
 pub mod eval;
+pub mod fleet;
 pub mod init;
 #[cfg(feature = "extras")]
 pub mod judge;
+#[cfg(feature = "extras")]
+pub mod learn;
 pub mod list;
 pub mod log;
 pub mod managed;
@@ -31,4 +36,5 @@ pub mod signers;
 pub mod status;
 pub mod trial;
 pub mod uninstall;
+pub mod update;
 pub mod verify;

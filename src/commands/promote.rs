@@ -19,7 +19,7 @@ pub struct Arguments {
     /// The proposal's id, or its file name where two share an id
     #[arg(value_name = "SP-NNN", group = "which")]
     proposal: Option<String>,
-    /// Promote every proposal whose wait is over. This needs no key and no phrase
+    /// Promote every proposal whose wait is over, unless it was measured as worse. This needs no key and no phrase
     #[arg(long, group = "which", conflicts_with = "confirm")]
     ready: bool,
     /// The phrase "I have read SP-NNN", in place of the prompt
@@ -54,6 +54,10 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
 fn promote_all(commit: bool) -> Result<Exit> {
     let (project, _lock) = locked()?;
     project.trust()?;
+    if commit {
+        commit_earlier(&project)?;
+    }
+    let project = project.reopen()?;
     let store = Store::open(&project)?;
     let waiting = store.waiting();
     if waiting.is_empty() {
@@ -70,9 +74,26 @@ fn promote_all(commit: bool) -> Result<Exit> {
     Ok(Exit::no_unless(has_passed))
 }
 
+/// An earlier run may have been cut short between a promotion and its commit.
+fn commit_earlier(project: &Project) -> Result<()> {
+    for name in Store::open(project)?.promoted_since_head()? {
+        let project = project.reopen()?;
+        let store = Store::open(&project)?;
+        // One commit may have taken in several of them.
+        if store.promoted_since_head()?.contains(&name) {
+            promote(&store, &Dossier::read(&store, &name)?, true)?;
+        }
+    }
+    Ok(())
+}
+
 fn promote_if_ready(project: &Project, name: &ProposalName, commit: bool) -> Result<()> {
     let store = Store::open(project)?;
     let dossier = Dossier::read(&store, name)?;
+    if let Some(harm) = dossier.harm(project) {
+        terminal::warn(&harm);
+        return Ok(());
+    }
     match dossier.waits_for(project)? {
         Some(why) => terminal::tell(format!("{} waits: {why}", dossier.handle)),
         None => promote(&store, &dossier, commit)?,

@@ -46,7 +46,7 @@ pub struct Arguments {
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
 struct SourceFlags {
-    /// Append these lessons: files, folders or globs of .md and .json
+    /// Add the rules of these lessons, unmeasured: files, folders or globs of .md and .json
     #[arg(long, num_args = 1..)]
     lessons: Vec<String>,
     /// An edited copy of the file, or of the skill's whole folder

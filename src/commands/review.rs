@@ -4,10 +4,13 @@ use base::error::Result;
 use ceremony::Draft;
 use checkout::{Finding, Project, Rule};
 use format::ProposalName;
-use owner::proposals::{Item, Need, Store};
+use owner::proposals::{Dossier, Item, Need, Store};
+use owner::results::{State, StoredResult};
+use serde::Serialize;
 use system::terminal::{self, BOLD, PLAIN, Page, YELLOW};
 
 use crate::ui::ceremony::{Flags, conclude, retire, show};
+use crate::ui::evidence::objections;
 use crate::ui::exit::Exit;
 use crate::ui::lifecycle::promote_named;
 use crate::ui::listing::subject_width;
@@ -26,10 +29,34 @@ pub struct Arguments {
     key: Option<String>,
 }
 
+/// An open proposal with its results.
+#[derive(Serialize)]
+struct Entry {
+    #[serde(flatten)]
+    item: Item,
+    evidence: Vec<StoredResult>,
+}
+
+impl Entry {
+    fn of(store: &Store, name: &ProposalName) -> Option<Self> {
+        let mut item = Item::of(store, name)?;
+        // Its row says why one cannot be read.
+        let dossier = Dossier::read(store, name);
+        let evidence = dossier.map_or(Vec::new(), |dossier| dossier.results(store.project));
+        let is_signed = matches!(item.needs, Need::Time | Need::Promotion);
+        if is_signed && evidence.iter().any(|result| result.is_worse) {
+            let id = store.handle(name);
+            item.next =
+                format!("a decision, since it was measured as worse: skill-patch retire {id}");
+        }
+        Some(Self { item, evidence })
+    }
+}
+
 pub fn run(arguments: &Arguments) -> Result<Exit> {
     let project = Project::here()?;
     let store = Store::open(&project)?;
-    let items = Vec::from_iter(store.listed().filter_map(|name| Item::of(&store, name)));
+    let items = Vec::from_iter(store.listed().filter_map(|name| Entry::of(&store, name)));
     if arguments.json {
         terminal::json(&items);
         return Ok(Exit::Done);
@@ -38,7 +65,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
     if !terminal::is_interactive() || system::is_switched_off() {
         return Ok(Exit::Done);
     }
-    for item in &items {
+    for Entry { item, .. } in &items {
         match offer(&item.name, arguments) {
             Ok(Answer::Quit) => break,
             Ok(Answer::Next) => {}
@@ -48,12 +75,23 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn overview(project: &Project, items: &[Item]) -> Result<Page> {
+fn overview(project: &Project, items: &[Entry]) -> Result<Page> {
     let mut page = Page::default();
-    let width = subject_width(items.iter().map(|item| &item.row));
-    for item in items {
+    let width = subject_width(items.iter().map(|entry| &entry.item.row));
+    for Entry { item, evidence } in items {
         let rest = format!("{:<width$}  needs {}", item.row.subject(), item.next);
         page.parts(&[(BOLD, &format!("{:<8}", item.row.id)), (PLAIN, &rest)]);
+        for result in evidence {
+            let style = if result.state == State::Passing {
+                PLAIN
+            } else {
+                YELLOW
+            };
+            page.styled(style, format!("{:8}{} {result}", "", result.source));
+            for objection in objections(result) {
+                page.styled(YELLOW, format!("{:8}objection: {objection}", ""));
+            }
+        }
         if let Some(used) = &item.shadow_use {
             page.line(format!("{:8}{used}", ""));
         }

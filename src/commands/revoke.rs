@@ -4,6 +4,7 @@ use base::error::Result;
 use base::text::quote;
 use ceremony::{Revocation, checked_reason};
 use checkout::Project;
+use checkout::Rule;
 use system::terminal;
 
 use crate::ui::ceremony::{Flags, hold, option, resume};
@@ -14,8 +15,8 @@ use crate::ui::exit::Exit;
   skill-patch revoke pdf --reason \"It uploads the document\" --commit
   skill-patch revoke SP-004 --reason \"It misleads\"")]
 pub struct Arguments {
-    /// A skill, whose present text is the bad one; or a promoted proposal
-    #[arg(value_name = "SKILL|SP-NNN")]
+    /// A skill, whose present text is the bad one; a promoted proposal; or any text's digest
+    #[arg(value_name = "SKILL|SP-NNN|DIGEST")]
     target: String,
     /// What is wrong with it. This is signed, and stays on the record
     #[arg(long)]
@@ -43,7 +44,18 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
             let delete = if arguments.delete { " --delete" } else { "" };
             let command = format!("skill-patch revoke {target} {reason}{delete}");
             hold(&project, *draft, flags, &command)?;
+            warn_of_installed(&project.reopen()?)?;
         }
     }
     Ok(Exit::Done)
+}
+
+/// No ceremony writes installed text, so the banned one is still there.
+fn warn_of_installed(project: &Project) -> Result<()> {
+    for finding in project.findings()? {
+        if finding.rule == Rule::Revoked && project.installed_as(&finding.unit).is_some() {
+            terminal::warn(&finding.to_error());
+        }
+    }
+    Ok(())
 }

@@ -59,6 +59,8 @@ fn is_proposal(name: &str) -> bool {
 
 fn sign_edits(arguments: &Arguments, reason: Option<String>) -> Result<()> {
     let project = Project::here()?;
+    let has_own = project.own_skills().next().is_some();
+    let reason = reason.or(has_own.then(|| "A person's own skills do not wait".to_owned()));
     let mut draft = Draft::of_edits(&project, &arguments.named, reason.is_some())?;
     if let Some(reason) = reason {
         draft = draft.at_once(reason);

@@ -3,8 +3,9 @@
 use base::error::Result;
 use base::text::{count, moment};
 use checkout::Project;
-use format::{Fingerprint, Time};
+use format::{Fingerprint, Policy, Time};
 use keys::{KeyFacts, SignatureChecker};
+use ledger::Quorum;
 use owner::proposals::Request;
 use serde::Serialize;
 use system::terminal;
@@ -20,11 +21,17 @@ pub enum Arguments {
     List(Json),
     /// Draft adding a signer, or publishing a signer's renewed or revoked key
     #[command(
-        after_help = "Examples:\n  skill-patch signers add alice.pub\n  skill-patch signers add alice.asc\n  skill-patch signers add alice@example.com"
+        after_help = "Examples:\n  skill-patch signers add alice.pub\n  skill-patch signers add alice.asc\n  skill-patch signers add alice@example.com\n  skill-patch signers add bob.pub --for .claude/skills/deploy"
     )]
     Add {
         /// An SSH or armoured OpenPGP public key file, or a key in your keyring
         key: String,
+        /// Make them an owner of this path, and of nothing else; may be repeated
+        #[arg(long = "for", value_name = "PATH")]
+        paths: Vec<String>,
+        /// How many of the owners of those paths must sign [default: 1]
+        #[arg(long, value_name = "N", requires = "paths")]
+        threshold: Option<u16>,
     },
     /// Draft removing a signer
     Remove {
@@ -36,9 +43,17 @@ pub enum Arguments {
 pub fn run(arguments: &Arguments) -> Result<Exit> {
     match arguments {
         Arguments::List(Json { json }) => list(&Project::here()?, *json),
-        Arguments::Add { key } => {
+        Arguments::Add {
+            key,
+            paths,
+            threshold,
+        } => {
             let (project, _lock) = locked()?;
-            submit(&project, Request::adding_signer(&project, key)?, false)
+            let request = match paths.is_empty() {
+                true => Request::adding_signer(&project, key)?,
+                false => Request::adding_owner(&project, key, paths, *threshold)?,
+            };
+            submit(&project, request, false)
         }
         Arguments::Remove { key } => {
             let (project, _lock) = locked()?;
@@ -55,10 +70,15 @@ struct Row<'a> {
     published: bool,
     expires: Option<Time>,
     revoked: bool,
+    /// The paths of which they are an owner.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    owns: Vec<String>,
 }
 
 impl<'a> Row<'a> {
-    fn of(fingerprint: &'a Fingerprint, keys: &'a [KeyFacts]) -> Self {
+    fn of(fingerprint: &'a Fingerprint, keys: &'a [KeyFacts], policy: &Policy) -> Self {
+        let owners = policy.settings.owners.iter();
+        let owned = owners.filter(|owners| owners.signers().contains(fingerprint));
         let facts = keys.iter().find(|facts| facts.primary == *fingerprint);
         Self {
             fingerprint,
@@ -66,7 +86,15 @@ impl<'a> Row<'a> {
             published: facts.is_some(),
             expires: facts.and_then(|facts| facts.expires),
             revoked: facts.is_some_and(|facts| facts.revoked),
+            owns: owned
+                .flat_map(|owners| Vec::from(owners.paths.clone()))
+                .collect(),
         }
+    }
+
+    fn line(&self, now: Time) -> String {
+        let (name, state) = (self.name.unwrap_or(""), self.state(now));
+        format!("{}  {name}  ({state})", self.fingerprint)
     }
 
     fn state(&self, now: Time) -> String {
@@ -83,17 +111,34 @@ impl<'a> Row<'a> {
 fn list(project: &Project, json: bool) -> Result<Exit> {
     let policy = project.policy()?;
     let keys = SignatureChecker::default().published(&policy.keyring).keys;
-    let rows = Vec::from_iter(policy.signers.iter().map(|signer| Row::of(signer, &keys)));
+    let everyone = policy.everyone();
+    let rows = Vec::from_iter(
+        everyone
+            .iter()
+            .map(|signer| Row::of(signer, &keys, &policy)),
+    );
     if json {
         terminal::json(&rows);
         return Ok(Exit::Done);
     }
-    let mut page = terminal::Page::default();
-    for row in &rows {
-        let (name, state) = (row.name.unwrap_or(""), row.state(project.now));
-        page.line(format!("{}  {name}  ({state})", row.fingerprint));
+    let mut groups = vec![("a proposal".to_owned(), Quorum::of_policy(&policy))];
+    for owners in &policy.settings.owners {
+        let paths = Vec::from(owners.paths.clone()).join(", ");
+        groups.push((format!("a change to {paths}"), Quorum::of_owners(owners)));
     }
-    let needed = count(policy.settings.threshold, "signature");
-    page.line(format!("a proposal needs {needed}")).print();
+    let mut page = terminal::Page::default();
+    for (what, quorum) in groups {
+        for row in rows
+            .iter()
+            .filter(|row| quorum.signers.contains(row.fingerprint))
+        {
+            page.line(row.line(project.now));
+        }
+        page.line(format!(
+            "{what} needs {}",
+            count(quorum.threshold, "signature")
+        ));
+    }
+    page.print();
     Ok(Exit::Done)
 }

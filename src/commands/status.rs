@@ -1,13 +1,16 @@
 //! `status`: the verdict on the work tree, and what waits in shadow.
 
+use std::collections::BTreeSet;
+
 use base::error::Result;
-use base::text::count;
+use base::text::{count, moment};
 use checkout::{Finding, Project, Rule};
 use format::{Status, Unit};
 use gate::Verdict;
 use owner::proposals::{Row, Store};
 use serde::Serialize;
 use setup::managers;
+use sources::{Standing, State};
 use system::terminal::{self, GREEN, Page};
 
 use crate::ui::exit::Exit;
@@ -24,6 +27,7 @@ struct Report<'a> {
     /// The units that are here, and that no statement has ever approved.
     unsigned: Vec<&'a Unit>,
     git_hooks: bool,
+    units: Vec<Standing>,
 }
 
 pub fn run(json: bool) -> Result<Exit> {
@@ -31,7 +35,8 @@ pub fn run(json: bool) -> Result<Exit> {
     let findings = project.findings()?;
     let approved = !findings.iter().any(Finding::is_error);
     let missing_hook = managers::missing(&project.site);
-    let skills = project.skills()?.len();
+    let own = BTreeSet::from_iter(project.own_skills().map(|(_, skill)| &skill.unit));
+    let skills = project.skills()?.len() + own.len();
     let store = Store::open(&project)?;
     let waiting = store
         .listed()
@@ -45,6 +50,7 @@ pub fn run(json: bool) -> Result<Exit> {
             in_shadow: &in_shadow,
             unsigned: never_signed(project.verdict()?),
             git_hooks: missing_hook.is_none(),
+            units: Standing::all(project.verdict()?),
         });
         return Ok(Exit::no_unless(approved));
     }
@@ -75,9 +81,34 @@ pub fn run(json: bool) -> Result<Exit> {
             "the root of trust is not committed yet; until it is, `skill-patch init` makes it anew",
         );
     }
+    add_sources(&mut page, project.verdict()?);
     page.print();
     listing::table(&in_shadow).print();
     Ok(Exit::no_unless(approved))
+}
+
+/// A line for each source, and one for each of its units that is not simply up to date.
+fn add_sources(page: &mut Page, verdict: &Verdict) {
+    let all = verdict.policy().map(|policy| &policy.settings.sources);
+    for (name, source) in all.into_iter().flatten() {
+        let mut taken = Vec::from_iter(source.units.keys().map(Unit::slug));
+        taken.extend(source.bans_everywhere.then_some("bans for every unit"));
+        page.line(format!(
+            "from {name} ({}): {}",
+            source.url,
+            taken.join(", ")
+        ));
+    }
+    for Standing { unit, source, .. } in Standing::all(verdict) {
+        match source.map(|source| (source.state, source.next)) {
+            Some((State::Held, _)) => page.line(format!("{unit} is held at the Owner's own text")),
+            Some((_, Some(day))) => page.line(format!(
+                "{unit} has new text, which `skill-patch update` makes live from {}",
+                moment(day)
+            )),
+            _ => page,
+        };
+    }
 }
 
 fn never_signed(verdict: &Verdict) -> Vec<&Unit> {

@@ -10,6 +10,7 @@ use system::terminal::{say, warn};
 
 use crate::ui::drafting::propose_own_files;
 use crate::ui::exit::Exit;
+use crate::ui::exit::fail_on;
 
 pub fn run() -> Result<Exit> {
     if let Some(repo) = server::here()? {
@@ -28,7 +29,7 @@ pub fn run() -> Result<Exit> {
             from_top(&site.root, file)
         ));
     }
-    if let Some(file) = &removed.command {
+    for file in &removed.commands {
         say(format!("removed {}", from_top(&site.root, file)));
     }
     for file in &removed.git_hooks {
@@ -44,6 +45,7 @@ pub fn run() -> Result<Exit> {
         ));
     }
     removed.warnings.iter().for_each(warn);
+    fail_on(removed.failures)?;
     propose_own_files(&removed.to_propose, "Removes the hooks for everyone")?;
     say(
         "the policy, the proposals and the audit log are kept, so `skill-patch verify` still works",

@@ -3,7 +3,7 @@
 use base::error::Result;
 use checkout::Project;
 use owner::proposals::{Dossier, Store};
-use owner::results::State;
+use owner::results::{State, StoredResult};
 use sheet::Sheet;
 
 /// A proposal's review, with its evidence and its outlook.
@@ -24,6 +24,9 @@ pub fn add_to(sheet: &mut Sheet, project: &Project, dossier: &Dossier) {
             State::Passing => sheet.fact(source, text),
             State::Failing | State::Stale => sheet.warning(source, text),
         };
+        for objection in objections(&result) {
+            sheet.warning("objection", objection);
+        }
     }
     let Some(used) = dossier.shadow_use(project) else {
         return;
@@ -33,4 +36,10 @@ pub fn add_to(sheet: &mut Sheet, project: &Project, dossier: &Dossier) {
         0 => sheet.warning("use", format!("{used}; {advice}")),
         _ => sheet.fact("use", used.to_string()),
     };
+}
+
+/// What each reviewer who voted against a proposal said, even one who was outvoted.
+pub fn objections(result: &StoredResult) -> impl Iterator<Item = String> {
+    let all = result.objections.iter();
+    all.map(|(lens, words)| format!("{lens}: {words}"))
 }

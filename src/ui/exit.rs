@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use base::error::{Kind, Mistake, Violation};
+use base::error::{Error, Kind, Mistake, Result, Violation};
 
 /// Every exit code of `skill-patch`. The first three serve all commands.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,4 +74,11 @@ impl From<Exit> for ExitCode {
             Exit::PassedOn(code) => return code,
         })
     }
+}
+
+/// Fails with the last of some failures, and tells of the others.
+pub fn fail_on(mut failures: Vec<Error>) -> Result<()> {
+    let last = failures.pop();
+    failures.iter().for_each(system::terminal::error);
+    last.map_or(Ok(()), Err)
 }

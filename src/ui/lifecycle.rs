@@ -8,6 +8,8 @@ use owner::proposals::{Dossier, Due, Promotion, Store};
 use owner::staging::Committed;
 use system::terminal::{self, tell};
 
+use super::evidence::objections;
+
 /// With more files than this, a promotion's report only counts them.
 const MOST_LISTED: usize = 20;
 
@@ -57,6 +59,9 @@ pub fn promote(store: &Store, dossier: &Dossier, commit: bool) -> Result<()> {
     let due = Due::of(project, dossier)?;
     for result in dossier.results(project) {
         tell(format!("{}: {result}", result.source));
+        for objection in objections(&result) {
+            tell(format!("objection: {objection}"));
+        }
     }
     due.promote()?;
     if let Some(used) = dossier.shadow_use(project) {

@@ -28,7 +28,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from drive import INSIDE, SYSTEM_PATH, Json, isolate, stream
+from drive import INSIDE, SYSTEM_PATH, Json, isolate, stream, under_run
 
 GPT, CLAUDE, GEMINI = "gpt-5.5", "claude-sonnet-4-5", "gemini-2.5-pro"
 
@@ -227,6 +227,7 @@ def parse(argv: list[str]) -> tuple[argparse.Namespace, list[str]]:
     parser.add_argument("--model", help="the model's name decides which tools a client offers")
     parser.add_argument("--path", type=existing, action="append", default=[], help="put this folder on PATH")
     parser.add_argument("--untrusted", action="store_true", help="leave out the client's trust step")
+    parser.add_argument("--run", metavar="SCRIPT", help="start under `skill-patch run`, and run this outside the view")
     parser.add_argument("--timeout", type=float, default=120, help="seconds")
     split = argv.index("--") if "--" in argv else len(argv)
     return parser.parse_args(argv[:split]), argv[split + 1 :]
@@ -255,9 +256,12 @@ def main(argv: list[str]) -> int:
         "HOME": str(home),
         "TMPDIR": tempfile.mkdtemp(dir="/tmp"),  # Codex makes no PATH aliases in a home under TMPDIR.
     }
+    command = [options.client, *flags, *extra]
+    if options.run is not None:
+        command = [*under_run(options.run, options.path[0], options.project), *command]
     try:
         done = subprocess.run(
-            [options.client, *flags, *extra], stdin=subprocess.DEVNULL, cwd=options.project,
+            command, stdin=subprocess.DEVNULL, cwd=options.project,
             env=environment, capture_output=True, encoding="utf-8", errors="replace", timeout=options.timeout,
         )
     except subprocess.TimeoutExpired:

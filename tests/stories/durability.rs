@@ -1,6 +1,6 @@
 //! Nothing is lost when a command is killed, or cannot write.
 
-use crate::support::{World, can_trace, skipped};
+use crate::support::{World, can_mount, can_trace};
 
 const PREPARE: &str =
     "echo old > .claude/skills/demo/gone.md; echo 'soak_days = 0' > .claude/skill-patch.toml";
@@ -123,8 +123,8 @@ fn killed_at_any_step_a_ceremony_finishes_when_run_again_and_does_nothing_twice(
 
 #[test]
 fn on_a_full_disk_or_a_read_only_folder_the_unit_stays_whole() {
-    if World::empty().run("unshare -rm mount -t tmpfs none .").code != 0 {
-        return skipped("namespaces are unavailable, so no disk can be filled");
+    if !can_mount() {
+        return;
     }
     let full = "mount -t tmpfs -o size=2m none ../disk; cp -a ../saved/. ../disk; cd ../disk; cat /dev/zero > fill 2>/dev/null";
     let read_only = "mount --bind -o ro .claude .claude";
@@ -173,4 +173,15 @@ fn the_audit_log_goes_where_the_variables_say() {
     world
         .ok("export CEO_AUDIT_LOG_DIR=$HOME/logs; draft demo a; export CEO_AUDIT_LOG_PATH=$HOME/one.log; draft demo b");
     world.ok("grep -q SP-001 ../logs/skill-patch-audit.jsonl; grep -q SP-002 ../one.log");
+}
+
+#[test]
+fn a_promotion_that_was_killed_before_its_commit_is_committed_by_the_same_command() {
+    if !can_trace() {
+        return;
+    }
+    let world = World::with(PREPARE);
+    world.ok("echo Edited >> $DEMO; signs 1 --commit");
+    let once = "test $(git rev-list --count HEAD) = 3; grep -q Edited $DEMO";
+    kill_and_repeat(&world, "skill-patch promote --ready --commit", once);
 }

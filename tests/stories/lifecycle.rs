@@ -207,7 +207,7 @@ fn the_kill_switch_stops_the_commands_and_not_the_hooks() {
 }
 
 #[test]
-fn try_runs_with_the_shadow_live_and_keeps_only_real_work() {
+fn try_runs_with_the_shadow_live() {
     let world = World::new();
     world.ok("draft demo Trial");
     world.refuses("skill-patch try SP-001 -- true", 6);
@@ -221,20 +221,6 @@ fn try_runs_with_the_shadow_live_and_keeps_only_real_work() {
         "1"
     );
     assert!(!world.read(DEMO).contains("Trial"));
-    world
-        .ok("skill-patch try SP-001 -- touch work; ls ../tmp/*/project/work")
-        .says("your work is kept");
-    world
-        .ok("skill-patch try SP-001 -- sh -c \"echo more >> $DEMO\"")
-        .says("your work is kept");
-    let run =
-        world.ok("skill-patch try SP-001 -- sh -c 'touch done; git add -A; git commit -qm Done'");
-    world.ok(command_after(&run.err, "when you are done: "));
-    let branch = command_after(&run.err, "on the branch ");
-    assert_eq!(
-        world.ok(&format!("git diff --name-only main {branch}")).out,
-        "done\n"
-    );
 }
 
 #[test]

@@ -95,3 +95,86 @@ fn yaml_that_nests_or_multiplies_is_refused() {
             .says("frontmatter cannot be read");
     }
 }
+
+#[test]
+fn a_text_that_is_too_long_to_show_is_signed_only_at_once_and_by_name() {
+    let world = World::new();
+    world.ok("seq 200001 > .claude/skills/demo/long.md");
+    world
+        .refuses("skill-patch propose --worktree", 1)
+        .says("is too long");
+    world.refuses("signs 1", 1).says("cannot wait in shadow");
+    world
+        .refuses("at_once 1", 1)
+        .says("of text, not shown")
+        .never("+1000");
+    world.ok("at_once 1 --accept diff_too_large; skill-patch verify");
+    world.ok("printf 'a\\342\\200\\256b' >> .claude/skills/demo/long.md");
+    world
+        .refuses("at_once 2 --accept diff_too_large", 1)
+        .says("[bidi");
+}
+
+#[test]
+fn evals_a_signature_and_claims_past_their_limits_each_name_the_cause() {
+    let world = World::with(
+        "mkdir .claude/skills/other/evals; seq -s, 900000 | sed 's/.*/[&]/' > .claude/skills/other/evals/evals.json",
+    );
+    world
+        .refuses(
+            "SKILL_PATCH_MODEL_COMMAND=true skill-patch eval --skill other --adapter command",
+            2,
+        )
+        .says("evals.json: it is over the limit of 4 MiB");
+    let claims = "$(seq -f 'CLAIM:path_exists:%g' 500)";
+    world
+        .ok(&format!(
+            "echo More >> $DEMO; skill-patch propose --worktree --rationale \"{claims}\""
+        ))
+        .says("and there are 500")
+        .never("exists 202");
+    let refusal = world
+        .run("seq 9000 > $(proposal SP-001).asc; sp apply SP-001")
+        .exits(2)
+        .says("at most 16 KiB")
+        .err;
+    world.ok(&format!(
+        "{}; sp apply SP-001",
+        crate::support::command_after(&refusal, "detached signature: ")
+    ));
+}
+
+#[test]
+fn a_command_whose_files_cannot_all_be_checked_in_time_is_denied() {
+    let world = World::new();
+    world.ok("mkdir logs; cd logs; seq 2000 | xargs touch");
+    let repeated = "touch logs/*\n".repeat(300) + "rm .claude/skills/demo/SKILL.md";
+    world.agent_runs(&repeated).denied("is protected");
+    let each =
+        String::from_iter((0..9_000).map(|number| format!("touch -d @1 logs/*[!{number}x]*\n")));
+    world.agent_runs(&each).denied("split the command");
+}
+
+#[test]
+fn a_hundred_edits_start_no_more_programs_than_one_does() {
+    if !crate::support::can_trace() {
+        return;
+    }
+    let world = World::with("for n in $(seq 100); do skill .claude/skills/s$n; done");
+    world.write(
+        "../event",
+        world.payload("UserPromptSubmit", serde_json::json!({"prompt": "Go"})),
+    );
+    let calls = |skills: &str| -> Vec<usize> {
+        let counts = world.ok(&format!(
+            "for skill in .claude/skills/{skills}; do echo More | tee $skill/new.md >> $skill/SKILL.md; done
+            strace -f -o ../trace skill-patch-sentinel < ../event > /dev/null; grep -c 'execve.* = 0' ../trace; grep -c s100/SKILL.md ../trace"
+        ));
+        counts.out.lines().flat_map(str::parse).collect()
+    };
+    let (one, all) = (calls("s100"), calls("s*"));
+    assert!(all[0] <= one[0] && all[1] <= 2 * one[1], "{one:?} {all:?}");
+    // While the edits stay as they are, a call reads none of them again.
+    world.ok("for n in 1 2 3; do sleep 0.1; skill-patch-sentinel < ../event > ../first; done
+    strace -f -o ../trace skill-patch-sentinel < ../event | cmp - ../first; not grep 'open.*s100/SKILL.md' ../trace");
+}

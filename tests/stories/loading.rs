@@ -298,3 +298,16 @@ fn a_check_that_never_ends_is_denied_at_its_deadline() {
     world.ok("mv -f ../refs .git/packed-refs; skill-patch status");
     world.agent_loads("demo").silent();
 }
+
+/// A short command starts no watchdog, until it has to open the repository.
+#[test]
+fn a_short_command_whose_check_never_ends_is_denied_too() {
+    let world = World::new();
+    world.ok("git pack-refs --all; rm .git/packed-refs; mkfifo .git/packed-refs");
+    let call = r#"{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"rm .claude/skills/demo/SKILL.md"}}"#;
+    let script = format!("echo '{call}' | perl -e 'alarm 30; exec @ARGV' skill-patch-sentinel");
+    world
+        .ok(&script)
+        .says(r#""permissionDecision":"deny""#)
+        .says("took too long");
+}

@@ -39,6 +39,7 @@ mod samples;
 mod scan;
 mod setup;
 mod shell;
+mod sources;
 mod support;
 mod threats;
 mod tutorial;

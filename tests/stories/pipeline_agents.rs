@@ -128,7 +128,7 @@ fn the_curator_and_the_documenter_can_fail_and_only_documents_are_committed() {
 
 #[test]
 fn no_agent_starts_on_a_skill_that_another_changed() {
-    let world = World::new().staffed().planned(&[&[]]);
+    let world = World::new().staffed().planned(&[&[]]).without_sandbox();
     world.agent(
         "generator",
         &format!(

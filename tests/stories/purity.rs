@@ -5,7 +5,9 @@ use regex::Regex;
 
 use crate::support::source;
 
-const PURE: [&str; 7] = ["base", "format", "ledger", "gate", "keys", "scan", "shell"];
+const PURE: [&str; 8] = [
+    "base", "format", "ledger", "gate", "keys", "oms", "scan", "shell",
+];
 
 #[test]
 fn a_pure_crate_asks_no_disk_process_git_or_calendar() {

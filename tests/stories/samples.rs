@@ -66,6 +66,34 @@ fn an_edit_to_each_of_twenty_real_skills_reaches_a_commit_byte_for_byte() {
 
 #[test]
 #[ignore = "needs SKILL_PATCH_SAMPLES"]
+fn real_signed_skills_verify_and_fail_once_edited() {
+    let world = with_samples(World::fresh());
+    // The vendor's certificate is valid on this day.
+    let then = |command: &str| world.run(&format!("faketime 2026-12-01 skill-patch {command}"));
+    world.write(
+        ".claude/skill-patch.toml",
+        "protect = [\".claude/vendor-keys\"]\n",
+    );
+    world.ok("mkdir .claude/vendor-keys; cp \"$S\"/signed-skills/*.pem .claude/vendor-keys");
+    then("init").exits(0);
+    world.ok("cp -R \"$S\"/signed-skills/mcore-* .claude/skills; chmod -R u+w .claude");
+    let scanned = world.ok("skill-patch scan .claude/skills");
+    scanned.never("skill.oms.sig");
+
+    let signer = "CN=NVIDIA Agent Skills Signing 001,O=NVIDIA Corporation,C=US, under nv-agent-root-cert.pem";
+    let both = "(mcore-linting-and-formatting, mcore-split-pr;";
+    then("sign").says(&format!("signed by {signer} {both}"));
+    world.ok("for skill in .claude/skills/mcore-*; do echo Mine >> $skill/SKILL.md; done");
+    then("sign")
+        .says(&format!(
+            "differs from the signed release of {signer} {both}"
+        ))
+        .says("changed: SKILL.md")
+        .never("signed by");
+}
+
+#[test]
+#[ignore = "needs SKILL_PATCH_SAMPLES"]
 fn the_python_tools_real_proposals_list_and_show() {
     let world = with_samples(World::new());
     let list = world

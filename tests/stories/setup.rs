@@ -196,7 +196,7 @@ fn the_demo_tells_its_story_and_leaves_nothing_behind() {
     world
         .ok("skill-patch demo")
         .says("the Write tool is denied")
-        .says("verified: 4 commits, 2 signed proposals")
+        .says("verified: 5 commits, 3 signed proposals")
         .says("1 violation");
     assert_eq!(world.ok("ls -A ../tmp; ls").out, "");
     world.ok("for i in $(seq 50); do ps -eo args | grep -q \"[g]pg-agent.*$HOME\" || exit 0; sleep 0.1; done; exit 1");
@@ -222,5 +222,5 @@ fn the_demo_signs_with_an_ssh_key_where_gpg_does_not_work() {
     World::empty()
         .ok(&format!("{broken}; PATH=$HOME/bin:$PATH skill-patch demo"))
         .says("--signer ~/owner.pub")
-        .says("verified: 4 commits, 2 signed proposals");
+        .says("verified: 5 commits, 3 signed proposals");
 }

@@ -9,7 +9,7 @@
 
 use regex::Regex;
 
-use crate::support::{World, programs, source};
+use crate::support::{World, can_sandbox, programs, source};
 
 /// Printed after each command, to tell its output from the next one's.
 const SEPARATOR: &str = "\u{1e}";
@@ -163,12 +163,16 @@ fn protected(settings: &str) -> World {
 
 #[test]
 fn the_tutorial_runs_as_it_is_written() {
-    check("docs/tutorial.md", &World::empty());
+    if can_sandbox() {
+        check("docs/tutorial.md", &World::empty());
+    }
 }
 
 #[test]
 fn the_page_on_setting_up_runs_as_it_is_written() {
-    check("docs/setup.md", &unprotected());
+    if can_sandbox() {
+        check("docs/setup.md", &unprotected());
+    }
 }
 
 #[test]
@@ -202,6 +206,26 @@ fn the_page_on_refusals_runs_as_it_is_written() {
 #[test]
 fn a_digest_can_be_worked_out_as_the_page_on_formats_says() {
     check("proposals/README.md", &protected(""));
+}
+
+#[test]
+fn the_page_on_vendors_runs_as_it_is_written() {
+    let world = protected("");
+    let vendor = include_str!("owner/vendors/vendor.sh");
+    world.ok(&format!(
+        "{vendor}skill $TIDY; authority acme-root; leaf skills acme-root; publish skills skills"
+    ));
+    check("docs/vendors.md", &world);
+}
+
+#[test]
+fn the_page_for_publishers_runs_as_it_is_written() {
+    check("docs/publishers.md", &unprotected());
+}
+
+#[test]
+fn the_page_for_followers_runs_as_it_is_written() {
+    check("docs/followers.md", &World::beside_publisher(""));
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::error::{Error, Result};
+
 const MIB: usize = 1 << 20;
 
 /// A hook payload on standard input.
@@ -12,8 +14,11 @@ pub const FILE_BYTES: usize = 64 * MIB;
 pub const PROPOSAL_BYTES: usize = 4 * MIB;
 /// A lesson, a settings file or a file of the policy.
 pub const SMALL_FILE_BYTES: usize = MIB;
-/// A runbook, or a JSON file in `.bober`.
+/// A runbook, a file of evals, or a JSON file in `.bober`.
 pub const DOCUMENT_BYTES: usize = 4 * MIB;
+/// A text that is compared, shown and scanned line by line. A longer one is signed like a binary file.
+pub const SHOWN_BYTES: usize = 4 * MIB;
+pub const SHOWN_LINES: usize = 200_000;
 /// Files and folders in one commit.
 pub const TREE_PATHS: usize = 5_000_000;
 /// The paths and folder listings of one commit, together.
@@ -24,6 +29,18 @@ pub const INSTALLED_FILES: usize = 20_000;
 pub const UNITS: usize = 20_000;
 /// Policies that one statement is signed under. There are several only where it mends a dispute.
 pub const RIVAL_POLICIES: usize = 8;
+/// What one fetch of a source may take on the disk, and all of its files once they are unpacked.
+pub const SOURCE_BYTES: usize = 512 * MIB;
+/// Files in a source's newest commit.
+pub const SOURCE_FILES: usize = 200_000;
+/// The records in a source's ledger.
+pub const SOURCE_RECORDS: usize = 20_000;
+/// Those records together.
+pub const SOURCE_LEDGER_BYTES: usize = 64 * MIB;
+/// The files of one skill or plugin from a source, together.
+pub const FOLLOWED_BYTES: usize = 32 * MIB;
+/// A source's address.
+pub const URL_BYTES: usize = 2 << 10;
 /// A record, which may hold a copy of its proposal.
 pub const RECORD_BYTES: usize = 8 * MIB;
 /// One detached signature.
@@ -32,6 +49,8 @@ pub const SIGNATURE_BYTES: usize = 16 << 10;
 pub const SIGNATURES: usize = 32;
 /// Claims that are checked in one rationale.
 pub const CLAIMS: usize = 200;
+/// All the files that they name, together.
+pub const CLAIMED_BYTES: usize = 16 * MIB;
 /// Tasks and trigger queries in one file of evals.
 pub const EVAL_CASES: usize = 1_000;
 /// A shell command.
@@ -55,13 +74,17 @@ pub const PRINTED_FINDINGS: usize = 100;
 
 /// For a hook's payload to arrive.
 pub const STDIN_DEADLINE: Duration = Duration::from_secs(3);
-/// For analysing one shell command.
+/// For parsing one shell command.
 pub const SHELL_DEADLINE: Duration = Duration::from_secs(2);
+/// For the whole answer on a shell command, with every file that it names.
+pub const COMMAND_DEADLINE: Duration = Duration::from_secs(4);
 /// For any one wait in a runbook.
 pub const LONGEST_WAIT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+/// For one fetch of a source, which may include typing a password.
+pub const FETCH_DEADLINE: Duration = Duration::from_secs(600);
 /// For gpg to list or export keys.
 pub const KEYRING_DEADLINE: Duration = Duration::from_secs(8);
-/// For gpg to sign, which may include typing a passphrase or touching a hardware key.
+/// For a program to sign, which may include typing a passphrase or touching a hardware key.
 pub const SIGN_DEADLINE: Duration = Duration::from_secs(120);
 /// For the sentinel's whole answer. The registered timeout is longer, since the client lets a late call through.
 pub const SENTINEL_DEADLINE: Duration = Duration::from_secs(25);
@@ -73,4 +96,15 @@ pub fn describe(bytes: usize) -> String {
     } else {
         format!("{} KiB", bytes >> 10)
     }
+}
+
+/// Refuses bytes before they are parsed, which takes many times their size in memory.
+pub fn require(bytes: &[u8], limit: usize) -> Result<()> {
+    if bytes.len() > limit {
+        let message = format!("it is over the limit of {}", describe(limit));
+        return Err(
+            Error::input(message).help("shorten it, or move its data into files of their own")
+        );
+    }
+    Ok(())
 }

@@ -23,9 +23,24 @@ pub fn line_at(bytes: &[u8], offset: usize) -> usize {
     memchr::memchr_iter(b'\n', bytes.get(..offset).unwrap_or(bytes)).count() + 1
 }
 
-/// A word for a command that the user will paste into a shell.
+/// A word for a command that the user will paste into a shell. A character that would be spelled
+/// out on the screen, such as the joiner in an emoji, is left for `printf` to make.
 pub fn quote(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| "''".to_owned(), Cow::into_owned)
+    let is_unprintable = |c: char| !c.is_ascii() && is_unseen(c);
+    let plain =
+        |part: &str| shlex::try_quote(part).map_or_else(|_| "''".to_owned(), Cow::into_owned);
+    if !word.contains(is_unprintable) {
+        return plain(word);
+    }
+    let parts = word.split_inclusive(is_unprintable).map(|part| {
+        let (seen, unseen) = part.split_at(part.trim_end_matches(is_unprintable).len());
+        let bytes = String::from_iter(unseen.bytes().map(|byte| format!("\\{byte:o}")));
+        match unseen {
+            "" => plain(seen),
+            _ => format!("{}\"$(printf '{bytes}')\"", plain(seen)),
+        }
+    });
+    parts.collect()
 }
 
 /// The start of a text, for quoting in a message.
@@ -147,7 +162,7 @@ pub fn overlap(phrase: &str, text: &str) -> f64 {
             .split(|c: char| !c.is_alphanumeric())
             .map(str::to_lowercase);
         words
-            .filter(|word| !word.is_empty() && !FILLERS.split(' ').any(|filler| filler == word))
+            .filter(|word| !word.is_empty() && !is_among(word, FILLERS))
             .collect()
     };
     let wanted = words(phrase);
@@ -174,4 +189,20 @@ pub fn file_name(path: &str) -> &str {
 /// All but the last part of a `/`-separated path; empty at the top.
 pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// Whether a word is one of a list that has spaces between its words.
+pub fn is_among(word: &str, list: &str) -> bool {
+    list.split_whitespace().any(|known| known == word)
+}
+
+/// `.env` and its variants, such as `.envrc`, which hold one machine's secrets. The samples that
+/// people commit do not.
+pub fn is_dotenv(path: &str) -> bool {
+    let name = file_name(path);
+    let is_sample = is_among(
+        name.rsplit('.').next().unwrap_or(name),
+        "example sample template dist",
+    );
+    (name.ends_with(".env") || name.starts_with(".env")) && !is_sample && !is_markdown(name)
 }

@@ -1,7 +1,6 @@
 //! Finding the `.bober` folder, and reading and writing the files in it.
 
-use std::io::{self, Write};
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use base::error::{Error, Result};
@@ -88,14 +87,16 @@ fn is_root(folder: &Path) -> bool {
 
 /// A last line that a crash left unfinished stays by itself, so that it does not spoil this one.
 fn append(path: &Path, line: &str) -> io::Result<()> {
-    let mut file = disk::without_waiting()
+    let mut file = system::platform::options(0o600)
         .read(true)
         .create(true)
         .append(true)
-        .mode(0o600)
         .open(path)?;
     let mut last = *b"\n";
-    file.read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
+    if file.metadata()?.len() > 0 {
+        file.seek(io::SeekFrom::End(-1))?;
+        file.read_exact(&mut last)?;
+    }
     let gap = if last == *b"\n" { "" } else { "\n" };
     file.write_all(format!("{gap}{line}\n").as_bytes())?;
     file.sync_data()

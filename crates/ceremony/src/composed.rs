@@ -105,6 +105,9 @@ impl Step {
                 return Some(Bar::Lfs(path.to_string()));
             }
             let is_only_a_mode = old.is_some_and(|old| old.digest == new.digest);
+            if both.clone().any(File::is_too_long) {
+                return Some(Bar::TooLong);
+            }
             if !is_only_a_mode && both.any(is_binary) {
                 return Some(Bar::Binary(unit.clone()));
             }
@@ -134,7 +137,7 @@ impl Composed {
         let change = Change {
             digest,
             replaces,
-            installed: false,
+            ..Change::default()
         };
         self.statement.changes.insert(unit.clone(), change);
     }

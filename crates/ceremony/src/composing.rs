@@ -65,6 +65,11 @@ impl Composed {
         }
         if let Some(policy) = draft.texts.get(&Unit::Policy) {
             restating::restate(ground, self, policy)?;
+            for (unit, change) in &mut self.statement.changes {
+                change
+                    .follows
+                    .extend(draft.follows.get(unit).into_iter().flatten());
+            }
         } else {
             ground.require_one_policy()?;
             self.add_newly_guarded(ground, &draft.texts)?;
@@ -74,7 +79,12 @@ impl Composed {
                 self.go_at_once(ground, draft.again())?;
             }
         }
+        let trust = ground.trust()?;
         for (unit, step) in &self.steps {
+            if trust.following(unit).is_some() && self.statement.policy.is_none() {
+                let note = format!("{unit} at this text: it no longer follows its source");
+                self.notes.push(("holds", note));
+            }
             if draft.texts.contains_key(unit) {
                 ground.require_not_banned(unit, step.text.digest_as(unit))?;
             }

@@ -10,7 +10,7 @@ use crate::composing::{compose, day_kept_from};
 use crate::draft::{Draft, Source, Texts};
 use crate::ground::{Ground, signatures_of};
 use crate::migrate::confirming;
-use crate::restating::{require_no_rider, settled_digest};
+use crate::restating::{require_no_rider, settled};
 
 /// How another signer's statement differs from the one that this checkout would sign.
 #[derive(Debug, thiserror::Error)]
@@ -53,7 +53,11 @@ pub fn texts_stated(ground: &Ground, record: &Record) -> Result<Texts> {
         texts.insert(Unit::Policy, policy.files().clone());
     }
     for (unit, change) in &statement.changes {
-        if statement.policy.is_none() || settled_digest(ground, unit)? != Some(change.digest) {
+        let settled = match &statement.policy {
+            Some(policy) => settled(ground, unit, policy)?,
+            None => None,
+        };
+        if settled.is_none_or(|old| old.digest != change.digest || old.follows != change.follows) {
             texts.insert(
                 unit.clone(),
                 text_stated(ground, record, unit, change.digest)?,
@@ -85,6 +89,11 @@ pub fn worked_out_again(ground: &Ground, draft: &Draft, record: &Record) -> Resu
     let stated = &record.statement;
     // With a reason, it merges no waiting text in. That is in the stated texts already.
     let mut anew = Draft::of_texts(draft.texts.clone(), "").at_once("");
+    let changes = stated.changes.iter();
+    let shown = changes.filter(|(unit, _)| draft.texts.contains_key(unit));
+    anew.follows = shown
+        .map(|(unit, change)| (unit.clone(), change.follows.clone()))
+        .collect();
     if stated.is_root() {
         anew.source = Source::Root {
             migrates: confirming::confirmed(ground.project, stated)?,
@@ -117,7 +126,10 @@ fn difference_in_texts(ground: &Ground, own: &Statement, stated: &Statement) -> 
         let Some((ours, theirs)) = own.changes.get(unit).zip(stated.changes.get(unit)) else {
             return Some(Difference::Units(unit.clone()));
         };
-        if ours.digest != theirs.digest || ours.installed != theirs.installed {
+        if ours.digest != theirs.digest
+            || ours.installed != theirs.installed
+            || ours.follows != theirs.follows
+        {
             return Some(Difference::Files(unit.clone()));
         }
         if !stated.is_root() && !replaces_rightly(ground, unit, &theirs.replaces) {

@@ -72,10 +72,10 @@ impl Signed<'_> {
             let ready = entry.and_then(|entry| self.trust.ready_at(id, entry));
             return ready.map_or(Outcome::Live, Outcome::Waits);
         }
-        let policies = entry.into_iter().flat_map(|entry| entry.authorities(id));
-        let thresholds = policies.filter_map(|policy| ledger.get(&policy)?.threshold());
-        let has = self.signers().len();
-        let needs = thresholds.fold(has + 1, usize::max);
+        let (has, needs) = match entry.and_then(|entry| entry.shortfall(id, ledger)) {
+            Some((has, quorum)) => (has, quorum.threshold),
+            None => (self.signers().len(), self.signers().len() + 1),
+        };
         Outcome::Short { has, needs }
     }
 

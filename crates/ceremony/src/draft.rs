@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use base::error::{Error, Result};
+use base::text::visible;
 use format::{
     Content, Digest, Migration, Paths, Proposal, ProposalId, Record, StatementId, Time, Unit,
 };
@@ -29,6 +30,8 @@ pub struct Draft {
     pub(crate) earlier: Option<Proposal>,
     pub(crate) bans: BTreeSet<Digest>,
     pub(crate) retires: Ids,
+    /// The units among the texts that are to follow a source, each from these approvals on.
+    pub(crate) follows: BTreeMap<Unit, Ids>,
     /// The folders that are clones. Their files count, and their histories move aside.
     pub(crate) clones: Paths,
     /// Other files to write and to commit.
@@ -116,6 +119,22 @@ impl Draft {
         Self { reason, ..self }
     }
 
+    /// Has some of its units follow a source, each from the approvals whose text it shows.
+    pub fn following(self, follows: BTreeMap<Unit, Ids>) -> Self {
+        Self { follows, ..self }
+    }
+
+    /// Names files that nobody here signs, and that are written and committed with it.
+    pub fn writing(self, files: Writes) -> Self {
+        Self { files, ..self }
+    }
+
+    /// Adds a line to the end of its review.
+    pub fn noting(mut self, heading: &'static str, note: impl Into<String>) -> Self {
+        self.notes.push((heading, note.into()));
+        self
+    }
+
     /// Says why, for whoever reads it later.
     pub fn because(self, rationale: impl Into<String>) -> Self {
         let rationale = Some(rationale.into());
@@ -165,7 +184,7 @@ pub(crate) fn pulls_in_more(texts: &Texts) -> bool {
     texts.values().any(format::named::could_pull_in_more)
 }
 
-/// A reason on one line, with nothing hidden in it.
+/// A reason on one line. A character that could hide text in it is spelled out.
 pub fn checked_reason(reason: &str) -> Result<String> {
     const LONGEST: usize = 2_000;
     let reason = Vec::from_iter(reason.split_whitespace()).join(" ");
@@ -176,11 +195,12 @@ pub fn checked_reason(reason: &str) -> Result<String> {
         let message = format!("the reason is over {LONGEST} bytes");
         return Err(Error::input(message).help("shorten it"));
     }
-    let mut findings = scan::text(&reason).into_iter();
-    match findings.find(|found| !found.rule.is_acceptable()) {
-        Some(found) => {
-            Err(Error::input(format!("in the reason: {}", found.message)).help(found.rule.fix()))
-        }
-        None => Ok(reason),
-    }
+    let hides_text = scan::text(&reason)
+        .iter()
+        .any(|found| !found.rule.is_acceptable());
+    Ok(if hides_text {
+        visible(&reason).into_owned()
+    } else {
+        reason
+    })
 }

@@ -14,7 +14,6 @@ use owner::proposals::Store;
 use owner::staging::Writes;
 use signing::{SigningKey, gpg, ssh};
 use system::disk::Batch;
-use system::variable;
 
 use crate::draft::{Draft, Root};
 
@@ -61,9 +60,9 @@ pub fn settle_policy(site: &Site, given: &[String], kind: RootKind) -> Result<Ve
     } else if let Some(project) = Project::open(site.clone())? {
         require_listed(&project, given)?;
     }
-    for path in given.iter().map(Path::new) {
-        if path.is_file() && ssh::read_public(path)?.is_some() {
-            ssh::remember(&repo, path)?;
+    for key in given {
+        if Path::new(key).is_file() && ssh::public_key(key)?.is_some() {
+            ssh::remember(&repo, key.as_ref())?;
         }
     }
     Ok(published)
@@ -145,7 +144,7 @@ fn offer_ssh_keys(repo: &Repo, error: Error) -> Error {
         let lead = format!("or, if no agent can use your SSH key \"{}\"", facts.name);
         error = error.help(format!("{lead}: skill-patch init --signer {name}"));
     }
-    if variable("HOME").is_some_and(|home| Path::new(&home).join(".ssh/skills").exists()) {
+    if system::home().is_some_and(|home| home.join(".ssh/skills").exists()) {
         // The command below would write over that key.
         return error;
     }

@@ -117,12 +117,16 @@ impl<'a> Ground<'a> {
         heads.cloned().unwrap_or_default()
     }
 
-    /// The digest that a statement gives a unit.
+    /// The digest that a statement gives a unit, or that the source which it follows does.
     pub fn digest(&self, id: StatementId, unit: &Unit) -> Option<Digest> {
         let statement = &self.record(id)?.statement;
         match unit {
             Unit::Policy => Some(statement.policy.as_ref()?.files().digest_as(unit)),
-            Unit::Path(_) => Some(statement.changes.get(unit)?.digest),
+            Unit::Path(_) => {
+                let trust = self.verdict.trust.as_ref();
+                let followed = trust.and_then(|trust| trust.change(id, unit));
+                Some(followed.or(statement.changes.get(unit))?.digest)
+            }
         }
     }
 
@@ -262,7 +266,7 @@ impl<'a> Ground<'a> {
             for (unit, change) in &entry.statement.changes {
                 let below = trust.below(&[*id].into(), unit);
                 can_land &=
-                    self.heads(unit).is_subset(&below) && !trust.bans().contains(&change.digest);
+                    self.heads(unit).is_subset(&below) && !trust.is_banned(unit, change.digest);
                 depth = depth.max(below.iter().filter(|old| trust.is_waiting(**old)).count());
             }
             waiting.extend(can_land.then_some((depth, entry.statement.name.id(), *id)));
@@ -302,12 +306,14 @@ impl<'a> Ground<'a> {
     /// Refuses a text that a signer has banned.
     pub fn require_not_banned(&self, unit: &Unit, digest: Digest) -> Result<()> {
         let trust = self.trust()?;
-        if !trust.bans().contains(&digest) {
+        if !trust.is_banned(unit, digest) {
             return Ok(());
         }
         let mut banning = trust.banning();
         let by = banning.find(|(_, entry)| entry.statement.bans.contains(&digest));
-        let by = by.map_or("the default branch".to_owned(), |(id, _)| self.title(id));
+        let by = by.map_or(checkout::BANNED_ELSEWHERE.to_owned(), |(id, _)| {
+            self.title(id)
+        });
         let help = "to bring it back, change it and sign that; to see more: skill-patch status";
         Err(Error::refused(format!("{by} revoked this very text of {unit}")).help(help))
     }

@@ -1,9 +1,9 @@
 //! Writing a statement that has been worked out, together with its proposal.
 
 use base::error::Result;
-use format::{Origin, Proposal, ProposalName, Record, Unit, Unwritten};
+use format::{Proposal, ProposalName, Record, Unit, Unwritten};
 use owner::proposals::Store;
-use sheet::Changes;
+use sheet::{Changes, Provenance};
 
 use crate::composed::{Bar, Composed};
 use crate::draft::{Draft, Follower, Source};
@@ -18,6 +18,7 @@ pub struct Part {
     pub composed: Composed,
     pub bar: Option<Bar>,
     pub changes: Changes,
+    pub provenance: Provenance,
 }
 
 impl Part {
@@ -28,6 +29,7 @@ impl Part {
         composed: Composed,
         changes: Changes,
     ) -> Result<Self> {
+        let provenance = Provenance::in_work_tree(ground.project, &changes)?;
         if let (Source::Countersign(record), Some(proposal)) = (&draft.source, &draft.earlier) {
             let mut record = Record::clone(record);
             // A mark on a statement that does not count yet would put it in force too early.
@@ -38,12 +40,10 @@ impl Part {
                 composed,
                 bar: None,
                 changes,
+                provenance,
             });
         }
-        let texts = composed.steps.iter().map(|(unit, step)| (unit, &step.text));
-        let (origins, problems) = owner::vendors::origins(ground.project, texts);
-        problems.iter().for_each(system::terminal::warn);
-        Self::written(ground, draft, &origins, composed, changes)
+        Self::written(ground, draft, provenance, composed, changes)
     }
 
     /// The parts of the proposals that follow this one's new policy.
@@ -83,7 +83,7 @@ impl Part {
                 .push(between(ground, unit, step.approved_or_none(), step));
         }
         accept_findings(ground, &draft, &mut composed.statement, &mut changes);
-        let mut part = Self::written(ground, &draft, &[], composed, changes)?;
+        let mut part = Self::written(ground, &draft, Provenance::default(), composed, changes)?;
         // Another signer of the policy may have signed this very statement.
         if let Some(held) = ground.record(part.record.id) {
             part.record.signatures.clone_from(&held.signatures);
@@ -94,7 +94,7 @@ impl Part {
     fn written(
         ground: &Ground,
         draft: &Draft,
-        origins: &[Origin],
+        provenance: Provenance,
         composed: Composed,
         changes: Changes,
     ) -> Result<Self> {
@@ -112,7 +112,7 @@ impl Part {
             archetype: draft.archetype(),
             source_lessons: &draft.source_lessons(),
             rationale: &draft.rationale(),
-            origins,
+            origins: &provenance.origins(),
             diff: &diff,
         };
         let (proposal, record) = unwritten.write()?;
@@ -122,6 +122,7 @@ impl Part {
             composed,
             bar,
             changes,
+            provenance,
         })
     }
 

@@ -1,7 +1,6 @@
 //! Carrying a ceremony out. The plan lies in a journal until it is done, and each of its steps can
 //! be taken twice, so the same command finishes it after a failure or a kill.
 
-use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
 use base::error::{Error, Result};
@@ -191,8 +190,8 @@ fn move_aside(from: &Path, to: &Path) -> Result<()> {
 
 /// The hash of a file's bytes or a link's target, just as the disk has them.
 fn hash_at(path: &Path) -> Result<Digest> {
-    if let Ok(target) = path.read_link() {
-        return Ok(Digest::of(target.into_os_string().into_vec()));
+    if path.is_symlink() {
+        return disk::link_target(path).map(Digest::of);
     }
     if !path.is_file() {
         return Ok(Digest::ABSENT);

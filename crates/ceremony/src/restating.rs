@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use base::error::{Error, Result};
-use format::{Content, Digest, Mode, Policy, StatementId, Unit};
+use format::{Change, Content, Digest, Mode, Policy, StatementId, Unit};
 use ledger::{Flaw, Ids};
 
 use crate::composed::{Composed, Step};
@@ -30,8 +30,13 @@ pub fn restate(ground: &Ground, composed: &mut Composed, files: &Content) -> Res
         if composed.steps.contains_key(unit) {
             continue;
         }
-        if let Some(digest) = settled_digest(ground, unit)? {
-            composed.state(unit, digest, heads.clone());
+        if let Some(settled) = settled(ground, unit, &policy)? {
+            let replaces = heads.clone();
+            let change = Change {
+                replaces,
+                ..settled
+            };
+            composed.statement.changes.insert(unit.clone(), change);
         } else if ground.verdict.units.contains_key(unit) {
             composed.add(ground, unit, read_again(ground, unit)?);
         }
@@ -50,15 +55,47 @@ fn is_unguarded(ground: &Ground, unit: &Unit) -> bool {
         && !ground.verdict.units.contains_key(unit)
 }
 
-/// The digest that a new policy may give a unit with nothing to read: that of its good head, or
-/// none where every head has ended it.
-pub fn settled_digest(ground: &Ground, unit: &Unit) -> Result<Option<Digest>> {
-    if let Some(head) = ground.good_head(unit)?.filter(|_| !ground.has_lapsed(unit)) {
-        return Ok(ground.digest(head, unit));
+/// What a new policy may say of a unit with nothing to read: that it goes on following its source,
+/// that it has the text of its good head, or that it has none where every head has ended it.
+pub fn settled(ground: &Ground, unit: &Unit, new: &Policy) -> Result<Option<Change>> {
+    if let Some(change) = still_following(ground, unit, new)? {
+        return Ok(Some(change));
     }
     let mut heads = ground.heads(unit).into_iter();
-    let has_ended = heads.all(|head| ground.ends(head, unit));
-    Ok(has_ended.then_some(Digest::ABSENT))
+    let digest = match ground.good_head(unit)?.filter(|_| !ground.has_lapsed(unit)) {
+        Some(head) => ground.digest(head, unit),
+        None => heads
+            .all(|head| ground.ends(head, unit))
+            .then_some(Digest::ABSENT),
+    };
+    Ok(digest.map(|digest| Change {
+        digest,
+        ..Change::default()
+    }))
+}
+
+/// The Owner has not read what arrived since, so it is stated as it was signed. Only where the wait
+/// grows is the live text stated, or that would have to wait again.
+fn still_following(ground: &Ground, unit: &Unit, new: &Policy) -> Result<Option<Change>> {
+    let (trust, old) = (ground.trust()?, ground.verdict.policy());
+    let (Some(following), Some(old)) = (trust.following(unit), old) else {
+        return Ok(None);
+    };
+    let Some((was, is)) = old.source_of(unit).zip(new.source_of(unit)) else {
+        return Ok(None);
+    };
+    let head = ground.heads(unit).pop_first();
+    let signed = head.and_then(|head| trust.as_signed(head, unit));
+    let Some(mut change) = signed.filter(|_| (was.0, was.2) == (is.0, is.2)).cloned() else {
+        return Ok(None);
+    };
+    if new.wait_for(is.1) > old.wait_for(was.1) && following.flaw.is_none() {
+        change.follows.clone_from(&following.heads);
+        if !is.2.is_plugin() && following.digest != Digest::ABSENT {
+            change.digest = following.digest;
+        }
+    }
+    Ok(Some(change))
 }
 
 /// The step for a unit that is not settled. If it is approved all the same, then that was by a key
@@ -120,8 +157,8 @@ pub fn approved_by_removed(ground: &Ground, policy: &Policy) -> Result<BTreeSet<
         );
     }
     let present = ground.policies(trust.current());
-    let listed = BTreeSet::from_iter(present.iter().flat_map(|old| old.signers.clone()));
-    let removed = &listed - &policy.signers;
+    let listed = BTreeSet::from_iter(present.iter().flat_map(|old| old.everyone()));
+    let removed = &listed - &policy.everyone();
     let mut lines = BTreeSet::new();
     for (unit, id) in approvals {
         let signers = signatures_of(trust.ledger(), id).map(|signature| &signature.signer);

@@ -231,11 +231,13 @@ impl<'a> Review<'a> {
 }
 
 fn sheet_of(store: &Store, part: &Part) -> Sheet {
-    Sheet::of_statement(store, &part.proposal, &part.record.statement, &part.changes)
+    let (proposal, statement) = (&part.proposal, &part.record.statement);
+    Sheet::of_statement(store, proposal, statement, &part.changes, &part.provenance)
 }
 
 /// What is shown of a part, without the time, a root's random value, and all that follows from those.
-fn timeless(Part { proposal, .. }: &Part, statement: Statement) -> String {
+fn timeless(part: &Part, statement: Statement) -> String {
+    let proposal = &part.proposal;
     let waits = statement.ready.is_some();
     let statement = Statement {
         made: Time::default(),
@@ -253,5 +255,6 @@ fn timeless(Part { proposal, .. }: &Part, statement: Statement) -> String {
         waits,
         words,
         &proposal.header.origins,
+        part.provenance.words(),
     ))
 }

@@ -1,8 +1,8 @@
 //! Signing what was confirmed, and asking the gate what those signatures come to.
 
 use base::error::{Error, Result, Violation};
-use format::{Fingerprint, StatementId};
-use ledger::{Ledger, Trust};
+use format::{Fingerprint, Policy, Statement, StatementId};
+use ledger::{Ledger, Quorum, Trust};
 use signing::SigningKey;
 
 use crate::ground::signatures_of;
@@ -26,6 +26,9 @@ impl<'a> Confirmed<'a> {
         for key in &keys {
             key.sign(&mut review.main.record)?;
         }
+        if keys.is_empty() && signed.is_empty() {
+            keys.extend(root_signed_by_a_program(&mut review));
+        }
         sign_followers(&mut review, &keys)?;
 
         let ledger = ledger_of(&review);
@@ -45,6 +48,13 @@ impl<'a> Confirmed<'a> {
         };
         let trust = Trust::new(ledger, root);
         Ok(Signed { review, trust })
+    }
+}
+
+impl Review<'_> {
+    /// Nobody should type a phrase only to hear that they cannot sign.
+    pub fn require_key(&self, wanted: Option<&str>) -> Result<()> {
+        keys_for(self, wanted, &[]).map(drop)
     }
 }
 
@@ -79,7 +89,27 @@ fn keys_for(
             return Ok(keys);
         }
     }
-    Ok(vec![SigningKey::choose(repo, &policies, wanted, signed)?])
+    let narrowed = Vec::from_iter(policies.iter().map(|policy| narrowed(policy, statement)));
+    let key = SigningKey::choose(repo, &Vec::from_iter(&narrowed), wanted, signed);
+    let has_owners = policies.iter().any(|one| !one.settings.owners.is_empty());
+    Ok(vec![key.map_err(|error| match has_owners {
+        true => error.note(who_may_sign(&narrowed)),
+        false => error,
+    })?])
+}
+
+/// A policy that lists only those whose signatures bring a statement nearer to counting.
+fn narrowed(policy: &Policy, statement: &Statement) -> Policy {
+    let quorums = Quorum::ways(policy, statement).into_iter().flatten();
+    let mut narrowed = policy.clone();
+    narrowed.signers = quorums.flat_map(|quorum| quorum.signers).collect();
+    narrowed
+}
+
+fn who_may_sign(policies: &[Policy]) -> String {
+    let signers = policies.iter().flat_map(|policy| &policy.signers);
+    let signers = Vec::from_iter(signers.map(ToString::to_string)).join(", ");
+    format!("some paths have owners of their own, and this is for {signers} to sign")
 }
 
 /// They are under the new policy, so a signer whom that removes cannot sign them.
@@ -87,11 +117,12 @@ fn sign_followers(review: &mut Review, keys: &[SigningKey]) -> Result<()> {
     let Some(policy) = &review.main.record.statement.policy else {
         return Ok(());
     };
+    let listed = policy.everyone();
     let ledger = ledger_of(review);
     for follower in &mut review.followers {
         let signed = signers_of(&ledger, follower.record.id);
         for key in keys {
-            if policy.signers.contains(key.fingerprint()) && !signed.contains(key.fingerprint()) {
+            if listed.contains(key.fingerprint()) && !signed.contains(key.fingerprint()) {
                 key.sign(&mut follower.record)?;
             }
         }
@@ -116,4 +147,15 @@ fn signers_of(ledger: &Ledger, id: StatementId) -> Vec<Fingerprint> {
         }
     }
     signers
+}
+
+/// Only trying tells whether such a program holds the key. If it does not, the root stays a draft.
+fn root_signed_by_a_program(review: &mut Review) -> Option<SigningKey> {
+    let policy = review.statement().policy.as_ref()?;
+    let key = SigningKey::behind_a_program(&review.ground.project.repo, &[policy], None)?;
+    let signed = key.sign(&mut review.main.record);
+    signed
+        .inspect_err(system::terminal::warn)
+        .ok()
+        .map(|()| key)
 }

@@ -71,6 +71,7 @@ fn as_they_stand(project: &Project, files: &dyn Snapshot, units: Units) -> Resul
     for (unit, mut found) in units {
         found.entries.retain(|path, _| !ignored.contains(path));
         let text = files.content(&found.entries)?;
+        project.require_no_link_back(&text)?;
         if text.files.keys().any(|path| !path.is_plain()) {
             require_shareable(project, &unit, &text)?;
         }
@@ -82,6 +83,7 @@ fn as_they_stand(project: &Project, files: &dyn Snapshot, units: Units) -> Resul
 /// Refuses a text that another clone could not get as it is here.
 pub fn require_shareable(project: &Project, unit: &Unit, text: &Content) -> Result<()> {
     project.live()?.require_whole(unit)?;
+    project.require_no_link_back(text)?;
     let mut files = text.files.iter();
     if files.any(|(path, file)| !path.is_plain() || file.mode == Mode::Submodule) {
         project.require_adoptable(unit, text)?;

@@ -5,12 +5,12 @@ use format::{RepoPathBuf, Unit};
 use gate::Violation;
 use git::CommitId;
 use scan::Severity;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 macro_rules! rules {
     ($($name:ident $id:literal,)*) => {
         /// The name under which a finding is reported and logged.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
         pub enum Rule { $(#[serde(rename = $id)] $name),* }
 
         impl Rule {
@@ -42,7 +42,7 @@ rules! {
 }
 
 /// One thing that the gate has against some files. An error refuses them; a warning does not.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     pub rule: Rule,
     pub severity: Severity,

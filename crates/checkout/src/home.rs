@@ -1,64 +1,89 @@
-//! A person's own skills. They live in an ordinary repository, the store, and each client's folder
-//! of skills in the home folder is a link into it. So the home folder itself is no repository.
+//! The home folder: where the clients keep their things, and the store that guards a person's own skills.
+//!
+//! The store is an ordinary repository with a policy and proposals. The skills stay where they
+//! are, and are its installed text. So the home folder itself is no repository.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use format::clients::HOME_SKILLS;
-use format::{RepoPath, Unit};
-use gate::Layout;
+use base::error::{Error, Result};
 use git::Site;
-use system::{disk, real_path, variable};
+use system::{real_path, variable};
 
-use crate::{Finding, Rule};
-
-const STORE: &str = ".skill-patch";
+pub const STORE: &str = ".skill-patch";
 /// It is there from `init --user` to `uninstall --user`. The store itself stays, with its signatures.
 pub const IN_USE: &str = ".git/skill-patch/in-use";
 
+/// A variable, the usual folder that it stands for, and the way from its value to that folder.
+type Named = (&'static str, &'static str, &'static str);
+
+/// These move a client's folder.
+const MOVED: [Named; 5] = [
+    ("CLAUDE_CONFIG_DIR", ".claude", ""),
+    ("CODEX_HOME", ".codex", ""),
+    ("COPILOT_HOME", ".copilot", ""),
+    ("GEMINI_CLI_HOME", ".gemini", ".gemini"),
+    ("XDG_CONFIG_HOME", ".config", ""),
+];
+/// These give a client one more folder of skills.
+const ADDED: [Named; 2] = [
+    ("GEMINI_CLI_HOME", ".agents", ".agents"),
+    ("OPENCODE_CONFIG_DIR", ".config/opencode", ""),
+];
+
 pub fn folder() -> Option<PathBuf> {
-    variable("HOME").map(|home| real_path(home.as_ref()))
+    system::home().map(|home| real_path(&home))
 }
 
-/// A client's own folder: where its variable says, or else in the home folder.
-pub fn of_client(name: &str, usual: &str) -> Option<PathBuf> {
-    let named = variable(name).map(PathBuf::from);
-    named.or_else(|| Some(PathBuf::from(variable("HOME")?).join(usual)))
+/// Where a client has what is usually at this path in the home folder.
+pub fn path(usual: &str) -> Option<PathBuf> {
+    let moved = MOVED.iter().find_map(|named| by_variable(named, usual));
+    moved.or_else(|| in_home(usual))
+}
+
+/// Every place where some client may look for it. Clients read one another's usual folders too.
+pub(crate) fn all_paths(usual: &str) -> impl Iterator<Item = PathBuf> {
+    let named = MOVED.iter().chain(&ADDED);
+    in_home(usual)
+        .into_iter()
+        .chain(named.filter_map(move |named| by_variable(named, usual)))
+}
+
+fn by_variable((name, folder, way): &Named, usual: &str) -> Option<PathBuf> {
+    let rest = Path::new(usual).strip_prefix(folder).ok()?;
+    let value = PathBuf::from(variable(name)?);
+    Some(value.iter().chain(Path::new(way)).chain(rest).collect())
+}
+
+/// A client reads any other value from wherever it was started, so no one folder could be guarded.
+pub fn require_full_paths() -> Result<()> {
+    for (name, ..) in MOVED.iter().chain(&ADDED) {
+        if let Some(value) = variable(name).filter(|value| Path::new(value).is_relative()) {
+            let error = Error::input(format!("{name} is \"{value}\", which is not a full path"));
+            return Err(error.help("set it to one, for the client too; write $HOME in place of ~"));
+        }
+    }
+    Ok(())
+}
+
+fn in_home(path: &str) -> Option<PathBuf> {
+    system::home().map(|home| home.join(path))
 }
 
 /// The user's own `.claude`.
 pub fn claude_folder() -> Option<PathBuf> {
-    of_client("CLAUDE_CONFIG_DIR", ".claude")
+    path(".claude")
 }
 
 /// It need not exist.
 pub fn store() -> Option<PathBuf> {
-    variable("HOME").map(|home| PathBuf::from(home).join(STORE))
+    in_home(STORE)
 }
 
-pub fn store_in_use() -> Option<PathBuf> {
-    store().filter(|store| store.join(IN_USE).exists())
+pub fn store_in_use() -> Option<Site> {
+    let store = store().filter(|store| store.join(IN_USE).exists())?;
+    Site::at(&real_path(&store))
 }
 
 pub fn is_store(site: &Site) -> bool {
     store().is_some_and(|store| store.exists() && real_path(&store) == site.root)
-}
-
-/// In the store: each of the home folder's places that holds skills and does not lead there.
-pub(crate) fn ways_round_the_store(site: &Site, layout: &Layout) -> Vec<Finding> {
-    let is_in_use = store_in_use().is_some() && is_store(site);
-    let Some(home) = is_in_use.then(folder).flatten() else {
-        return Vec::new();
-    };
-    let mut findings = Vec::new();
-    let places = HOME_SKILLS.map(RepoPath::new).into_iter();
-    for place in places.filter(|place| layout.skill_folders.has(place)) {
-        let leads_there = real_path(&home.join(place)) == real_path(&site.root.join(place));
-        if !leads_there && !disk::names_in(&home.join(place)).is_empty() {
-            let message = format!("~/{place} holds skills, and does not lead to ~/{STORE}");
-            let finding = Finding::error(Rule::OutsideLink, &Unit::Path(place.to_owned()), message);
-            let help = "move them there, to be read and signed: skill-patch init --user";
-            findings.push(finding.help(help));
-        }
-    }
-    findings
 }

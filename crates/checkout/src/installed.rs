@@ -16,6 +16,13 @@ use system::disk;
 use crate::plugins::Plugin;
 use crate::{Finding, Project, Rule, sign_command};
 
+/// The command with which a person signs their own skills.
+pub const SIGN_OWN: &str = "skill-patch sign --user --commit";
+
+/// The way to change a file in a submodule, or outside the repository.
+pub const CHANGE_ELSEWHERE: &str = "the user changes it where it really is, and in a submodule commits that; \
+    then the Owner runs: skill-patch sign --now --reason \"...\"";
+
 /// One folder or file that lies outside the work tree.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Installed {
@@ -34,6 +41,8 @@ pub enum Origin {
     Link(RepoPathBuf),
     /// It is this skill of a submodule or a clone that has no policy of its own.
     Nested(RepoPathBuf),
+    /// It is a person's own skill, by custom at this path in their home folder.
+    Own(RepoPathBuf),
 }
 
 /// The unit of what a path leads to, where that is not this repository's.
@@ -69,7 +78,7 @@ impl Installed {
     pub fn place(&self) -> Option<&RepoPath> {
         match &self.origin {
             Origin::Plugin(..) => None,
-            Origin::Link(place) | Origin::Nested(place) => Some(place),
+            Origin::Link(place) | Origin::Nested(place) | Origin::Own(place) => Some(place),
         }
     }
 
@@ -87,14 +96,21 @@ impl Installed {
             Origin::Plugin(_, id) => format!("the plugin {id}"),
             Origin::Link(link) => format!("what {link} leads to"),
             Origin::Nested(skill) => skill.to_string(),
+            Origin::Own(skill) => format!("the own skill {}", skill.file_name()),
         };
         let folder = self.folder.display();
         finding.notes.push(format!("it is installed in {folder}"));
         finding.paths.extend(self.place().map(RepoPath::to_owned));
         if finding.rule == Rule::Unsigned {
             finding.message = format!("{subject} is not as the Owner signed it");
-            let sign = sign_command(&self.unit);
-            finding.help = vec![format!("the Owner reads what is new, and signs it: {sign}")];
+            let sign = match self.origin {
+                Origin::Own(_) => SIGN_OWN.to_owned(),
+                _ => sign_command(&self.unit),
+            };
+            finding.help.insert(
+                0,
+                format!("the Owner reads what is new, and signs it: {sign}"),
+            );
         }
         if let Origin::Plugin(Client::Claude, id) = &self.origin {
             let off = format!(
@@ -114,11 +130,7 @@ pub fn is_installed_text<'a>(
     mut files: impl Iterator<Item = &'a RepoPathBuf>,
     ignored: &Paths,
 ) -> bool {
-    files.all(|path| {
-        let name = path.file_name();
-        let is_sample = name.ends_with("example") || name.ends_with("sample");
-        ignored.contains(path) && (is_sample || !name.starts_with(".env"))
-    })
+    files.all(|path| ignored.contains(path) && !base::text::is_dotenv(path))
 }
 
 /// A record's name ends in the start of its id, so the names tell.
@@ -140,6 +152,15 @@ impl Project {
         self.installed()
             .iter()
             .find(|installed| installed.unit == *unit)
+    }
+
+    /// The path under which the gate sees what a client finds at a place.
+    pub fn signed_as(&self, path: &RepoPath) -> RepoPathBuf {
+        let inside = self.installed().iter().find_map(|installed| {
+            let place = installed.place().filter(|place| path.is_within(place))?;
+            Some(format!("{}{}", installed.unit.path(), &path[place.len()..]))
+        });
+        inside.map_or_else(|| path.to_owned(), RepoPathBuf::new)
     }
 
     /// The units among some texts of which git would hold no file.

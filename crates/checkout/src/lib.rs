@@ -18,12 +18,14 @@ pub mod cache;
 pub mod doors;
 mod failure;
 mod finding;
+mod focus;
 pub mod history;
 pub mod home;
 mod installed;
 mod judging;
 mod litter;
 mod naming;
+pub mod own_skills;
 pub mod plugins;
 mod project;
 mod protected;
@@ -42,9 +44,12 @@ pub use bootstrap::bootstrap_slug;
 pub use failure::{fails_open, guarded};
 pub use finding::{Finding, Rule};
 pub use git::Site;
-pub use installed::{Installed, Origin, is_installed_text};
+pub use installed::{CHANGE_ELSEWHERE, Installed, Origin, SIGN_OWN, is_installed_text};
 pub use project::Project;
 pub use protected::ProtectedPaths;
 pub use screen::ScanHit;
 pub use signatures::RememberingVerifier;
 pub use work_tree::WorkTree;
+
+/// Who has banned a text, where none of the repository's own records does.
+pub const BANNED_ELSEWHERE: &str = "the default branch or a source";

@@ -9,11 +9,16 @@ use format::{Mode, RepoPath, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER, Unit};
 use gate::Snapshot;
 use system::real_path;
 
+use crate::project::is_readers_folder;
 use crate::{Project, could_be_skill};
+use crate::{home, own_skills};
 
 impl Project {
     /// A path that the user gave, from the top of the repository. It may be spelled from there or from here.
     pub fn spelling(&self, given: &str) -> Result<RepoPathBuf> {
+        if let Some(unit) = self.own_skill_at(given) {
+            return Ok(unit.path().to_owned());
+        }
         let given = Path::new(given);
         let full = match is_from_top(given, &self.site.root) {
             true => self.site.root.join(given),
@@ -33,7 +38,7 @@ impl Project {
 
     /// A path of the repository as it can be opened from the current folder.
     pub fn spelled_from_here(&self, path: &RepoPath) -> String {
-        if self.is_current_folder() {
+        if is_readers_folder(&self.site) {
             path.to_string()
         } else {
             self.site.root.join(path).to_string_lossy().into_owned()
@@ -71,11 +76,20 @@ impl Project {
     pub fn skill_named(&self, name: &str) -> Result<Option<Unit>> {
         let name = name.trim_end_matches('/');
         let skills = &self.survey.skills;
-        let mut found = BTreeSet::from_iter(skills.iter().filter(|folder| is_called(folder, name)));
+        let mut found = BTreeSet::from_iter(
+            skills
+                .iter()
+                .map(RepoPathBuf::as_path)
+                .filter(|folder| is_called(folder, name)),
+        );
         for (link, target) in &self.layout().links.targets {
-            let skill = target.as_ref().filter(|folder| skills.contains(*folder));
+            let skill = target.as_deref().filter(|folder| skills.contains(*folder));
             found.extend(skill.filter(|_| is_called(link, name)));
         }
+        let own = self
+            .own_skills()
+            .filter(|(place, _)| is_called(place, name));
+        found.extend(own.map(|(_, skill)| skill.unit.path()));
         if found.len() > 1 {
             let error = Error::input(format!("{} skills are called {name}", found.len()));
             let error = found
@@ -85,7 +99,7 @@ impl Project {
             return Err(error.help("name one by its path"));
         }
         match found.first() {
-            Some(folder) => Ok(Some(Unit::Path((*folder).clone()))),
+            Some(folder) => Ok(Some(Unit::Path((*folder).to_owned()))),
             None if name.contains('/') => self.unit_at(name).map(Some),
             None => Ok(None),
         }
@@ -108,7 +122,10 @@ impl Project {
     /// Where a skill of this name would be.
     pub fn new_skill(&self, slug: &str) -> Result<Unit> {
         let path = SKILLS_FOLDER.join(slug.trim_end_matches('/'));
-        path.require_plain().map(|()| Unit::Path(path))
+        path.require_plain()?;
+        let own =
+            home::path(&path).and_then(|folder| own_skills::name_in_store(&self.site, &folder));
+        Ok(Unit::Path(own.unwrap_or(path)))
     }
 
     pub fn no_such_skill(&self, name: &str) -> Error {

@@ -50,6 +50,12 @@ pub fn shared(root: &Path) -> Vec<Plugin> {
     plugins
 }
 
+/// The ids of the plugins that a repository enables, whether or not they are on this machine.
+pub fn enabled_ids(root: &Path) -> Vec<String> {
+    let each = SETTINGS.map(|(client, file, _)| ids_in(client, &read(&root.join(file))));
+    each.concat()
+}
+
 /// Those that this person has enabled in Claude Code, here or everywhere.
 pub fn personal(root: &Path) -> Vec<Plugin> {
     let everywhere = home::claude_folder().map(|folder| folder.join("settings.json"));
@@ -64,19 +70,23 @@ pub fn read(file: &Path) -> Value {
     parse_settings(&file.to_string_lossy(), &String::from_utf8_lossy(&bytes))
 }
 
-fn enabled_by(client: Client, file: &Path, root: &Path) -> Vec<Plugin> {
-    let settings = read(file);
+fn ids_in(client: Client, settings: &Value) -> Vec<String> {
     let listed = match client {
         Client::Codex => &settings["plugins"],
         _ => &settings["enabledPlugins"],
     };
     let listed = listed.as_object().into_iter().flatten();
     let enabled = listed.filter(|(_, state)| **state != false && state["enabled"] != false);
-    let plugins = enabled.filter_map(|(id, _)| {
-        let folder = folder_of(client, id, &settings, root).filter(|folder| folder.is_dir())?;
+    enabled.map(|(id, _)| id.clone()).collect()
+}
+
+fn enabled_by(client: Client, file: &Path, root: &Path) -> Vec<Plugin> {
+    let settings = read(file);
+    let plugins = ids_in(client, &settings).into_iter().filter_map(|id| {
+        let folder = folder_of(client, &id, &settings, root).filter(|folder| folder.is_dir())?;
         Some(Plugin {
             client,
-            id: id.clone(),
+            id,
             folder: real_path(&folder),
         })
     });
@@ -91,11 +101,11 @@ fn folder_of(client: Client, id: &str, settings: &Value, root: &Path) -> Option<
         .unwrap_or(&Value::Null);
     match client {
         Client::Codex => {
-            let store = home::of_client("CODEX_HOME", ".codex")?.join("plugins/cache");
+            let store = home::path(".codex/plugins/cache")?;
             newest_in(&store.join(market).join(name))
         }
         Client::Copilot => {
-            let store = home::of_client("COPILOT_HOME", ".copilot")?.join("installed-plugins");
+            let store = home::path(".copilot/installed-plugins")?;
             let copy = Some(store.join(market).join(name)).filter(|copy| copy.exists());
             copy.or_else(|| in_place(declared, name, root))
         }

@@ -5,13 +5,17 @@ use std::cell::OnceCell;
 use base::error::{Error, Result};
 use base::text::quote;
 use format::{
-    Content, INSTALLED, Paths, Patterns, Policy, RepoPath, SKILLS_FOLDER, Settings, Time, Unit,
+    Content, INSTALLED, Paths, Patterns, Policy, RepoPath, RepoPathBuf, SKILLS_FOLDER, Settings,
+    Time, Unit,
 };
 use gate::{Layout, Snapshot, Verdict};
 use git::{CommitId, Repo, Site, Tree};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use system::{disk, real_path, variable};
 
 use crate::cache::Caches;
+use crate::cache::{self, Stamp};
 use crate::history::{History, pin};
 use crate::judging::{Clerk, Surroundings, once};
 use crate::stated::has_committed_policy;
@@ -59,19 +63,24 @@ impl Project {
         if has_no_files(&site, &repo) {
             return Err(Repo::needs_work_tree());
         }
-        Self::new(site, repo, Caches::Doubted)?.ok_or_else(no_policy)
+        Self::new(site, repo, Caches::Doubted, &[])?.ok_or_else(no_policy)
     }
 
     /// `None` where there is no policy.
     pub fn open(site: Site) -> Result<Option<Self>> {
         let repo = Repo::of(&site)?;
-        Self::new(site, repo, Caches::Doubted)
+        Self::new(site, repo, Caches::Doubted, &[])
     }
 
     /// Like [`Self::open`], but it believes the caches. That is quick, and is no ground for signing.
     pub fn for_hook(site: Site) -> Result<Option<Self>> {
+        Self::about(site, &[])
+    }
+
+    /// The same, for a hook that will ask about these files and folders and no others.
+    pub fn about(site: Site, files: &[RepoPathBuf]) -> Result<Option<Self>> {
         let repo = Repo::of(&site)?;
-        Self::new(site, repo, Caches::Believed)
+        Self::new(site, repo, Caches::Believed, files)
     }
 
     /// The same work tree, as it is now.
@@ -79,7 +88,12 @@ impl Project {
         Self::open(self.site.clone())?.ok_or_else(no_policy)
     }
 
-    pub(crate) fn new(site: Site, repo: Repo, caches: Caches) -> Result<Option<Self>> {
+    pub(crate) fn new(
+        site: Site,
+        repo: Repo,
+        caches: Caches,
+        about: &[RepoPathBuf],
+    ) -> Result<Option<Self>> {
         if has_no_files(&site, &repo) {
             return Ok(None);
         }
@@ -95,7 +109,7 @@ impl Project {
             now,
             around: &around,
         };
-        let (survey, verdict) = match Survey::still_true(&site, caches, clerk) {
+        let (survey, verdict) = match Survey::still_true(&site, caches, clerk, about) {
             Some(survey) => (survey, OnceCell::new()),
             None => match Survey::take(&site, clerk, repo.tree_of(head)?)? {
                 Some((survey, verdict)) => (survey, OnceCell::from(verdict)),
@@ -165,6 +179,11 @@ impl Project {
         Ok(self.survey.skills.clone())
     }
 
+    /// The plugins that the repository enables, and that are on this machine.
+    pub fn plugins(&self) -> &[crate::plugins::Plugin] {
+        &self.survey.plugins
+    }
+
     /// The outermost folders and files of the work tree that are guarded.
     pub fn guarded_places(&self) -> &Paths {
         &self.survey.roots
@@ -176,12 +195,19 @@ impl Project {
             ("protect", &settings.protect),
             ("leave_out", &settings.leave_out),
         ];
+        let mut slips = Vec::new();
+        for owners in &settings.owners {
+            let units = Vec::from_iter(self.verdict()?.units.keys().map(Unit::path));
+            let unmatched = owners.paths.slips(&units).into_iter();
+            slips.extend(unmatched.map(|(pattern, _)| {
+                format!("\"{pattern}\" in `owners` matches no whole skill or guarded file")
+            }));
+        }
         if lists.iter().all(|(_, list)| **list == Patterns::default()) {
-            return Ok(Vec::new());
+            return Ok(slips);
         }
         let live = self.live()?;
         let paths = Vec::from_iter(live.walk()?.files.iter().map(|(path, _)| path.as_path()));
-        let mut slips = Vec::new();
         for (key, list) in lists {
             let own = list.slips(&paths).into_iter();
             slips.extend(own.map(|(pattern, why)| format!("\"{pattern}\" in `{key}` {why}")));
@@ -246,6 +272,36 @@ impl Project {
         Ok(passes && !self.is_installed(path)?)
     }
 
+    /// What a hook works out of the edits that wait for a signature. It is kept while they, HEAD and
+    /// the index stay as they are, so that many edits do not slow each call. `facts` is all else
+    /// that it depends on.
+    pub fn of_edits<T: Serialize + DeserializeOwned>(
+        &self,
+        facts: &str,
+        work_out: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let Some(survey) = self.survey.lasting_failure else {
+            return work_out();
+        };
+        let (file, index) = (
+            self.site.state("edits"),
+            Stamp::of(&self.site.git_dir.join("index")),
+        );
+        let key = format!(
+            "{survey:?} {:?} {index:?} {} {facts}",
+            self.head,
+            self.git()
+        );
+        if let Some((_, known)) =
+            cache::load::<(String, T)>(&file).filter(|(known, _)| *known == key)
+        {
+            return Ok(known);
+        }
+        let found = work_out()?;
+        cache::save(&file, &(key, &found));
+        Ok(found)
+    }
+
     /// Waits for the right to change proposals. All work trees share it, and it ends with the file.
     pub fn lock(&self) -> Result<std::fs::File> {
         let path = self.site.shared_state("lock");
@@ -255,18 +311,24 @@ impl Project {
         Ok(file)
     }
 
-    /// The start of a git command that works from the current folder.
+    /// The start of a git command that works from the reader's folder.
     pub fn git(&self) -> String {
-        // Under `--user` we are in the store, and the user's shell is not.
-        if self.is_current_folder() && !home::is_store(&self.site) {
-            return "git".to_owned();
-        }
-        format!("git -C {}", quote(&self.site.root.to_string_lossy()))
+        git_at(&self.site)
     }
+}
 
-    pub(crate) fn is_current_folder(&self) -> bool {
-        std::env::current_dir().is_ok_and(|folder| folder == self.site.root)
+pub(crate) fn git_at(site: &Site) -> String {
+    match is_readers_folder(site) {
+        true => "git".to_owned(),
+        false => format!("git -C {}", quote(&site.root.to_string_lossy())),
     }
+}
+
+/// Git starts a hook at the top, and `--user` takes us to the store. The user's shell stays where it was.
+pub(crate) fn is_readers_folder(site: &Site) -> bool {
+    std::env::current_dir().is_ok_and(|folder| folder == site.root)
+        && variable("GIT_PREFIX").is_none()
+        && !home::is_store(site)
 }
 
 pub(crate) fn no_policy() -> Error {

@@ -7,6 +7,7 @@ use format::{FOLDER, Paths, Policy, RepoPath, RepoPathBuf, SKILLS_FOLDER};
 use gate::Layout;
 use git::Site;
 use serde::{Deserialize, Serialize};
+use system::platform::spelled;
 use system::real_path;
 
 use crate::Project;
@@ -20,7 +21,8 @@ pub struct ProtectedPaths {
     stamps: [Stamp; 4],
     pub layout: Layout,
     roots: Paths,
-    /// Where each protected link on the disk really leads, and the link.
+    /// Where each protected link on the disk really leads, and the link. A person's own skills
+    /// are here too, each with its unit.
     targets: Vec<(PathBuf, RepoPathBuf)>,
 }
 
@@ -51,9 +53,13 @@ impl ProtectedPaths {
         }
         let mut roots = survey.roots.clone();
         roots.extend([Policy::SIGNERS, Policy::KEYS, FOLDER].map(RepoPath::to_owned));
+        let own = project
+            .own_skills()
+            .map(|(_, skill)| (skill.folder.clone(), skill.unit.path().to_owned()));
         let targets = links
             .into_iter()
             .map(|link| (real_path(&site.root.join(&link)), link))
+            .chain(own)
             .collect();
         let protected = Self {
             stamps: stamps(site),
@@ -78,7 +84,7 @@ impl ProtectedPaths {
     /// The protected spelling of a real path that a protected link leads to.
     pub fn through_link(&self, real: &Path) -> Option<RepoPathBuf> {
         self.targets.iter().find_map(|(target, link)| {
-            let rest = real.strip_prefix(target).ok()?.to_string_lossy();
+            let rest = spelled(real.strip_prefix(target).ok()?);
             Some(if rest.is_empty() {
                 link.clone()
             } else {

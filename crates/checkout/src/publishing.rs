@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use base::error::{Error, Result};
 use base::text::{count, quote};
+use format::Policy;
 use format::{Content, Mode, Paths, RepoPath, Unit};
 use gate::{Class, Overlay, Snapshot};
 use system::{disk, real_path};
 
+use crate::Origin;
 use crate::Project;
 use crate::advice::ways_with_ignored;
 
@@ -56,6 +58,35 @@ impl Project {
         }
         let known = self.approved(unit)?.unwrap_or_default();
         self.require_not_ignored(self.ignored_in_change(unit, &known, content)?)
+    }
+
+    /// Refuses a submodule with a link to an unguarded file of this repository. `verify` does not
+    /// see into a submodule, so it would never notice an edit of that file.
+    pub fn require_no_link_back(&self, content: &Content) -> Result<()> {
+        let is_pinned = |link: &RepoPath| {
+            link.parent()
+                .prefixes()
+                .any(|top| content.files.contains_key(top))
+        };
+        for installed in self.installed() {
+            if let Origin::Link(link) = &installed.origin
+                && is_pinned(link)
+                && let Some(target) = self.site.relative(&installed.folder)
+                && !is_pinned(&target)
+                && installed.folder.exists()
+                && !self.layout().needs_approval(&target, Mode::Plain)
+            {
+                let message =
+                    format!("{link} leads out of its submodule, to {target}, which is not guarded");
+                return Err(Error::refused(message)
+                    .help("put a copy in the link's place, and commit that in the submodule")
+                    .help(format!(
+                        "or add {target} to `protect` in {}",
+                        Policy::SETTINGS
+                    )));
+            }
+        }
+        Ok(())
     }
 
     /// Refuses a change to anything but the one unit that it names.

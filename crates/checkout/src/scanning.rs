@@ -9,6 +9,7 @@ use base::text::{self, visible};
 use rayon::prelude::*;
 use scan::{Finding, Severity};
 use system::disk;
+use system::platform::spelled;
 use walkdir::WalkDir;
 
 /// Characters of a line that are shown on each side of a finding.
@@ -32,7 +33,8 @@ pub struct Excerpt {
 
 /// Scans each file at or below some paths, side by side. `-` is standard input.
 pub fn scan(paths: &[PathBuf], with_excerpts: bool) -> Vec<Result<Scanned>> {
-    let files = Vec::from_iter(paths.iter().flat_map(|path| files_in(path)));
+    let list = || Vec::from_iter(paths.iter().flat_map(|path| files_in(path)));
+    let (files, ()) = rayon::join(list, scan::prepare);
     let files = files.into_par_iter();
     files.map(|file| scan_file(&file?, with_excerpts)).collect()
 }
@@ -66,7 +68,7 @@ fn leads_nowhere(error: &walkdir::Error) -> bool {
 
 fn scan_file(file: &Path, with_excerpts: bool) -> Result<Scanned> {
     let bytes = disk::read_argument(file, FILE_BYTES)?;
-    let name = file.to_string_lossy();
+    let name = spelled(file);
     let (path, read_as) = match file == Path::new("-") {
         true => ("<stdin>", "SKILL.md"),
         false => (&*name, &*name),

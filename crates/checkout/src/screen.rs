@@ -113,7 +113,12 @@ pub fn screen_added(before: &Content, after: &Content) -> Vec<ScanHit> {
     let mut hits = Vec::new();
     for (path, old, new) in before.changes(after) {
         let Some(new) = new else { continue };
-        let mut found = scan::added(path, old.map(version), version(new));
+        // Against a text that no review could show, all of the new one counts as added.
+        let old = old.filter(|old| !old.is_too_long() || new.is_too_long());
+        let mut found = match new.is_too_long() {
+            true => scan::added_unread(path, old.map(version), version(new)),
+            false => scan::added(path, old.map(version), version(new)),
+        };
         if old.is_none() && is_moved_script(path, new, before, after) {
             found.retain(|finding| finding.rule != Rule::Script);
         }

@@ -2,18 +2,23 @@
 //! changed, the gate would say the same again, so a hook need not ask it.
 
 use std::collections::BTreeSet;
+use std::time::SystemTime;
 
 use base::error::{Error, Result};
-use format::{INSTALLED, Mode, Paths, Policy, RepoPath, SKILL_FILE, StatementId, Time, Unit};
+use format::{INSTALLED, Mode, Paths, Policy, RepoPath, RepoPathBuf};
+use format::{SKILL_FILE, StatementId, Time, Unit};
 use gate::{Entries, Layout, Snapshot, Verdict, Violation};
 use git::{Site, Tree};
+use ledger::Flaw;
 use serde::{Deserialize, Serialize};
 
-use crate::cache::{self, Caches};
+use crate::cache::{Caches, Parts};
 use crate::finding::is_general;
+use crate::focus::{Focus, Subjects};
 use crate::history::{Pin, pin};
 use crate::installed::Installed;
 use crate::judging::{Circumstances, Clerk};
+use crate::own_skills::{self, Place};
 use crate::plugins::{self, Plugin};
 use crate::stated::stated_settings;
 use crate::work_tree::{Stamps, Watched, WorkTree};
@@ -39,6 +44,15 @@ pub(crate) struct Survey {
     /// The files among installed dependencies that could give a client a skill.
     pub installed_skills: Paths,
     pub installed: Vec<Installed>,
+    /// Those that the repository enables.
+    pub plugins: Vec<Plugin>,
+    /// Tells this survey from any other, if something fails and no time will mend it.
+    pub lasting_failure: Option<SystemTime>,
+    /// A submodule is judged as a whole, and its links are not known, so any of its files may bear on a skill.
+    has_submodules: bool,
+    /// It is known to hold only for the files that were asked about.
+    #[serde(skip)]
+    pub is_partial: bool,
 }
 
 /// All that must still be true for a survey to hold.
@@ -48,7 +62,7 @@ struct Grounds {
     /// A pass holds from then on, since time only ends waits. A clock that went back undoes it.
     judged_at: Time,
     watched: Watched,
-    plugins: Vec<Plugin>,
+    own_places: Vec<Place>,
 }
 
 impl Survey {
@@ -57,13 +71,28 @@ impl Survey {
         site.state(FILE).exists()
     }
 
-    /// The last survey, if nothing that it depends on has changed.
-    pub fn still_true(site: &Site, caches: Caches, clerk: Clerk) -> Option<Self> {
-        let (survey, grounds): (Self, Grounds) = caches.load(&site.state(FILE))?;
+    /// The last survey, if nothing that it depends on has changed. If the caller asks `about`
+    /// some files alone, it may be true of those alone.
+    pub fn still_true(
+        site: &Site,
+        caches: Caches,
+        clerk: Clerk,
+        about: &[RepoPathBuf],
+    ) -> Option<Self> {
+        let believed = (caches == Caches::Believed).then(|| site.state(FILE));
+        let ((mut survey, grounds), parts) = Parts::open::<(Self, Grounds)>(&believed?)?;
+        survey.is_partial = survey.passes && !survey.has_submodules && !about.is_empty();
+        let focus = match survey.is_partial {
+            true => Focus::on(about, &survey.layout, &survey.skills),
+            false => Focus::on_all(&survey.skills),
+        };
         let holds = grounds.circumstances == clerk.around.circumstances
             && grounds.judged_at <= clerk.now
-            && grounds.watched.is_the_same(&site.root, &survey.layout)
-            && grounds.plugins == plugins::shared(&site.root);
+            && grounds
+                .watched
+                .is_the_same(&site.root, &survey.layout, parts, &focus)
+            && survey.plugins == plugins::shared(&site.root)
+            && grounds.own_places == own_skills::places(site);
         holds.then_some(survey)
     }
 
@@ -77,8 +106,8 @@ impl Survey {
 
         // The layout says which folders are searched, and what is found there widens it. The last
         // one is only a first guess, since a round counts only if it ends with the same.
-        let last = cache::load::<(Self, Grounds)>(&site.state(FILE));
-        let mut layout = last.map_or_else(|| Layout::new(&stated), |(last, _)| last.layout);
+        let last = Parts::open::<(Self, Grounds)>(&site.state(FILE));
+        let mut layout = last.map_or_else(|| Layout::new(&stated), |((last, _), _)| last.layout);
         let plugins = plugins::shared(&site.root);
         for _ in 0..MOST_ROUNDS {
             let stamps = Stamps::new(site);
@@ -90,14 +119,15 @@ impl Survey {
                 None => Layout::of(&stated, &files)?,
             };
             if found == layout {
-                let survey = Self::of(&verdict, found, &files)?;
+                let survey = Self::of(&verdict, found, &files, plugins)?;
+                let (watched, parts) = stamps.finish(&Subjects::of(&survey.skills, &verdict));
                 let grounds = Grounds {
                     circumstances: pinning(survey.root, site, clerk)?,
                     judged_at: clerk.now,
-                    watched: stamps.finish(),
-                    plugins,
+                    watched,
+                    own_places: own_skills::places(site),
                 };
-                cache::save(&site.state(FILE), &(&survey, grounds));
+                Parts::save(&site.state(FILE), &(&survey, grounds), &parts);
                 return Ok(Some((survey, verdict)));
             }
             layout = found;
@@ -106,7 +136,12 @@ impl Survey {
         Err(Error::refused(message).help("replace some of them with copies"))
     }
 
-    fn of(verdict: &Verdict, layout: Layout, files: &WorkTree) -> Result<Self> {
+    fn of(
+        verdict: &Verdict,
+        layout: Layout,
+        files: &WorkTree,
+        plugins: Vec<Plugin>,
+    ) -> Result<Self> {
         let (mut failing, installed) = (failing_units(verdict), files.installed()?);
         let (mut skills, mut roots) = (Paths::new(), Paths::new());
         for (unit, found) in &verdict.units {
@@ -128,6 +163,10 @@ impl Survey {
                 failing.insert(Unit::Path(place.to_owned()));
             }
         }
+        let mut entries = verdict
+            .units
+            .values()
+            .flat_map(|found| found.entries.values());
         Ok(Self {
             layout,
             root: verdict.trust.as_ref().map(ledger::Trust::root),
@@ -138,19 +177,35 @@ impl Survey {
             roots,
             installed_skills: files.walk()?.installed_skills.clone(),
             installed,
+            plugins,
+            lasting_failure: are_all_edits(verdict).then(SystemTime::now),
+            has_submodules: entries.any(|entry| entry.mode == Mode::Submodule),
+            is_partial: false,
         })
     }
 }
 
+fn are_all_edits(verdict: &Verdict) -> bool {
+    let is_edit = |violation| {
+        matches!(
+            violation,
+            &Violation::Unit {
+                flaw: Flaw::Unsigned,
+                ..
+            }
+        )
+    };
+    !verdict.passes() && verdict.violations.iter().all(is_edit)
+}
+
+/// `None` where a violation bears on every unit.
 fn failing_units(verdict: &Verdict) -> Option<BTreeSet<Unit>> {
-    let units = verdict
-        .violations
-        .iter()
-        .filter_map(|violation| match violation {
-            Violation::Unit { unit, .. } => Some(unit.clone()),
-            _ => None,
-        });
+    let units = units_that_fail(verdict).cloned();
     (!verdict.violations.iter().any(is_general)).then(|| units.collect())
+}
+
+pub(crate) fn units_that_fail(verdict: &Verdict) -> impl Iterator<Item = &Unit> {
+    verdict.violations.iter().filter_map(Violation::unit)
 }
 
 /// A link or a submodule may stand for a skill, and so may a unit whose files are gone.

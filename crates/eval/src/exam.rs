@@ -2,7 +2,7 @@
 
 use base::error::Result;
 use base::text::file_name;
-use format::suite::Suite;
+use format::suite::{Suite, Task};
 use format::{Content, RepoPath};
 use owner::results;
 use system::terminal;
@@ -22,6 +22,11 @@ pub struct Exam {
     /// All of the live skill's files, by their paths from its folder. The inputs come from here.
     pub live: Content,
     pub versions: Sides<Version>,
+    /// The tasks that only the shadow has. They are run and shown, and play no part in the verdict.
+    pub added: Vec<Task>,
+    /// All of the shadow's files, for the inputs of those tasks.
+    pub proposed: Content,
+    pub shadow_caching: Caching,
 }
 
 impl Exam {
@@ -36,6 +41,9 @@ impl Exam {
                 shadow: None,
             },
             live,
+            added: Vec::new(),
+            proposed: Content::default(),
+            shadow_caching: Caching::Off,
         }
     }
 
@@ -46,23 +54,32 @@ impl Exam {
 
     pub fn of_change(folder: &RepoPath, live: &Content, shadow: &Content) -> Result<Self> {
         let benchmarks = benchmarks(folder, live)?;
-        let suite = match (
+        let (suite, mut added) = match (
             Suite::of_skill(live, folder),
             Suite::of_skill(shadow, folder),
         ) {
             // The benchmarks must be able to pass the proposal that mends the evals.
             (Err(error), _) if !benchmarks.is_empty() => {
                 terminal::warn(&error.note("these evals are left out"));
-                Suite::default()
+                (Suite::default(), Vec::new())
             }
+            (Err(error), _) => return Err(error),
             (Ok(suite), Err(error)) => {
                 terminal::warn(&error.note("the proposal would leave these evals unreadable"));
-                suite
+                (suite, Vec::new())
             }
-            (suite, _) => suite?,
+            (Ok(mut suite), Ok(proposed)) => {
+                suite.remarks.extend(proposed.remarks);
+                (suite, proposed.tasks)
+            }
         };
-        let mut exam = Self::new(folder, below(live, folder), benchmarks, suite);
-        let shadow = Version::new(folder.file_name(), &below(shadow, folder));
+        added.retain(|task| !suite.tasks.iter().any(|old| old.is_same_as(task)));
+        let mut exam = Self {
+            added,
+            proposed: below(shadow, folder),
+            ..Self::new(folder, below(live, folder), benchmarks, suite)
+        };
+        let shadow = Version::new(folder.file_name(), &exam.proposed);
         // Triggers test the frontmatter alone.
         if shadow.listing() == exam.versions.live.listing() {
             exam.suite.triggers.clear();
@@ -72,15 +89,19 @@ impl Exam {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.benchmarks.is_empty() && self.suite.is_empty()
+        self.benchmarks.is_empty() && self.suite.is_empty() && self.added.is_empty()
     }
 
-    /// Only the live skill's results are kept. One that is measured alone is always measured afresh.
+    pub fn all_tasks(&self) -> impl Iterator<Item = &Task> {
+        self.suite.tasks.iter().chain(&self.added)
+    }
+
+    /// As a rule, only the live skill's results are kept. One that is measured alone is always measured afresh.
     pub fn caching(&self, version: &Version) -> Caching {
         match self.versions.shadow {
             None => Caching::Refresh,
             Some(_) if version.files == self.versions.live.files => Caching::Reuse,
-            Some(_) => Caching::Off,
+            Some(_) => self.shadow_caching,
         }
     }
 }

@@ -34,7 +34,7 @@ impl<'a> Examiner<'a> {
 
     pub fn require_funds(&self) -> Answered<()> {
         let cap = self.lab.settings.cost_cap_usd;
-        if self.spent().usd.is_some_and(|dollars| dollars > cap) {
+        if self.lab.price_of(self.spent()) > cap {
             let message = format!("the cap of ${cap:.2} is reached (--cost-cap-usd)");
             return Err(Failure::last(message));
         }

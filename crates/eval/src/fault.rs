@@ -14,6 +14,8 @@ pub enum Fault {
     Incomparable(Vec<String>),
     #[error("{} regressed", .0.join(", "))]
     Regressed(Vec<String>),
+    #[error("{} fell in every repetition", .0.join(", "))]
+    Fell(Vec<String>),
     #[error("its health is CRITICAL")]
     Critical,
     #[error("the shadow is worse on {0}")]
@@ -30,6 +32,20 @@ pub enum Fault {
     Strict { failed: usize, noun: &'static str },
     #[error("the judge disagrees")]
     JudgeDisagrees,
+}
+
+impl Fault {
+    /// Whether it says that the shadow does worse than the live skill.
+    pub fn is_harm(&self) -> bool {
+        matches!(
+            self,
+            Self::Regressed(_)
+                | Self::Fell(_)
+                | Self::Worse(_)
+                | Self::Collapsed(_)
+                | Self::StoppedLoading(_)
+        )
+    }
 }
 
 /// Where the version in question falls short of what the user asks, beyond being no worse.

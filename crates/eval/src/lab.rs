@@ -43,6 +43,29 @@ impl<'a> Lab<'a> {
         Ok(judge.model()?.unwrap_or(model))
     }
 
+    /// The models that are sent anything, in words.
+    pub fn readers(&self) -> String {
+        let judge = self.judge.model().ok().flatten();
+        let models = std::iter::once(&self.model).chain(judge);
+        let names = models.map(|model| match model.adapter {
+            Adapter::Command => "the model behind your command".to_owned(),
+            adapter => format!("{} ({})", model.name, adapter.name()),
+        });
+        Vec::from_iter(names).join(" and ")
+    }
+
+    pub fn model_name(&self) -> &str {
+        &self.model.name
+    }
+
+    /// In dollars. Where a service names no price, its tokens are taken at a small model's.
+    pub(crate) fn price_of(&self, spent: Spent) -> f64 {
+        let is_free = matches!(self.model.adapter, Adapter::Local | Adapter::Command);
+        let millionths = spent.input_tokens as f64 * 0.25 + spent.output_tokens as f64 * 1.25;
+        let guess = if is_free { 0.0 } else { millionths / 1e6 };
+        spent.usd.unwrap_or(guess)
+    }
+
     pub(crate) fn spent(&self) -> Spent {
         let mut spent = self.model.spent();
         if let Ok(Some(judge)) = self.judge.model() {

@@ -3,7 +3,7 @@
 //!
 //! `eval` takes four steps. A [`Target`] says what to measure, and a [`Lab`] holds the models. A
 //! [`Plan`] checks that the one may run in the other, and runs it. What its [`Report`] leaves behind
-//! is in [`record`].
+//! is in [`record`]. `learn` tries out its edits in a [`Workshop`].
 
 pub mod benchmark;
 pub mod calibration;
@@ -15,6 +15,7 @@ mod examiner;
 mod fault;
 pub mod judge;
 mod lab;
+pub mod lessons;
 mod memory;
 mod numbers;
 pub mod panel;
@@ -30,14 +31,16 @@ pub mod suggestion;
 mod surroundings;
 mod target;
 mod version;
+mod workshop;
 
 pub use lab::Lab;
 pub use plan::Plan;
-pub use report::{Document, Report};
+pub use report::{Document, Report, Tally};
 pub use schema::object_schema;
 pub use settings::Settings;
 pub use sides::Sides;
 pub use target::{NoTarget, Target};
+pub use workshop::Workshop;
 
 #[cfg(test)]
 mod tests;

@@ -24,6 +24,8 @@ pub enum Caching {
     /// Measure, and keep the result.
     Refresh,
     Reuse,
+    /// Reuse only what was measured under this name.
+    Series(&'static str),
 }
 
 pub struct Memory {
@@ -55,8 +57,12 @@ impl Memory {
         let Some(folder) = self.folder.as_ref().filter(|_| caching != Caching::Off) else {
             return measure();
         };
-        let file = folder.join(Digest::of(compact_json(key)).to_string());
-        if caching == Caching::Reuse
+        let series = match caching {
+            Caching::Series(name) => name,
+            _ => "",
+        };
+        let file = folder.join(Digest::of(compact_json(key) + series).to_string());
+        if caching != Caching::Refresh
             && self.may_reuse
             && let Some(kept) = cache::load::<String>(&file)
             && let Ok(result) = serde_json::from_str(&kept)

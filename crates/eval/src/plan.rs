@@ -1,11 +1,10 @@
 //! Checking a measurement before anything is spent on it, and then running it.
 
 use base::error::{Error, Result};
-use model::{Adapter, Model, Spent};
+use model::{Model, Spent};
 use system::{process, terminal};
 
-use crate::benchmark::Comparison;
-use crate::cases::{self, pattern_of};
+use crate::cases::{self, PASSES, pattern_of};
 use crate::exam::Exam;
 use crate::examiner::Examiner;
 use crate::lab::Lab;
@@ -27,7 +26,13 @@ pub struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     pub fn new(lab: &'a Lab, target: &'a Target) -> Result<Self> {
-        let grader = match target.exams.iter().all(|exam| exam.suite.tasks.is_empty()) {
+        let grader = match target
+            .exams
+            .iter()
+            .flat_map(Exam::all_tasks)
+            .next()
+            .is_none()
+        {
             true => &lab.model,
             false => lab.grader_of_tasks()?,
         };
@@ -44,9 +49,7 @@ impl<'a> Plan<'a> {
         {
             terminal::warn(&error);
         }
-        for gap in target.exams.iter().flat_map(cases::gaps) {
-            terminal::warn(&gap);
-        }
+        target.exams.iter().for_each(cases::warn_of_gaps);
         Ok(Self {
             lab,
             target,
@@ -58,10 +61,7 @@ impl<'a> Plan<'a> {
     /// After each run, `tick` is told the cost so far.
     pub fn run(self, tick: &(dyn Fn(Spent) + Sync)) -> Result<Report> {
         process::catch_interrupts();
-        let examiner = Examiner::new(self.lab, self.grader, tick);
-        let benchmarks = Comparison::measure(&examiner, &self.target.exams)?;
-        let cases = cases::measure(&examiner, &self.target.exams)?;
-        Ok(Report::new(&examiner, self.target, benchmarks, cases))
+        Report::measure(&Examiner::new(self.lab, self.grader, tick), self.target)
     }
 }
 
@@ -69,8 +69,7 @@ impl<'a> Plan<'a> {
 #[derive(Default)]
 struct Estimate {
     runs: usize,
-    calls: usize,
-    dollars: f64,
+    spent: Spent,
 }
 
 impl Estimate {
@@ -80,32 +79,35 @@ impl Estimate {
             let times = exam.versions.iter().count() * usize::from(settings.repetitions);
             let scenarios = exam.benchmarks.iter().flat_map(|file| &file.scenarios);
             let scenarios = scenarios.count();
-            let (tasks, triggers) = (&exam.suite.tasks, exam.suite.triggers.len());
+            let (tasks, triggers) = (Vec::from_iter(exam.all_tasks()), exam.suite.triggers.len());
             let expectations = tasks.iter().flat_map(|task| &task.expectations);
             let grades = expectations.filter(|expected| pattern_of(expected).is_none());
             estimate.runs += times * (scenarios + tasks.len() + triggers);
             estimate.add(times * scenarios, settings.limits.for_question().tokens);
             estimate.add(times * tasks.len(), settings.limits.for_task().tokens);
-            estimate.add(times * (grades.count() + triggers), SHORT_ANSWER_TOKENS);
+            estimate.add(
+                times * (PASSES * grades.count() + triggers),
+                SHORT_ANSWER_TOKENS,
+            );
         }
         estimate
     }
 
-    /// Each call is taken to be 4,000 tokens in and a full answer out, at a small model's prices.
+    /// Each call is taken to be 4,000 tokens in and a full answer out.
     fn add(&mut self, calls: usize, answer_tokens: u32) {
-        self.calls += calls;
-        self.dollars += calls as f64 * (4_000.0 * 0.25 + f64::from(answer_tokens) * 1.25) / 1e6;
+        self.spent.calls += calls;
+        self.spent.input_tokens += calls as u64 * 4_000;
+        self.spent.output_tokens += calls as u64 * u64::from(answer_tokens);
     }
 
     fn require_affordable(&self, lab: &Lab) -> Result<()> {
-        let (calls, most) = (self.calls, lab.settings.limits.max_calls);
+        let (calls, most) = (self.spent.calls, lab.settings.limits.max_calls);
         if calls > most {
             let message = format!("this takes {calls} calls, and the cap is {most}");
             return Err(Error::input(message).help("lower --repetitions, or raise --max-calls"));
         }
-        let (dollars, cap) = (self.dollars, lab.settings.cost_cap_usd);
-        let is_free = matches!(lab.model.adapter, Adapter::Local | Adapter::Command);
-        if dollars > cap && !is_free {
+        let (dollars, cap) = (lab.price_of(self.spent), lab.settings.cost_cap_usd);
+        if dollars > cap {
             let message = format!("this may cost ${dollars:.2}, and the cap is ${cap:.2}");
             return Err(Error::input(message).help("lower --repetitions, or raise --cost-cap-usd"));
         }

@@ -1,17 +1,17 @@
-//! What a measurement leaves behind: events in the log, a result beside the proposal, and lessons.
-
-use std::path::PathBuf;
+//! What a measurement leaves behind: events in the log, and a result beside the proposal.
 
 use base::error::{Error, Result};
-use base::text::file_name;
-use format::EvalMode;
-use owner::results::{Conclusion, Source, State, StoredResult};
+use checkout::Project;
+use format::{EvalMode, ProposalName};
+use owner::proposals::Dossier;
+use owner::results::{Conclusion, Source, StoredResult};
 use system::terminal;
 
-use crate::benchmark::{self, Comparison};
+use crate::benchmark::Comparison;
 use crate::fault::Fault;
 use crate::lab::Lab;
 use crate::report::Report;
+use crate::shelf::Shelf;
 use crate::target::Target;
 
 /// Logs each benchmark's run, and stores the result of a proposal.
@@ -19,16 +19,31 @@ pub fn keep(lab: &Lab, target: &Target, report: &Report) -> Result<()> {
     for outcome in report.benchmarks.iter().flat_map(Comparison::outcomes) {
         outcome.log(lab.mode)?;
     }
-    let Some(shelf) = &target.shelf else {
-        return Ok(());
-    };
-    let earlier = shelf.load();
-    // A run that failed only for lack of answers says nothing of the shadow.
-    if matches!(report.faults[..], [Fault::LostCalls { .. }]) && earlier.iter().any(is_fresh_eval) {
-        terminal::tell("the earlier result is kept, since this run lacks answers");
+    match &target.shelf {
+        Some(shelf) => store(shelf, target.mode, report),
+        None => Ok(()),
+    }
+}
+
+/// Stores the result of a text that was measured before it became this proposal, unless it has one.
+pub fn keep_first(project: Project, name: &ProposalName, report: &Report) -> Result<()> {
+    let dossier = Dossier::open(&project, name)?;
+    let contents = dossier.require_sound(&project)?;
+    let shelf = Shelf::new(project, &dossier.stored.proposal, contents);
+    if shelf.fresh(Source::Eval).is_some() {
         return Ok(());
     }
-    let held_by_judge = target.mode != EvalMode::Advisory && is_held_by_judge(report, &earlier);
+    store(&shelf, dossier.policy.settings.eval.mode, report)
+}
+
+fn store(shelf: &Shelf, mode: EvalMode, report: &Report) -> Result<()> {
+    if report.lost_calls().next().is_some()
+        && !report.is_worse()
+        && shelf.keeps_earlier(Source::Eval)
+    {
+        return Ok(());
+    }
+    let held_by_judge = mode != EvalMode::Advisory && is_held_by_judge(report, &shelf.load());
     let mut summary = report.summary();
     let reason = Fault::JudgeDisagrees;
     if held_by_judge && !report.faults.contains(&reason) {
@@ -40,13 +55,11 @@ pub fn keep(lab: &Lab, target: &Target, report: &Report) -> Result<()> {
     let conclusion = Conclusion {
         passed: report.has_passed() && !held_by_judge,
         held_by_judge,
+        is_worse: Some(report.is_worse()),
         summary,
+        ..Conclusion::default()
     };
     shelf.save(Source::Eval, conclusion, &report.document())
-}
-
-fn is_fresh_eval(result: &StoredResult) -> bool {
-    result.source == Source::Eval && result.state != State::Stale
 }
 
 /// A hold outlasts later runs, or one could lift it by running again without the judge. Only a
@@ -55,24 +68,4 @@ fn is_held_by_judge(report: &Report, earlier: &[StoredResult]) -> bool {
     let is_lifted = report.has_passed() && report.benchmarks.iter().all(Comparison::was_judged);
     let stands = !is_lifted && earlier.iter().any(|result| result.held_by_judge);
     stands || report.benchmarks.iter().any(Comparison::judge_disagrees)
-}
-
-/// Writes a lesson for each scenario that was answered wrongly. Returns each skill's folder that got
-/// any, with their files.
-pub fn write_lessons<'a>(
-    target: &'a Target,
-    report: &Report,
-) -> Result<Vec<(&'a str, Vec<PathBuf>)>> {
-    let mut scores = report.benchmarks.iter().flat_map(Comparison::scenarios);
-    let mut written = Vec::new();
-    for exam in &target.exams {
-        let scenarios = exam.benchmarks.iter().flat_map(|file| &file.scenarios);
-        let files = scenarios
-            .zip(&mut scores)
-            .filter(|(_, scored)| scored.subject().was_wrong())
-            .map(|(scenario, _)| benchmark::write_lesson(file_name(&exam.skill), scenario));
-        written.push((exam.skill.as_str(), files.collect::<Result<Vec<_>>>()?));
-    }
-    written.retain(|(_, files)| !files.is_empty());
-    Ok(written)
 }

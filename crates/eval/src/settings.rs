@@ -46,7 +46,7 @@ pub struct Settings {
     pub(crate) floor: Option<f64>,
     /// Refuse a run whose rough estimate is higher, and stop tasks once they have cost more
     #[arg(long, default_value_t = 1.0)]
-    pub(crate) cost_cap_usd: f64,
+    pub cost_cap_usd: f64,
     /// Who grades a benchmark's answers
     #[arg(long, value_enum, default_value = "fixture", ignore_case = true)]
     pub(crate) judge_mode: JudgeMode,

@@ -114,7 +114,7 @@ impl Unexamined {
         let suite = Suite {
             tasks: cases_under("evals", &reply)?.tasks,
             triggers: cases_under("triggers", &reply)?.triggers,
-            is_model_written: true,
+            ..Suite::default()
         };
         if suite.tasks.is_empty() {
             return Err(Error::input("its answer has no task"));

@@ -151,7 +151,7 @@ impl Target {
         })
     }
 
-    fn alone(exam: Exam, unsigned: Option<Error>) -> Result<Self> {
+    pub(crate) fn alone(exam: Exam, unsigned: Option<Error>) -> Result<Self> {
         Ok(Self {
             title: exam.skill.clone(),
             exams: vec![exam],

@@ -187,6 +187,13 @@ fn the_judges_prompt_has_its_golden_hash() {
 }
 
 #[test]
+fn the_graders_prompt_has_its_golden_hash() {
+    let golden = "5a017f32b4fb42098b7467e69642d3aa0316554be0cfcdef817c3c6c9f060f94";
+    assert_eq!(Digest::of(crate::cases::PROMPT).to_string(), golden);
+    assert!(include_str!("../../../docs/evidence.md").contains(golden));
+}
+
+#[test]
 fn the_payload_is_redacted_capped_and_reversed() {
     let (rubric, long) = (rubric(None, &[("x", 1.0)]), "é".repeat(9_000));
     let payload = Payload::new(

@@ -36,11 +36,11 @@ pub struct Places {
 /// Picks one kind of place.
 pub type Kind = fn(&Places) -> &'static [&'static str];
 
-/// Where clients look for a person's own skills, below the home folder. Codex writes its built-in
-/// skills to `.codex/skills` at each update, so that folder is left out.
-pub const HOME_SKILLS: [&str; 9] = [
+/// Where clients look for a person's own skills, below the home folder.
+pub const HOME_SKILLS: [&str; 10] = [
     ".claude/skills",
     ".agents/skills",
+    ".codex/skills",
     ".gemini/skills",
     ".copilot/skills",
     ".config/opencode/skills",

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use base::error::{Error, Result};
+use base::limits;
 use serde::{Deserialize, Serialize};
 
 use crate::{Digest, RepoPath, RepoPathBuf, Unit};
@@ -71,6 +72,14 @@ impl File {
             digest,
             bytes: None,
         }
+    }
+
+    /// Whether it is text, and more than anyone could read or a proposal could hold.
+    pub fn is_too_long(&self) -> bool {
+        let bytes = self.bytes.as_deref().unwrap_or_default();
+        let is_long = bytes.len() > limits::SHOWN_BYTES
+            || memchr::memchr_iter(b'\n', bytes).count() > limits::SHOWN_LINES;
+        is_long && self.text().is_some_and(|text| !text.contains('\0'))
     }
 
     pub fn text(&self) -> Option<&str> {

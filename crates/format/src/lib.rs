@@ -11,11 +11,12 @@ mod content;
 pub mod diff;
 mod digest;
 mod fence;
-mod in_base64;
+pub mod in_base64;
 pub mod lfs;
 mod name;
 pub mod named;
 pub mod older;
+mod owners;
 mod path;
 mod pattern;
 mod places;
@@ -25,6 +26,7 @@ mod record;
 mod settings;
 mod signer;
 mod skill_folders;
+mod source;
 mod statement;
 pub mod suite;
 #[cfg(test)]
@@ -35,21 +37,26 @@ mod writing;
 pub use content::{BeforeAndAfter, Content, File, Mode};
 pub use digest::{Digest, StatementId};
 pub use name::{ProposalId, ProposalName};
+pub use owners::Owners;
 pub use path::{RepoPath, RepoPathBuf};
 pub use pattern::Patterns;
-pub use places::{FOLDER, INSTALLED, SHADOW_SUFFIX, SKILL_FILE, SKILLS_FOLDER};
+pub use places::{FOLDER, INSTALLED, SHADOW_SUFFIX, SKILL_FILE, SKILLS_FOLDER, SOURCES};
 pub use policy::Policy;
 pub use proposal::{Header, Origin, Proposal, Status};
 pub use record::{EnvelopeSignature, Record, SSH_NAMESPACE, SignedFile};
 pub use settings::{EvalMode, EvalSettings, OnError, Settings};
 pub use signer::{Fingerprint, KeyFile, Keyring, is_ssh_key_line};
 pub use skill_folders::SkillFolders;
+pub use source::{Arrival, Arrivals, Followed, Source};
 pub use statement::{Change, Migration, Statement};
 pub use unit::Unit;
 pub use writing::Unwritten;
 
 /// Every time that is stored is in UTC.
 pub type Time = chrono::DateTime<chrono::Utc>;
+
+/// How long a text waits.
+pub type Wait = chrono::TimeDelta;
 
 /// Paths from the top of a repository.
 pub type Paths = std::collections::BTreeSet<RepoPathBuf>;

@@ -67,7 +67,8 @@ pub struct ProposalName {
 }
 
 impl ProposalName {
-    const ENDINGS: [&str; 4] = [".md", ".md.asc", ".dsse.json", ".state.json"];
+    pub(crate) const RECORD: &str = ".dsse.json";
+    const ENDINGS: [&str; 4] = [".md", ".md.asc", Self::RECORD, ".state.json"];
 
     pub fn new(id: ProposalId, slug: &str, date: chrono::NaiveDate) -> Self {
         let safe = |c: char| {
@@ -160,7 +161,7 @@ impl ProposalName {
     }
 
     pub fn record_path(&self) -> RepoPathBuf {
-        self.beside(Self::ENDINGS[2])
+        self.beside(Self::RECORD)
     }
 }
 

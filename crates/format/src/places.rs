@@ -5,6 +5,9 @@ use crate::RepoPath;
 /// Where proposals and records live.
 pub const FOLDER: &RepoPath = RepoPath::new(".claude/proposals");
 
+/// What each source has brought lies in a folder of its name in here.
+pub const SOURCES: &RepoPath = RepoPath::new(".claude/proposals/sources");
+
 /// Text from outside the repository, such as a plugin in a client's store, is judged as if each
 /// piece were a folder in here. Nothing is ever written there.
 pub const INSTALLED: &RepoPath = RepoPath::new(".claude/installed");

@@ -8,7 +8,7 @@ use base::text;
 use serde::{Deserialize, Serialize};
 
 use crate::{Content, File, Fingerprint, KeyFile, Keyring, Mode, RepoPath, RepoPathBuf};
-use crate::{Settings, Unit, is_ssh_key_line, places};
+use crate::{Followed, Owners, Settings, Source, Unit, Wait, is_ssh_key_line, places};
 
 /// One version of the policy. A statement holds its files, and the rest is read from them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -58,6 +58,9 @@ impl Policy {
                 policy.keyring.files.push(KeyFile { path, bytes });
             }
         }
+        let owners = policy.settings.owners.iter();
+        let keys = owners.flat_map(Owners::ssh_keys);
+        policy.keyring.ssh_keys.extend(keys);
         Ok(policy)
     }
 
@@ -79,8 +82,28 @@ impl Policy {
     }
 
     /// How long new text waits.
-    pub fn wait(&self) -> chrono::TimeDelta {
-        chrono::TimeDelta::days(self.settings.soak_days.into())
+    pub fn wait(&self) -> Wait {
+        Wait::days(self.settings.soak_days.into())
+    }
+
+    /// How long a source's new text waits here.
+    pub fn wait_for(&self, source: &Source) -> Wait {
+        let own = source.soak_days.map(|days| Wait::days(days.into()));
+        own.unwrap_or(self.wait())
+    }
+
+    /// The source from which a unit may come: its name, its table, and the unit's folder there.
+    pub fn source_of(&self, unit: &Unit) -> Option<(&str, &Source, Followed<'_>)> {
+        self.settings.sources.iter().find_map(|(name, source)| {
+            let (unit, folder) = source.units.get_key_value(unit)?;
+            Some((name.as_str(), source, Followed::new(unit, folder)))
+        })
+    }
+
+    /// Its own signers, and the owners of paths.
+    pub fn everyone(&self) -> BTreeSet<Fingerprint> {
+        let owners = self.settings.owners.iter().flat_map(Owners::signers);
+        owners.chain(self.signers.clone()).collect()
     }
 }
 

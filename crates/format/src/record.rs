@@ -6,7 +6,8 @@ use base::error::{Error, Result};
 use base::{limits, text};
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, ProposalName, RepoPath, Statement, StatementId, in_base64};
+use crate::{Arrivals, Digest, ProposalName, RepoPath, RepoPathBuf, Source};
+use crate::{Statement, StatementId, in_base64};
 
 const PAYLOAD_TYPE: &str = "application/vnd.in-toto+json";
 
@@ -26,6 +27,10 @@ pub struct Record {
     pub is_promoted: bool,
     /// What a signer signs: DSSE's encoding of the statement and its type.
     pub message: Arc<[u8]>,
+    /// The name of the source that brought it. The repository's own records have none.
+    pub source: Option<String>,
+    /// For one that a source brought: what has become of its texts here.
+    pub arrivals: Arrivals,
 }
 
 /// One signature in the envelope.
@@ -60,6 +65,8 @@ struct Envelope {
     signed_file: Option<SignedFile>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     promoted: bool,
+    #[serde(default, skip_serializing_if = "Arrivals::is_empty")]
+    arrivals: Arrivals,
 }
 
 impl Record {
@@ -72,6 +79,8 @@ impl Record {
             signatures: Vec::new(),
             signed_file: None,
             is_promoted: false,
+            source: None,
+            arrivals: Arrivals::new(),
         }
     }
 
@@ -89,6 +98,8 @@ impl Record {
             signatures: envelope.signatures,
             signed_file: envelope.signed_file,
             is_promoted: envelope.promoted,
+            source: Source::of_record(path).map(|(source, _)| source.to_owned()),
+            arrivals: envelope.arrivals,
         };
         let on_file = record.signed_file.iter().flat_map(|file| &file.signatures);
         let all: Vec<_> = record.signatures.iter().chain(on_file).collect();
@@ -101,7 +112,7 @@ impl Record {
                 limits::describe(limits::SIGNATURE_BYTES)
             )));
         }
-        let own = record.name().record_path();
+        let own = record.path();
         if own != path {
             return Err(Error::malformed(format!("it is {own}, renamed or copied")));
         }
@@ -115,12 +126,31 @@ impl Record {
             signatures: self.signatures.clone(),
             signed_file: self.signed_file.clone(),
             promoted: self.is_promoted,
+            arrivals: self.arrivals.clone(),
         };
         text::ascii_json(&envelope).into_bytes()
     }
 
     pub fn signed_bytes(&self) -> Vec<u8> {
         self.message.to_vec()
+    }
+
+    /// Whether a path is where a record would be: the repository's own, or a source's.
+    pub fn belongs_at(path: &RepoPath) -> bool {
+        ProposalName::is_record(path) || Source::of_record(path).is_some()
+    }
+
+    pub fn path(&self) -> RepoPathBuf {
+        let own = self.name().record_path();
+        match &self.source {
+            Some(source) => Source::folder(source).join(own.file_name()),
+            None => own,
+        }
+    }
+
+    /// How many of its texts have been made live here.
+    pub fn live_arrivals(&self) -> usize {
+        self.arrivals.values().filter(|one| one.live).count()
     }
 
     /// The name of its files.

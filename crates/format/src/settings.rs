@@ -1,6 +1,6 @@
 //! The policy's settings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use base::error::{Error, Result};
 use base::text;
@@ -9,7 +9,7 @@ use serde::de::IntoDeserializer;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::branches::GuardedBranches;
-use crate::{Patterns, SkillFolders, places};
+use crate::{Owners, Patterns, SkillFolders, Source, places};
 
 /// What a hook answers when it fails by a fault of its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -91,6 +91,9 @@ pub struct Settings {
     pub ignore: Patterns,
     pub scan: Patterns,
     pub eval: EvalSettings,
+    pub owners: Vec<Owners>,
+    /// By their names.
+    pub sources: BTreeMap<String, Source>,
 }
 
 impl Default for Settings {
@@ -102,6 +105,8 @@ impl Default for Settings {
             bootstrap: true,
             min_format: 1,
             eval: EvalSettings::default(),
+            owners: Vec::new(),
+            sources: BTreeMap::new(),
             on_error: OnError::Allow,
             guard_branches: GuardedBranches::default(),
             skill_folders: SkillFolders::default(),
@@ -131,7 +136,7 @@ impl Default for Settings {
 impl Settings {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let source = text::decode(bytes).map_err(|error| error.in_file(places::SETTINGS))?;
-        toml::from_str(source).map_err(|error| {
+        let settings: Self = toml::from_str(source).map_err(|error| {
             let line = text::line_at(source.as_bytes(), error.span().map_or(0, |span| span.start));
             // Serde lists the known keys after the unknown one, each in backticks.
             let mut names = error.message().split('`').skip(1).step_by(2);
@@ -143,6 +148,21 @@ impl Settings {
                     format!("did you mean `{near}`?")
                 }))
                 .help(MAY_BE_NEWER)
-        })
+        })?;
+        settings.require_usable_sources()?;
+        Ok(settings)
+    }
+
+    fn require_usable_sources(&self) -> Result<()> {
+        let mut seen = BTreeSet::new();
+        for (name, source) in &self.sources {
+            let twice = source.units.keys().find(|unit| !seen.insert(*unit));
+            let twice = twice.map(|unit| format!("names {unit}, which another source has too"));
+            if let Some(flaw) = source.flaw(name).or(twice) {
+                let error = Error::input(format!("the source \"{name}\" {flaw}"));
+                return Err(error.in_file(places::SETTINGS).help("correct that table"));
+            }
+        }
+        Ok(())
     }
 }

@@ -65,6 +65,9 @@ pub struct Change {
     /// Git does not hold this unit, so it may be absent.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub installed: bool,
+    /// In a policy: the unit follows its source, from these approvals of the source's on.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub follows: BTreeSet<StatementId>,
 }
 
 /// What a root takes over from a repository of format 1 or 2.

@@ -1,7 +1,7 @@
 //! Rules 4 and 5 on real files: each unit must be its head's text, and each diff as it was shown.
 
 use base::error::Result;
-use format::{Digest, Time, Unit};
+use format::{Digest, StatementId, Time, Unit};
 use ledger::{Flaw, Trust};
 
 use crate::signed_file::undone;
@@ -44,11 +44,7 @@ pub(crate) fn violations(
 
 fn banned(violation: &Violation) -> Option<(&Unit, Digest)> {
     match violation {
-        Violation::Unit {
-            unit,
-            found,
-            flaw: Flaw::Banned(_),
-        } => Some((unit, *found)),
+        Violation::Unit { unit, found, flaw } if flaw.is_ban() => Some((unit, *found)),
         _ => None,
     }
 }
@@ -68,15 +64,30 @@ pub fn judge_unit(
         return Ok(trust.disowned_policy().map(Flaw::Disowned).or(unsigned));
     }
     let on_file = match trust.judge(unit, found.digest, now) {
-        Ok(on_file) if on_file.is_empty() => return Ok(None),
         Ok(on_file) => on_file,
         Err(flaw) => return Ok(Some(flaw)),
     };
+    let wrong = first_not_as_shown(on_file, unit, found, files, trust, records)?;
+    Ok(wrong.map(Flaw::NotAsShown))
+}
+
+/// Undoes the diffs of some approvals, newest first. Returns the first that does not fit.
+pub(crate) fn first_not_as_shown(
+    on_file: Vec<StatementId>,
+    unit: &Unit,
+    found: &Found,
+    files: &dyn Snapshot,
+    trust: &Trust,
+    records: &Records,
+) -> Result<Option<StatementId>> {
+    if on_file.is_empty() {
+        return Ok(None);
+    }
     let mut text = files.content(&found.entries)?;
     for id in on_file {
         match undone(id, unit, &text, trust, records) {
             Some(earlier) => text = earlier,
-            None => return Ok(Some(Flaw::NotAsShown(id))),
+            None => return Ok(Some(id)),
         }
     }
     Ok(None)

@@ -21,6 +21,7 @@ pub struct Rooted {
 
 /// The other ledgers of a case.
 pub struct Earlier {
+    pub base_records: Option<Records>,
     base: Option<Ledger>,
     default_branch: Option<Ledger>,
     /// Every version of every record, in the files and the history. It is empty if the history
@@ -34,9 +35,24 @@ impl Earlier {
         let checked = |records: &Records| ledger_of(records.all(), case.verifier);
         Ok(Self {
             base: base.as_ref().map(checked),
+            base_records: base,
             default_branch: case.default_branch.map(checked),
-            versions: versions_of(case, records),
+            versions: versions_of(case, None, records),
         })
+    }
+
+    /// The same for what one source has brought. `records` are that source's.
+    pub fn of_source(&self, case: &Case, name: &str, records: &Records) -> Self {
+        let checked = |all: Option<&Records>| {
+            let own = all?.sources.get(name)?;
+            Some(ledger_of(own.all(), case.verifier))
+        };
+        Self {
+            base: checked(self.base_records.as_ref()),
+            base_records: None,
+            default_branch: checked(case.default_branch),
+            versions: versions_of(case, Some(name), records),
+        }
     }
 
     pub fn base_roots(&self) -> Ids {
@@ -63,7 +79,16 @@ impl Earlier {
         let mut versions = self.versions.clone();
         let any = Ledger::from_iter(versions.iter().cloned());
         versions.sort_by_cached_key(|(id, entry)| Strength::of(*id, entry, &any, listed));
-        versions.into_iter().collect()
+        let mut ledger = Ledger::from_iter(versions);
+        // A follower's marks are its own doing, so it owes them whichever version held them.
+        for (id, version) in &self.versions {
+            let marks = version.arrivals.iter().filter(|(_, arrival)| arrival.live);
+            if let Some(entry) = ledger.get_mut(id) {
+                let marks = marks.map(|(unit, arrival)| (unit.clone(), *arrival));
+                entry.arrivals.extend(marks);
+            }
+        }
+        ledger
     }
 
     pub fn default_branch_under(&self, root: StatementId) -> Option<Trust> {
@@ -80,11 +105,11 @@ fn under(root: StatementId, ledger: Option<&Ledger>) -> Option<Trust> {
     Some(Trust::new(ledger.clone(), root))
 }
 
-fn versions_of(case: &Case, records: &Records) -> Vec<(StatementId, Entry)> {
+fn versions_of(case: &Case, source: Option<&str>, records: &Records) -> Vec<(StatementId, Entry)> {
     let others = case
         .history
         .iter()
-        .filter(|old| records.by_id.get(&old.id) != Some(old));
+        .filter(|old| old.source.as_deref() == source && records.by_id.get(&old.id) != Some(old));
     let mut versions = Vec::from_iter(others);
     if versions.is_empty() {
         return Vec::new();

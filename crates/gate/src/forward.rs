@@ -6,19 +6,44 @@ use crate::earlier::{Earlier, Rooted};
 use crate::{Case, Violation, roots_in};
 
 pub fn violations(case: &Case, rooted: &Rooted, earlier: &Earlier) -> Vec<Violation> {
-    let Rooted { pin, trust, base } = rooted;
-    let mut losses = BTreeSet::new();
-    if let Some(whole) = earlier.history_beside(trust) {
-        losses.extend(trust.losses_in_history(&whole, *pin));
-    }
-    if let Some(base) = base {
-        losses.extend(trust.losses(base));
-    }
-    let mut violations = Vec::from_iter(losses.into_iter().map(Violation::Lost));
+    let mut violations = lost(rooted, earlier);
     if case.base.is_some() {
         violations.extend(brought(case, rooted, earlier));
     }
     violations
+}
+
+/// The same for a source. All that comes with a new one is the Owner's choice, however old it is.
+pub fn of_source(case: &Case, rooted: &Rooted, earlier: &Earlier) -> Vec<Violation> {
+    let Rooted { trust, base, .. } = rooted;
+    let mut violations = lost(rooted, earlier);
+    let Some(base) = base else {
+        return violations;
+    };
+    violations.extend(brought(case, rooted, earlier));
+
+    // The source has built on what a removed key signed, but that does not make it fit to go live.
+    let mut marked = trust.marked_beyond(base);
+    if let Some(default_branch) = earlier.default_branch_under(trust.root()) {
+        marked = &marked & &trust.marked_beyond(&default_branch);
+    }
+    let removed = base.removed_keys();
+    marked.retain(|id| !trust.is_signed_without(*id, &removed));
+    violations.extend(marked.into_iter().map(Violation::LiveByRemovedKey));
+    violations
+}
+
+fn lost(Rooted { pin, trust, base }: &Rooted, earlier: &Earlier) -> Vec<Violation> {
+    let mut losses = BTreeSet::new();
+    if let Some(whole) = earlier.history_beside(trust) {
+        losses.extend(trust.losses_in_history(&whole, *pin));
+        losses.extend(trust.marks_lost(&whole));
+    }
+    if let Some(base) = base {
+        losses.extend(trust.losses(base));
+        losses.extend(trust.marks_lost(base));
+    }
+    Vec::from_iter(losses.into_iter().map(Violation::Lost))
 }
 
 /// What a range may not bring, since a false date would make it look old.

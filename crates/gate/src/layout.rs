@@ -6,7 +6,7 @@ use format::clients::{Kind, project_of, project_on_the_way};
 use format::named::is_skill_file;
 use format::{
     Content, INSTALLED, Mode, Paths, Patterns, ProposalName, RepoPath, RepoPathBuf, SKILL_FILE,
-    Settings, SkillFolders, Unit,
+    Settings, SkillFolders, Source, Unit,
 };
 use serde::{Deserialize, Serialize};
 
@@ -25,7 +25,7 @@ const GUARDED: [Kind; 5] = [
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Class {
     Policy,
-    /// A proposal, its signature or its record.
+    /// A proposal, its signature or its record, or a record that a source has brought.
     Evidence(ProposalName),
     /// A file of a skill, or another guarded file.
     Protected,
@@ -115,7 +115,8 @@ impl Layout {
         if Unit::Policy.contains(path) {
             return Class::Policy;
         }
-        if let Some(name) = ProposalName::of_path(path) {
+        let brought = || Source::of_record(path).map(|(_, name)| name);
+        if let Some(name) = ProposalName::of_path(path).or_else(brought) {
             return Class::Evidence(name);
         }
         let is_left_out = self.leave_out.matches(path);

@@ -119,6 +119,13 @@ impl Snapshot for Overlay<'_> {
         Ok(self.entries.contains_key(path) || self.base.is_tracked(path)?)
     }
 
+    fn true_mode(&self, path: &RepoPath, entry: &Entry) -> Result<Mode> {
+        match self.entries.contains_key(path) {
+            true => Ok(entry.mode),
+            false => self.base.true_mode(path, entry),
+        }
+    }
+
     fn digest(&self, path: &RepoPath, entry: &Entry) -> Result<Digest> {
         match self.written.get(&entry.id) {
             Some(bytes) => Ok(Digest::of(bytes)),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use base::error::Result;
 use base::limits;
-use format::{FOLDER, Proposal, ProposalName, Record, RepoPathBuf, StatementId};
+use format::{FOLDER, Proposal, Record, RepoPathBuf, StatementId};
 use ledger::Trust;
 
 use crate::{Snapshot, Violation};
@@ -14,6 +14,8 @@ use crate::{Snapshot, Violation};
 pub struct Records {
     /// A record's name follows from its statement, so there is one for each.
     pub by_id: BTreeMap<StatementId, Arc<Record>>,
+    /// What each source has brought, by its name.
+    pub sources: BTreeMap<String, Records>,
     /// The files that are named like records and are none, each with the reason.
     junk: Vec<(RepoPathBuf, String)>,
 }
@@ -22,9 +24,9 @@ impl Records {
     pub fn read(files: &dyn Snapshot) -> Result<Self> {
         let mut records = Self::default();
         for (path, entry) in files.list(FOLDER)? {
-            if ProposalName::is_record(&path) {
+            if Record::belongs_at(&path) {
                 match files.record(&path, &entry)? {
-                    Ok(record) => _ = records.by_id.insert(record.id, record),
+                    Ok(record) => records.insert(record),
                     Err(why) => records.junk.push((path, why)),
                 }
             }
@@ -32,6 +34,30 @@ impl Records {
         Ok(records)
     }
 
+    /// Puts a record in its place: among the repository's own, or those of its source.
+    pub fn insert(&mut self, record: Arc<Record>) {
+        let place = match &record.source {
+            Some(source) => self.sources.entry(source.clone()).or_default(),
+            None => self,
+        };
+        place.by_id.insert(record.id, record);
+    }
+
+    /// The version that these hold of a record.
+    pub fn twin_of(&self, record: &Record) -> Option<&Record> {
+        let place = match &record.source {
+            Some(source) => self.sources.get(source)?,
+            None => self,
+        };
+        place.by_id.get(&record.id).map(AsRef::as_ref)
+    }
+
+    /// The records of all sources.
+    pub fn brought(&self) -> impl Iterator<Item = &Arc<Record>> {
+        self.sources.values().flat_map(Self::all)
+    }
+
+    /// The repository's own records.
     pub fn all(&self) -> impl Iterator<Item = &Arc<Record>> + Clone {
         self.by_id.values()
     }

@@ -30,13 +30,10 @@ pub fn choose(
     };
 
     let root = root_above(pin, &ledger);
-    let trust = Trust::new(ledger, root);
-    if !trust.counted().contains(&pin) || !holds_policy(pin, trust.ledger()) {
-        return Ok(Err(Violation::PinMissing {
-            pin,
-            others: &roots - &Ids::from([root]),
-        }));
-    }
+    let Some(trust) = pinned(pin, ledger) else {
+        let others = &roots - &Ids::from([root]);
+        return Ok(Err(Violation::PinMissing { pin, others }));
+    };
     let base = earlier.base_under(root);
     let rooted = Rooted { pin, trust, base };
     if !case.trusted.is_empty() && !is_trusted(&rooted, case.trusted) {
@@ -49,6 +46,13 @@ pub fn choose(
         return Ok(Err(Violation::BadMigration { root, fault }));
     }
     Ok(Ok(rooted))
+}
+
+/// What a ledger establishes under the root of a policy, if that policy counts there.
+pub fn pinned(pin: StatementId, ledger: Ledger) -> Option<Trust> {
+    let root = root_above(pin, &ledger);
+    let trust = Trust::new(ledger, root);
+    (trust.counted().contains(&pin) && holds_policy(pin, trust.ledger())).then_some(trust)
 }
 
 /// A base's root comes before the one that is remembered, which chooses only among several.

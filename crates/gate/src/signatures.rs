@@ -49,7 +49,8 @@ pub struct Sound {
 /// The keys that may sign under a policy: those of its signers that are not revoked.
 pub fn keys_of(policy: &Policy, verifier: &dyn Verifier) -> Keys {
     let mut material = verifier.keys(&policy.keyring);
-    material.retain(|key| policy.signers.contains(&key.signer) && !key.is_revoked);
+    let signers = policy.everyone();
+    material.retain(|key| signers.contains(&key.signer) && !key.is_revoked);
     let listed = material.into_iter();
     listed
         .map(
@@ -94,6 +95,7 @@ pub(crate) fn entries_of(
                 signatures: Vec::new(),
                 is_promoted: record.is_promoted,
                 keys,
+                arrivals: record.arrivals.clone(),
             },
         )
     }));

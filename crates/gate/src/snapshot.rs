@@ -47,6 +47,11 @@ pub trait Snapshot {
         Ok(true)
     }
 
+    /// A file's mode on the disk. Installed text is signed as if all its files were plain.
+    fn true_mode(&self, _path: &RepoPath, entry: &Entry) -> Result<Mode> {
+        Ok(entry.mode)
+    }
+
     /// The SHA-256 of one of its files.
     fn digest(&self, path: &RepoPath, entry: &Entry) -> Result<Digest> {
         self.load(path, entry, limits::FILE_BYTES).map(Digest::of)
@@ -150,6 +155,10 @@ impl<S: Snapshot + ?Sized> Snapshot for &S {
 
     fn is_tracked(&self, path: &RepoPath) -> Result<bool> {
         S::is_tracked(self, path)
+    }
+
+    fn true_mode(&self, path: &RepoPath, entry: &Entry) -> Result<Mode> {
+        S::true_mode(self, path, entry)
     }
 
     fn digest(&self, path: &RepoPath, entry: &Entry) -> Result<Digest> {

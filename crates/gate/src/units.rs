@@ -62,7 +62,7 @@ fn is_approved_folder(folder: &RepoPath, trust: Option<&Trust>) -> bool {
     })
 }
 
-fn digest_of(unit: &Unit, entries: &Entries, files: &dyn Snapshot) -> Result<Digest> {
+pub(crate) fn digest_of(unit: &Unit, entries: &Entries, files: &dyn Snapshot) -> Result<Digest> {
     let mut content = Content::default();
     for (path, entry) in entries {
         let file = File::named_by(entry.mode, files.digest(path, entry)?);

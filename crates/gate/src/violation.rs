@@ -1,6 +1,6 @@
 //! Every reason for which files can fail. The words for them are found elsewhere, afterwards.
 
-use format::{Digest, Fingerprint, ProposalName, RepoPathBuf, StatementId, Unit};
+use format::{Digest, Fingerprint, ProposalName, RepoPathBuf, StatementId, Time, Unit};
 use ledger::{Flaw, Ids, Loss};
 
 /// One reason for which files fail.
@@ -35,6 +35,12 @@ pub enum Violation {
     },
     /// A range brings a statement that needs a key which has expired.
     ExpiredKey(StatementId),
+    /// What the source of this name has brought breaks a rule, as our own ledger might.
+    Source(String, Box<Violation>),
+    /// A range makes a source's approval live that needs a key which the source has removed.
+    LiveByRemovedKey(StatementId),
+    /// A range brings this record of a source's, and says that it arrived at this early time.
+    OldArrival(RepoPathBuf, Time),
     /// A unit's files, which have the digest `found`, are not approved.
     Unit {
         unit: Unit,
@@ -61,6 +67,14 @@ pub enum Fault {
 }
 
 impl Violation {
+    /// The unit whose files are not approved, if that is what it is about.
+    pub fn unit(&self) -> Option<&Unit> {
+        match self {
+            Self::Unit { unit, .. } => Some(unit),
+            _ => None,
+        }
+    }
+
     /// Whether it leaves a unit without a sure approval. A damaged file that never counted does
     /// not, and one that did is also [`Self::Lost`].
     pub fn bears_on(&self, unit: &Unit) -> bool {

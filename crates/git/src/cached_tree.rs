@@ -1,7 +1,7 @@
 //! The tree that git has worked out for an index, read from the file's end. `git write-tree` gives
 //! the same, but it loads every entry, so each commit would pay for the size of the repository.
 
-use std::os::unix::fs::FileExt;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use git2::Oid;
@@ -9,14 +9,15 @@ use git2::Oid;
 /// The tree of a whole index, from its `TREE` extension (gitformat-index). `None` if that is
 /// missing, outdated or unreadable, and git must be asked.
 pub fn cached_tree(path: &Path, id_length: usize) -> Option<Oid> {
-    let file = system::disk::without_waiting().read(true).open(path).ok()?;
+    let mut file = system::disk::without_waiting().read(true).open(path).ok()?;
     let size = file.metadata().ok()?.len();
     [1 << 15, 1 << 18, 1 << 23]
         .into_iter()
         .find_map(|wanted: u64| {
             let mut tail = vec![0; wanted.min(size) as usize];
-            file.read_exact_at(&mut tail, size.saturating_sub(wanted))
-                .ok()?;
+            let start = SeekFrom::Start(size.saturating_sub(wanted));
+            file.seek(start).ok()?;
+            file.read_exact(&mut tail).ok()?;
             let extensions = &tail[..tail.len().checked_sub(id_length)?];
             memchr::memmem::find_iter(extensions, b"TREE")
                 .find_map(|at| root_id(&extensions[at..], id_length))

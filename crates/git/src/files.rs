@@ -1,14 +1,10 @@
-//! What git says of single files, and of a repository that lies inside the work tree.
-
-use std::path::Path;
+//! What git says of single files.
 
 use base::error::Result;
 use format::{Content, Mode, Paths, RepoPath, RepoPathBuf};
 use gate::ObjectId;
 use git2::build::TreeUpdateBuilder;
-use git2::{
-    AttrCheckFlags, AttrValue, FileMode, ObjectType, Oid, Repository, Status, StatusOptions,
-};
+use git2::{AttrCheckFlags, AttrValue, FileMode, ObjectType, Oid};
 
 use crate::errors::failure;
 use crate::{Repo, TreeId};
@@ -20,30 +16,6 @@ pub enum Attribute {
     Set,
     Unset,
     Value(String),
-}
-
-/// A work tree whose tracked files are exactly those of a commit.
-pub struct CheckedOut {
-    pub commit: ObjectId,
-    /// What lies beside them, ignored or not. A folder is named once, without its files.
-    pub untracked: Vec<String>,
-}
-
-/// The state of the repository at a folder, unless it has changes or cannot be read.
-pub fn checked_out(folder: &Path) -> Option<CheckedOut> {
-    let inner = Repository::open(folder).ok()?;
-    let mut options = StatusOptions::new();
-    options.include_untracked(true).include_ignored(true);
-    let mut untracked = Vec::new();
-    for change in inner.statuses(Some(&mut options)).ok()?.iter() {
-        if !matches!(change.status(), Status::WT_NEW | Status::IGNORED) {
-            return None;
-        }
-        let name = String::from_utf8_lossy(change.path_bytes());
-        untracked.push(name.trim_end_matches('/').to_owned());
-    }
-    let commit = ObjectId(inner.refname_to_id("HEAD").ok()?.as_bytes().into());
-    Some(CheckedOut { commit, untracked })
 }
 
 impl Repo {

@@ -1,9 +1,12 @@
-//! What git's index holds. Libgit2 cannot read a split or a sparse index, so git is asked.
+//! What git's index holds. Libgit2 reads a small one sooner than git could start. It is slow on a
+//! large one, and cannot read one that is split or sparse, so for those git is asked.
+
+use std::path::PathBuf;
 
 use base::error::{Error, Result};
 use format::{Paths, RepoPath, RepoPathBuf};
 use gate::{Entries, Entry, ObjectId};
-use git2::ObjectFormat;
+use git2::{Index, IndexEntry, ObjectFormat};
 
 use crate::cached_tree::cached_tree;
 use crate::{Repo, Tree, TreeId};
@@ -11,7 +14,26 @@ use crate::{Repo, Tree, TreeId};
 /// Past this many paths, the whole index is listed, since a command line holds only so much.
 const MOST_PATHSPECS: usize = 200;
 
+/// About 2,500 files.
+const SMALL_INDEX_BYTES: u64 = 1 << 18;
+
 impl Repo {
+    fn index_file(&self) -> PathBuf {
+        let named = std::env::var_os("GIT_INDEX_FILE");
+        named.map_or_else(|| self.site().git_dir.join("index"), Into::into)
+    }
+
+    /// A folder with no git has an empty one.
+    fn small_index(&self) -> Option<Index> {
+        let (file, format) = (self.index_file(), self.git.object_format());
+        if !self.site().has_git() {
+            return Index::new_ext(format).ok();
+        }
+        let found = file.metadata().ok()?;
+        let is_small = found.is_file() && found.len() <= SMALL_INDEX_BYTES;
+        is_small.then(|| Index::open_ext(&file, format).ok())?
+    }
+
     /// The files that the next commit would hold.
     pub fn staged(&self) -> Result<Tree<'_>> {
         let id: TreeId = self.ask(&["write-tree"], "")?.parse()?;
@@ -20,13 +42,11 @@ impl Repo {
 
     /// The same in a commit hook, where git has just worked the tree out.
     pub fn being_committed(&self) -> Result<Tree<'_>> {
-        let named = std::env::var_os("GIT_INDEX_FILE");
-        let index = named.map_or_else(|| self.site().git_dir.join("index"), Into::into);
         let id_length = match self.git.object_format() {
             ObjectFormat::Sha256 => 32,
             _ => 20,
         };
-        match cached_tree(&index, id_length) {
+        match cached_tree(&self.index_file(), id_length) {
             Some(tree) => Ok(Tree::new(self, Some(tree))),
             None => self.staged(),
         }
@@ -37,6 +57,16 @@ impl Repo {
     pub fn staged_at(&self, paths: &[&RepoPath]) -> Result<Entries> {
         let mut entries = Entries::new();
         if paths.is_empty() {
+            return Ok(entries);
+        }
+        if let Some(index) = self.small_index() {
+            for file in index.iter().filter(|file| !is_in_conflict(file)) {
+                let (path, mode) = (path_of(&file), format!("{:o}", file.mode).parse()?);
+                if paths.iter().any(|top| top.is_top() || path.is_within(top)) {
+                    let id = ObjectId(file.id.as_bytes().into());
+                    entries.insert(path, Entry { mode, id });
+                }
+            }
             return Ok(entries);
         }
         let named = if paths.len() <= MOST_PATHSPECS {
@@ -62,12 +92,18 @@ impl Repo {
 
     /// Every path in the index.
     pub fn tracked(&self) -> Result<Paths> {
+        if let Some(index) = self.small_index() {
+            return Ok(index.iter().map(|file| path_of(&file)).collect());
+        }
         let names = self.ask(&["ls-files", "-z"], "")?;
         Ok(names.split_terminator('\0').map(RepoPathBuf::new).collect())
     }
 
     pub fn has_conflicts(&self) -> Result<bool> {
-        Ok(!self.ask(&["ls-files", "--unmerged"], "")?.is_empty())
+        match self.small_index() {
+            Some(index) => Ok(index.has_conflicts()),
+            None => Ok(!self.ask(&["ls-files", "--unmerged"], "")?.is_empty()),
+        }
     }
 
     pub fn is_sparse(&self) -> bool {
@@ -95,6 +131,15 @@ impl Repo {
             .map(|path| RepoPathBuf::new(path.trim_end_matches('/')))
             .collect())
     }
+}
+
+fn path_of(file: &IndexEntry) -> RepoPathBuf {
+    RepoPathBuf::new(String::from_utf8_lossy(&file.path))
+}
+
+/// Two bits of its flags give its side in a merge.
+fn is_in_conflict(file: &IndexEntry) -> bool {
+    file.flags & 0x3000 != 0
 }
 
 fn bytes_of(id: &str) -> Result<Vec<u8>> {

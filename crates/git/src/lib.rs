@@ -7,6 +7,7 @@
 mod cached_tree;
 mod commits;
 mod errors;
+mod fetch;
 mod files;
 mod folder;
 mod ids;
@@ -22,7 +23,8 @@ mod site;
 mod stand_in;
 mod tree;
 
-pub use files::{Attribute, CheckedOut, checked_out};
+pub use fetch::Fetched;
+pub use files::Attribute;
 pub use ids::{CommitId, TreeId};
 pub use ignored::IgnoreRules;
 pub use program::{Git, ask_git, run_git, run_git_on, run_git_on_many};

@@ -97,7 +97,8 @@ impl Git {
         output.map_err(cannot_run)
     }
 
-    fn command(&self) -> Command {
+    pub(crate) fn command(&self) -> Command {
+        system::watchdog::start();
         let mut git = Command::new("git");
         if !self.runs_hooks {
             git.args([
@@ -168,7 +169,7 @@ pub fn ask_git(folder: &Path, arguments: &[&str], input: &str) -> Result<String>
     Git::new(folder, arguments).ask(input)
 }
 
-fn cannot_run(error: std::io::Error) -> Error {
+pub(crate) fn cannot_run(error: std::io::Error) -> Error {
     Error {
         help: vec!["install git, and put it on PATH".to_owned()],
         ..disk::failed("run", Path::new("git"), &error)

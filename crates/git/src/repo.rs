@@ -43,6 +43,7 @@ pub struct Repo {
 
 impl Repo {
     pub fn open(root: &Path) -> Result<Self> {
+        system::watchdog::start();
         let flags = RepositoryOpenFlags::NO_SEARCH;
         Self::new(root, Repository::open_ext(root, flags, None::<&OsStr>))
     }
@@ -52,6 +53,7 @@ impl Repo {
         if site.has_git() {
             return Self::open(&site.root);
         }
+        system::watchdog::start();
         let folder = system::disk::scratch()?;
         let mut git = Repository::init_bare(folder.path()).map_err(failure)?;
         git.set_workdir(&site.root, false).map_err(failure)?;
@@ -71,8 +73,8 @@ impl Repo {
     /// The same where there may be none.
     pub fn if_any() -> Result<Option<Self>> {
         match Repository::open_from_env() {
-            Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
-            opened => Self::new(Path::new("."), opened).map(Some),
+            Err(error) if is_absent(Path::new("."), &error) => Ok(None),
+            opened => Self::new(Path::new("."), opened.and_then(with_top_here)).map(Some),
         }
     }
 
@@ -83,7 +85,7 @@ impl Repo {
                 let git_dir = git.path().components().collect();
                 (git, Site { root, git_dir }, None)
             }
-            Err(error) if error.code() == ErrorCode::NotFound => return Err(failure(error)),
+            Err(error) if is_absent(start, &error) => return Err(failure(error)),
             Err(error) => {
                 let StandIn { git, site, folder } = stand_in::open(start, error)?;
                 (git, site, Some(folder))
@@ -181,4 +183,24 @@ impl Repo {
         }
         Ok(values)
     }
+}
+
+/// Libgit2 also finds no repository where `.git/commondir` is spelled `.`, as a sandbox leaves it.
+fn is_absent(start: &Path, error: &git2::Error) -> bool {
+    let site = || Site::of(&system::real_path(start));
+    error.code() == ErrorCode::NotFound
+        && site().is_none_or(|site| !site.git_dir.join("commondir").exists())
+}
+
+/// Given a git directory that lies apart, libgit2 takes its parent for the top. Git starts a hook at the real one.
+fn with_top_here(mut git: Repository) -> std::result::Result<Repository, git2::Error> {
+    let here = Site::at(&system::real_path(Path::new(".")));
+    let same =
+        here.filter(|site| system::real_path(&site.git_dir) == system::real_path(git.path()));
+    if let Some(site) =
+        same.filter(|_| !git.is_bare() && std::env::var_os("GIT_WORK_TREE").is_none())
+    {
+        git.set_workdir(&site.root, false)?;
+    }
+    Ok(git)
 }

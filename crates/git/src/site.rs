@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use format::{Digest, RepoPath, RepoPathBuf};
 use gate::skills_root;
+use system::platform::spelled;
 use system::{disk, real_path, variable};
 
 /// A work tree and its git directory.
@@ -16,9 +17,8 @@ pub struct Site {
 impl Site {
     /// The search starts above any `.claude/skills`, so a repository inside a skill does not take it out of reach.
     pub fn of(path: &Path) -> Option<Self> {
-        let above_skills = path
-            .to_str()
-            .map(RepoPath::new)
+        let spelling = path.to_str().map(spelled);
+        let above_skills = (spelling.as_deref().map(RepoPath::new))
             .and_then(skills_root)
             .and_then(|root| Path::new(root.as_str()).ancestors().nth(2));
         above_skills.unwrap_or(path).ancestors().find_map(Self::at)
@@ -41,9 +41,9 @@ impl Site {
     /// A folder that holds a policy and has no git, such as an unpacked archive. What we remember
     /// of it lies among the user's caches, so that the folder stays as it came.
     pub fn without_git(root: &Path) -> Self {
-        let caches = match (variable("XDG_CACHE_HOME"), variable("HOME")) {
+        let caches = match (variable("XDG_CACHE_HOME"), system::home()) {
             (Some(named), _) => PathBuf::from(named),
-            (None, Some(home)) => Path::new(&home).join(".cache"),
+            (None, Some(home)) => home.join(".cache"),
             (None, None) => PathBuf::from("/nonexistent"),
         };
         let name = Digest::of(real_path(root).to_string_lossy().as_bytes());
@@ -60,7 +60,7 @@ impl Site {
     /// A path's spelling from the top of the work tree.
     pub fn relative(&self, path: &Path) -> Option<RepoPathBuf> {
         let inside = path.strip_prefix(&self.root).ok()?;
-        Some(RepoPathBuf::new(inside.to_string_lossy()))
+        Some(RepoPathBuf::new(spelled(inside)))
     }
 
     /// A file of ours for this work tree alone.

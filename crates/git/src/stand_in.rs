@@ -4,13 +4,13 @@
 //! Git is asked for the refs and the settings. They go into a temporary git directory of the
 //! plainest kind, which shares the real one's objects, and libgit2 opens that.
 
-use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::{fs, io};
 
 use base::error::{Error, Result};
 use base::text::quote;
 use git2::{Config, ErrorCode, Repository};
+use system::platform::symlink;
 use system::{disk, real_path};
 use tempfile::TempDir;
 

@@ -74,6 +74,22 @@ impl<'a> Tree<'a> {
         Ok(changed)
     }
 
+    /// All its files, unless it has more files and folders than this. The rest are then not read.
+    pub fn at_most(&self, most: usize) -> Result<Option<Entries>> {
+        let mut seen = 0_usize;
+        let mut pending = Vec::from_iter(self.root);
+        while let Some(id) = pending.pop() {
+            for item in self.folder(Some(id))?.items() {
+                seen += 1;
+                if seen > most {
+                    return Ok(None);
+                }
+                pending.extend(item.node()?.folder());
+            }
+        }
+        self.list(RepoPath::TOP).map(Some)
+    }
+
     fn folder(&self, id: Option<Oid>) -> Result<Rc<Folder>> {
         let Some(id) = id else {
             return Ok(Rc::default());

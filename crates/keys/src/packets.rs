@@ -1,5 +1,6 @@
 //! Splits a file into OpenPGP packets, keeping all that comes before any damage.
 
+use sequoia_openpgp::packet::Tag;
 use sequoia_openpgp::parse::{Dearmor, PacketParserBuilder, PacketParserResult, Parse};
 use sequoia_openpgp::{Packet, Result};
 
@@ -35,7 +36,11 @@ fn parse(bytes: &[u8], packets: &mut Vec<Packet>) -> Result<()> {
         .max_recursion_depth(0)
         .automatic_hashing(false)
         .build()?;
-    while let PacketParserResult::Some(parser) = next {
+    while let PacketParserResult::Some(mut parser) = next {
+        // Only its first byte tells why the library could not read a subkey.
+        if matches!(&parser.packet, Packet::Unknown(unread) if unread.tag() == Tag::PublicSubkey) {
+            parser.buffer_unread_content()?;
+        }
         // A trust packet is gpg's private note of what it has checked, and anyone can write one.
         let means_nothing = matches!(
             parser.packet,

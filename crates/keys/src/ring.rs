@@ -69,7 +69,14 @@ impl Ring {
 
     fn add_block(&mut self, path: &RepoPath, block: Vec<Packet>) {
         let mut copy = Vec::new();
+        let mut is_foreign = false;
         for packet in block {
+            // The signatures that follow such a subkey are about it.
+            is_foreign =
+                is_foreign_subkey(&packet) || (is_foreign && packet.tag() == Tag::Signature);
+            if is_foreign {
+                continue;
+            }
             if matches!(packet.tag(), Tag::PublicKey | Tag::SecretKey) {
                 self.add_copy(path, std::mem::take(&mut copy));
             }
@@ -218,7 +225,14 @@ impl Ring {
 
     /// Describes the primary key, and reports each faulty part against the files that hold it.
     fn survey(&self, entry: &Entry, cert: &Cert, problems: &mut Problems) -> Option<KeyFacts> {
-        for key in cert.keys() {
+        // A subkey whose mathematics the library lacks is a fault only where nothing else can sign.
+        let can_sign = cert
+            .keys()
+            .any(|key| certificate::material(&key, false).is_some());
+        let (spared, keys): (Vec<_>, Vec<_>) = cert
+            .keys()
+            .partition(|key| can_sign && certificate::unsupported(key).is_some());
+        for key in keys {
             let Some(problem) = certificate::flaw(&key) else {
                 continue;
             };
@@ -231,7 +245,8 @@ impl Ring {
         // A self-signature that fails may be a damaged renewal or revocation.
         let by_primary = |issuer: &KeyHandle| issuer.aliases(cert.key_handle());
         for bad in cert.bad_signatures() {
-            if !bad.get_issuers().iter().any(by_primary) {
+            let may_be_of_spared = !spared.is_empty() && bad.typ() == SignatureType::SubkeyBinding;
+            if may_be_of_spared || !bad.get_issuers().iter().any(by_primary) {
                 continue;
             }
             let is_it = |packet: &Packet| matches!(packet, Packet::Signature(held) if held.normalized_eq(bad));
@@ -258,6 +273,11 @@ impl Ring {
             format!("a revocation is by {issuer:X}, which is not in the keyring")
         }
     }
+}
+
+/// GnuPG writes its Kyber and Ed448 keys as version 5, which is no part of OpenPGP.
+fn is_foreign_subkey(packet: &Packet) -> bool {
+    matches!(packet, Packet::Unknown(unread) if unread.tag() == Tag::PublicSubkey && unread.body().starts_with(&[5]))
 }
 
 fn revokes_a_key(signature: &Signature) -> bool {

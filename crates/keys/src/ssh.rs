@@ -33,6 +33,11 @@ impl PublicKey {
             Error::input(format!("the SSH key \"{}\" {why}", excerpt(&line, 40)))
                 .help("make one that works: ssh-keygen -t ed25519")
         };
+        if words.first().is_some_and(|kind| kind.contains("-cert-")) {
+            let message =
+                "this is an SSH certificate, whose expiry and authority a policy cannot follow";
+            return Err(Error::input(message).help("name the key itself: the file without `-cert`"));
+        }
         let key = ssh_key::PublicKey::from_openssh(&line)
             .map_err(|error| refuse(&format!("cannot be read: {error}")))?;
         let data = key.key_data();
@@ -57,6 +62,12 @@ impl PublicKey {
             line,
             is_on_hardware,
         })
+    }
+
+    /// The public half that a private key's file shows, with no passphrase. An old PEM file shows none.
+    pub fn of_private(text: &str) -> Option<Result<Self>> {
+        let private = PrivateKey::from_openssh(text).ok()?;
+        Some(Self::parse(&private.public_key().to_openssh().ok()?))
     }
 
     pub(crate) fn material(&self) -> KeyMaterial {

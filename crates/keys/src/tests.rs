@@ -190,9 +190,12 @@ fn a_curve_that_the_library_lacks_is_named() {
             (other.export(), other.sign_with(2, &lacking_subkey, "")),
         ] {
             assert_eq!(compare(&[&key], &signature), "unfit / GOODSIG");
-            let cause = unusable(&[&key])["0"].clone();
+            let [Signature::UnfitKey(cause)] = &verify(&[&key], &signature)[..] else {
+                panic!("it is not unfit")
+            };
             assert!(cause.contains(name), "{cause}");
-            assert_eq!(verify(&[&key], &signature), [Signature::UnfitKey(cause)]);
+            let is_spoiled = key == owner.export();
+            assert_eq!(unusable(&[&key]).get("0"), is_spoiled.then_some(cause));
         }
     }
 }

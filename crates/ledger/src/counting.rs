@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use format::{Statement, StatementId};
+use format::{Fingerprint, Policy, Statement, StatementId};
 
-use crate::{Entry, Ids, Ledger, Signature, Trust};
+use crate::quorums::all_met;
+use crate::{Entry, Ids, Ledger, Quorum, Signature, Trust};
 
 impl Trust {
     /// Works out what counts. A statement that does not lead back to `root` has no effect.
@@ -20,9 +21,8 @@ impl Trust {
         let replaced: Ids = new_policies()
             .flat_map(|(_, new)| new.under.clone())
             .collect();
-        let retired = entries()
-            .flat_map(|(_, statement)| statement.retires.clone())
-            .collect();
+        let retired = counted.iter().flat_map(|id| retired_by(&ledger, *id));
+        let retired = retired.collect();
 
         let mut trust = Self {
             current: &policies - &replaced,
@@ -34,6 +34,8 @@ impl Trust {
             heads: BTreeMap::new(),
             bans: BTreeSet::new(),
             disowned: Ids::new(),
+            bans_at: BTreeMap::new(),
+            followed: BTreeMap::new(),
         };
         trust.heads = trust.find_heads();
         trust.bans = trust
@@ -53,9 +55,12 @@ impl Trust {
     }
 
     fn has_one_signer(&self, id: StatementId, entry: &Entry) -> bool {
-        entry.authorities(id).iter().all(|policy| {
-            self.policies.contains(policy) && entry.signers_under(*policy, |_| true) > 0
-        })
+        entry.satisfies(
+            id,
+            &self.ledger,
+            |_| true,
+            |policy, signers| Quorum::of_policy(policy).among(signers) > 0,
+        ) && entry.authorities(id).is_subset(&self.policies)
     }
 }
 
@@ -75,38 +80,83 @@ impl Entry {
         ledger: &Ledger,
         is_taken: impl Fn(&Signature) -> bool,
     ) -> bool {
-        self.authorities(id).iter().all(|policy| {
-            let threshold = ledger.get(policy).and_then(Entry::threshold);
-            threshold.is_some_and(|threshold| self.signers_under(*policy, &is_taken) >= threshold)
+        self.satisfies(id, ledger, is_taken, |policy, signers| {
+            let ways = Quorum::ways(policy, &self.statement);
+            ways.iter().any(|way| all_met(way, signers))
         })
     }
 
-    /// How many different signers of one policy have signed it.
-    pub fn signers_under(
+    /// Whether each of those policies is workable, and `is_enough` of those who signed under it.
+    fn satisfies(
+        &self,
+        id: StatementId,
+        ledger: &Ledger,
+        is_taken: impl Fn(&Signature) -> bool,
+        is_enough: impl Fn(&Policy, &BTreeSet<Fingerprint>) -> bool,
+    ) -> bool {
+        self.authorities(id).iter().all(|under| {
+            let policy = ledger.get(under).and_then(Entry::workable_policy);
+            policy.is_some_and(|policy| is_enough(policy, &self.signers_under(*under, &is_taken)))
+        })
+    }
+
+    /// The first quorum that it lacks, with how many of those signers it has.
+    pub fn shortfall(&self, id: StatementId, ledger: &Ledger) -> Option<(usize, Quorum)> {
+        self.authorities(id).into_iter().find_map(|under| {
+            let signers = self.signers_under(under, |_| true);
+            let policy = ledger.get(&under)?.workable_policy()?;
+            Quorum::lacking(&Quorum::ways(policy, &self.statement), &signers)
+        })
+    }
+
+    /// The signers whom one policy lists, and who have signed it.
+    fn signers_under(
         &self,
         policy: StatementId,
         is_taken: impl Fn(&Signature) -> bool,
-    ) -> usize {
+    ) -> BTreeSet<Fingerprint> {
         let is_plain = is_plain(&self.statement);
-        let signers = self
-            .signatures
+        self.signatures
             .iter()
             .filter(|signature| signature.policy == policy && is_taken(signature))
             .filter(|signature| is_plain || signature.on_file_since.is_none())
-            .map(|signature| &signature.signer);
-        signers.collect::<BTreeSet<_>>().len()
+            .map(|signature| signature.signer.clone())
+            .collect()
     }
 
-    /// The threshold of the policy that it holds. A policy that needs nobody would approve
-    /// everything, and one that needs more signers than it has could never be changed again.
-    /// Those have none.
-    pub fn threshold(&self) -> Option<usize> {
-        let threshold = self.statement.policy.as_ref()?.settings.threshold;
-        let signers: BTreeSet<_> = self.keys.values().map(|key| &key.signer).collect();
-        (1..=signers.len())
-            .contains(&threshold)
-            .then_some(threshold)
+    /// The policy that it holds. One that needs nobody would approve everything, and one that needs
+    /// more signers than it has could never be changed again. Those are none.
+    fn workable_policy(&self) -> Option<&Policy> {
+        let policy = self.statement.policy.as_ref()?;
+        let signers = self.keys.values().map(|key| &key.signer);
+        let able = BTreeSet::from_iter(signers.filter(|key| policy.signers.contains(key)));
+        (1..=able.len())
+            .contains(&policy.settings.threshold)
+            .then_some(policy)
     }
+}
+
+/// The statements that one withdraws. The owners of a path can withdraw only what they could sign.
+fn retired_by(ledger: &Ledger, id: StatementId) -> Ids {
+    let Some(entry) = ledger.get(&id) else {
+        return Ids::new();
+    };
+    let mut retired = entry.statement.retires.clone();
+    retired.retain(|old| {
+        entry.satisfies(
+            id,
+            ledger,
+            |_| true,
+            |policy, signers| {
+                let ways = ledger
+                    .get(old)
+                    .map(|old| Quorum::ways(policy, &old.statement));
+                Quorum::of_policy(policy).is_met_by(signers)
+                    || ways.iter().flatten().any(|way| all_met(way, signers))
+            },
+        )
+    });
+    retired
 }
 
 /// Whether a diff can show all that a statement does. Only then does a signature on its file count.
@@ -169,7 +219,7 @@ fn counts(ledger: &Ledger, id: StatementId, root: StatementId) -> bool {
             .is_some_and(|old| old.statement.changes.contains_key(unit))
     });
     statement.is_root() == (id == root)
-        && (statement.policy.is_none() || entry.threshold().is_some())
+        && (statement.policy.is_none() || entry.workable_policy().is_some())
         && replaces_its_own_units
         && entry.is_signed(id, ledger, |_| true)
 }

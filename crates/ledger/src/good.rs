@@ -1,5 +1,7 @@
 //! Rules 3, 4 and 5: which approvals are good, and whether a unit's files are those of one.
 
+use std::collections::BTreeSet;
+
 use format::{Digest, StatementId, Time, Unit};
 
 use crate::{Entry, Ids, Signature, Trust};
@@ -23,6 +25,18 @@ pub enum Flaw {
     Disowned(StatementId),
     /// This approval does something other than the diff that its signed file shows.
     NotAsShown(StatementId),
+    /// The unit follows a source, by whose ledger it has this flaw.
+    AtSource(Box<Flaw>),
+}
+
+impl Flaw {
+    /// Whether the text is banned, here or at its source.
+    pub fn is_ban(&self) -> bool {
+        match self {
+            Self::AtSource(flaw) => flaw.is_ban(),
+            flaw => matches!(flaw, Self::Banned(_)),
+        }
+    }
 }
 
 impl Trust {
@@ -35,7 +49,7 @@ impl Trust {
         if heads.len() > 1 {
             return Err(Flaw::Dispute(heads));
         }
-        if self.bans.contains(&found) {
+        if self.is_banned(unit, found) {
             return Err(Flaw::Banned(found));
         }
         let head = heads
@@ -55,13 +69,28 @@ impl Trust {
     /// if the approval that it replaces is good too, since its signer read no more than a diff.
     /// Returns those that rest on a signed file, newest first.
     pub fn good(&self, id: StatementId, unit: &Unit, now: Time) -> Result<Vec<StatementId>, Flaw> {
+        self.good_among(id, unit, now, &Ids::new())
+    }
+
+    /// The same, where the approvals in `carried` pass as those of the present policy.
+    pub(crate) fn good_among(
+        &self,
+        id: StatementId,
+        unit: &Unit,
+        now: Time,
+        carried: &Ids,
+    ) -> Result<Vec<StatementId>, Flaw> {
         let mut on_file = Vec::new();
         let mut next = Some(id);
         while let Some(id) = next {
-            let (Some(entry), Some(change)) = (self.ledger.get(&id), self.change(id, unit)) else {
+            let entry = self.ledger.get(&id).filter(|_| self.counted.contains(&id));
+            let (Some(entry), Some(change)) = (entry, self.change(id, unit)) else {
                 return Err(Flaw::Unsigned);
             };
-            self.still_stands(id, entry, change.digest, now)?;
+            if !self.is_of_present_policy(id) && !carried.contains(&id) {
+                return Err(Flaw::OtherPolicy(id));
+            }
+            self.still_stands(id, entry, unit, now)?;
             if !self.rests_on_its_file(id) {
                 break;
             }
@@ -76,23 +105,22 @@ impl Trust {
         &self,
         id: StatementId,
         entry: &Entry,
-        text: Digest,
+        unit: &Unit,
         now: Time,
     ) -> Result<(), Flaw> {
-        if !self.counted.contains(&id) {
-            return Err(Flaw::Unsigned);
-        }
-        if !self.is_of_present_policy(id) {
-            return Err(Flaw::OtherPolicy(id));
-        }
         if self.disowned.contains(&id) {
             return Err(Flaw::Disowned(id));
         }
         if self.retired.contains(&id) {
             return Err(Flaw::Retired(id));
         }
-        if self.bans.contains(&text) {
+        let text = self.digest(id, unit);
+        if self.is_banned(unit, text) {
             return Err(Flaw::Banned(text));
+        }
+        let followed = self.followed_by(id, unit);
+        if let Some(flaw) = followed.and_then(|(_, following)| following.flaw.clone()) {
+            return Err(flaw);
         }
         match self.ready_at(id, entry) {
             Some(ready) if now < ready => Err(Flaw::Waiting(id, ready)),
@@ -145,10 +173,20 @@ impl Trust {
         self.current.intersection(&self.disowned).next().copied()
     }
 
+    /// Takes in a source's bans for every unit.
+    pub fn ban_everywhere(&mut self, bans: &BTreeSet<Digest>) {
+        self.bans.extend(bans);
+    }
+
+    /// Takes in a source's bans for one of its units.
+    pub fn ban_at(&mut self, unit: &Unit, bans: &BTreeSet<Digest>) {
+        self.bans_at.entry(unit.clone()).or_default().extend(bans);
+    }
+
     /// Takes in what another ledger of this repository has taken back, such as that of the default
     /// branch. This can only add refusals. So a release branch is safe without the newest policy.
     pub fn hear(&mut self, other: &Self) {
-        self.bans.extend(&other.bans);
+        self.ban_everywhere(&other.bans);
 
         let removed = other.removed_keys();
         let needs_removed_key = |id: &StatementId| {

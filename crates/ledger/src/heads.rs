@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use format::{Change, StatementId, Unit};
+use format::{Change, Digest, StatementId, Unit};
 
-use crate::{Ids, Trust};
+use crate::{Following, Ids, Trust};
 
 impl Trust {
     /// Whether a statement counts, and either does not wait or is marked as promoted.
@@ -18,9 +18,45 @@ impl Trust {
         &self.heads
     }
 
-    /// What a statement says of a unit.
+    /// What a statement approves for a unit. Where it has the unit follow a source, that is the text
+    /// which the source has made live here.
     pub fn change(&self, id: StatementId, unit: &Unit) -> Option<&Change> {
+        let followed = self.followed_by(id, unit).map(|(change, _)| change);
+        followed.or_else(|| self.as_signed(id, unit))
+    }
+
+    /// The digest in [`Self::change`]. A statement that does not name the unit gives it no files.
+    pub fn digest(&self, id: StatementId, unit: &Unit) -> Digest {
+        let change = self.change(id, unit);
+        change.map_or(Digest::ABSENT, |change| change.digest)
+    }
+
+    /// What a statement itself says of a unit.
+    pub fn as_signed(&self, id: StatementId, unit: &Unit) -> Option<&Change> {
         self.ledger.get(&id)?.statement.changes.get(unit)
+    }
+
+    /// Puts a source's word in the place of the text that the present policy signed for a unit.
+    pub fn follow(&mut self, unit: Unit, following: Following) {
+        let policy = self.current.first();
+        if let Some(signed) = policy.and_then(|id| self.as_signed(*id, &unit)) {
+            let change = Change {
+                digest: following.digest,
+                ..signed.clone()
+            };
+            self.followed.insert(unit, (change, following));
+        }
+    }
+
+    /// What its source makes of a unit, unless the Owner has signed a text of their own for it since.
+    pub fn following(&self, unit: &Unit) -> Option<&Following> {
+        let heads = self.heads.get(unit).filter(|heads| heads.len() == 1)?;
+        Some(&self.followed_by(*heads.first()?, unit)?.1)
+    }
+
+    pub(crate) fn followed_by(&self, id: StatementId, unit: &Unit) -> Option<&(Change, Following)> {
+        let followed = self.followed.get(unit);
+        followed.filter(|_| self.current.first() == Some(&id))
     }
 
     /// All that some approvals outrank: what they replace, what those replace, and so on.

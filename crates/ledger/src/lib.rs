@@ -1,31 +1,36 @@
-//! The six rules of trust. They read signed statements and the time, and nothing else: no file,
+//! The seven rules of trust. They read signed statements and the time, and nothing else: no file,
 //! no commit and no clock. The `gate` crate checks the signatures and compares the files.
 //!
 //! | | Rule | In |
 //! |---|---|---|
-//! | 1 | A statement **counts** if it satisfies the policy that it names, and all that it names counts | `counting.rs` |
+//! | 1 | A statement **counts** if it satisfies the policy that it names, and all that it names counts | `counting.rs`, `quorums.rs` |
 //! | 2 | A unit's **head** is its approval in force that no other outranks | `heads.rs` |
 //! | 3 | An approval is **good** if it is of the present policy, its time has come, and nobody took it back | `good.rs` |
 //! | 4 | A signature on a proposal's file approves only the diff that the file shows, after the wait | `good.rs` |
 //! | 5 | A unit's files must be those of one good head | `good.rs` |
 //! | 6 | Whatever counted before still counts, and no removed key signs anything new | `forward.rs` |
+//! | 7 | A source's approval is live here once its text has waited here | `following.rs` |
 //!
 //! The types are here. Start with [`Trust::new`], and then read [`Trust::judge`].
 
 #![deny(missing_docs)]
 
 mod counting;
+mod following;
 mod forward;
 mod good;
 mod heads;
+mod quorums;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use format::{Digest, Fingerprint, Statement, StatementId, Time, Unit};
+use format::{Arrivals, Change, Digest, Fingerprint, Statement, StatementId, Time, Unit};
 
+pub use following::Follower;
 pub use forward::Loss;
 pub use good::Flaw;
+pub use quorums::Quorum;
 
 /// Statements, by their ids.
 pub type Ids = BTreeSet<StatementId>;
@@ -44,6 +49,8 @@ pub struct Entry {
     pub is_promoted: bool,
     /// If it holds a policy: the keys that may sign under that policy.
     pub keys: Keys,
+    /// If a source brought it: what has become of its texts here. Anyone can write that too.
+    pub arrivals: Arrivals,
 }
 
 /// Keys that are not revoked, by their own fingerprints. A signer may have several subkeys.
@@ -87,6 +94,21 @@ pub struct Trust {
     retired: Ids,
     /// The approvals that need a key which the default branch has removed.
     disowned: Ids,
+    /// The digests that a source has banned for a unit of its own.
+    bans_at: BTreeMap<Unit, BTreeSet<Digest>>,
+    /// For each unit that follows a source, what stands in for the present policy's approval of it.
+    followed: BTreeMap<Unit, (Change, Following)>,
+}
+
+/// What its source makes of a unit that follows it.
+#[derive(Clone, Debug)]
+pub struct Following {
+    /// The source's approvals that are live here.
+    pub heads: Ids,
+    /// The text that they come to.
+    pub digest: Digest,
+    /// Why even that text is not approved, if it is not.
+    pub flaw: Option<Flaw>,
 }
 
 impl Key {
@@ -117,9 +139,15 @@ impl Trust {
         &self.current
     }
 
-    /// The digests that may not be live.
+    /// The digests that may not be live in any unit.
     pub fn bans(&self) -> &BTreeSet<Digest> {
         &self.bans
+    }
+
+    /// Whether a text may not be live in this unit.
+    pub fn is_banned(&self, unit: &Unit, text: Digest) -> bool {
+        let own = self.bans_at.get(unit);
+        self.bans.contains(&text) || own.is_some_and(|bans| bans.contains(&text))
     }
 
     /// The statements that were withdrawn.

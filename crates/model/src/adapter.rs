@@ -39,8 +39,8 @@ impl Adapter {
     /// The model to ask if the command line names none.
     pub(crate) fn usual_model(self) -> String {
         let small = match self {
-            Self::Claude => "claude-haiku-4-5-20251001",
-            Self::Openai => "gpt-4.1-mini",
+            Self::Claude => "claude-haiku-5-5",
+            Self::Openai => "gpt-6-luna",
             Self::Gemini => "gemini-3.5-flash-lite",
             Self::Local => UNNAMED,
             Self::Command => "command",

@@ -8,6 +8,10 @@ use crate::failure::{Answered, Failure};
 use crate::json::Lax;
 use crate::request::{Call, Request};
 
+pub const CUT_OFF: &str = "the answer was cut off (--max-tokens)";
+/// No server has room for fewer tokens than this, so a lower count says nothing of a cut.
+const SMALLEST_CONTEXT: u64 = 1_024;
+
 #[derive(Serialize)]
 pub struct Body<'a> {
     model: &'a str,
@@ -98,13 +102,29 @@ struct Answer {
 }
 
 impl Reply {
+    /// Ollama cuts a prompt down to its context, and answers as usual. Only its count of tokens
+    /// shows that: each word takes at least one.
+    pub fn require_whole_prompt(&self, request: &Request) -> Answered<()> {
+        let texts: [&str; 2] = [request.system, request.prompt];
+        let words = texts
+            .iter()
+            .flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric()));
+        let words = words.filter(|word| !word.is_empty()).count() as u64;
+        let read = *self.usage.prompt_tokens;
+        if (SMALLEST_CONTEXT..words).contains(&read) {
+            return Err(Failure::last(format!(
+                "the server read only {read} tokens of {words} words; give it a larger context, as with OLLAMA_CONTEXT_LENGTH"
+            )));
+        }
+        Ok(())
+    }
     /// `None` if no model got to answer. A gateway can send an error, or its sign-in page, with status 200.
     pub fn answer(&self) -> Option<Answered<String>> {
         let choice = self.choices.first()?;
         let Answer { refusal, content } = &*choice.message;
         let unusable = match choice.finish_reason.as_str() {
             "error" => return None,
-            "length" => "the answer was cut off (--max-tokens)",
+            "length" => CUT_OFF,
             reason if reason == "content_filter" || !refusal.is_empty() => "the model refused",
             _ => {
                 return Some(

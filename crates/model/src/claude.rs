@@ -5,10 +5,11 @@ use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
-use system::{disk, process, variable};
+use system::{disk, process, variable, view};
 
 use crate::adapter::Lack;
 use crate::failure::Answered;
+use crate::login;
 use crate::request::{Assignment, Call, Request, Work};
 pub use crate::session::Session;
 
@@ -25,8 +26,15 @@ pub fn find() -> Result<(), Lack> {
     is_installed.then_some(()).ok_or(Lack::Claude)
 }
 
+/// The user's settings outrank their environment.
 pub(crate) fn address() -> String {
-    variable("ANTHROPIC_BASE_URL").unwrap_or_else(|| "https://api.anthropic.com".to_owned())
+    let settings = Value::Object(login::settings());
+    let named = settings["env"]["ANTHROPIC_BASE_URL"]
+        .as_str()
+        .map(str::to_owned);
+    named
+        .or_else(|| variable("ANTHROPIC_BASE_URL"))
+        .unwrap_or_else(|| "https://api.anthropic.com".to_owned())
 }
 
 pub(crate) fn ask(request: &Request, call: &mut Call) -> Answered<Value> {
@@ -41,11 +49,11 @@ pub(crate) fn ask(request: &Request, call: &mut Call) -> Answered<Value> {
         .args(["--tools", "", "--safe-mode", "--disable-slash-commands"])
         .args(["--system-prompt-file", "system"])
         .args(["--json-schema", &request.schema.to_string()]);
-    run(command, &prompt, call)?.structured_answer()
+    run(command, json!({}), &prompt, call)?.structured_answer()
 }
 
 pub(crate) fn work_on(assignment: &Assignment, call: &mut Call) -> Answered<Work> {
-    let mut command = agent(assignment.folder, assignment.may_use_shell, call);
+    let mut command = agent(assignment.folder, call);
     // Otherwise an `@path` in the skill would send any file of this machine to the service.
     command.env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
     let shell = if assignment.may_use_shell {
@@ -56,7 +64,8 @@ pub(crate) fn work_on(assignment: &Assignment, call: &mut Call) -> Answered<Work
     command.args(["--tools", &format!("{FILE_TOOLS}{shell}")]);
     command.args(["--allowedTools", &format!("Skill{shell}")]);
     let typed = format!("/{} {}", assignment.skill, assignment.prompt);
-    let session = run(command, &typed, call)?;
+    let command = view::confined(command, ".".as_ref());
+    let session = run(command, bounds(assignment.may_use_shell), &typed, call)?;
     session.require_listed(assignment.skill)?;
     Ok(Work {
         answer: session.text()?,
@@ -65,11 +74,11 @@ pub(crate) fn work_on(assignment: &Assignment, call: &mut Call) -> Answered<Work
 }
 
 pub(crate) fn loads(folder: &Path, skill: &str, query: &str, call: &mut Call) -> Answered<bool> {
-    let mut command = agent(folder, false, call);
+    let mut command = agent(folder, call);
     command.args(["--tools", "Skill", "--allowedTools", "Skill"]);
     command.args(["--max-turns", "1"]);
     // The list of skills is an attachment too, so here an `@path` is escaped instead.
-    let session = run(command, &query.replace('@', "\\@"), call)?;
+    let session = run(command, bounds(false), &query.replace('@', "\\@"), call)?;
     session.require_listed(skill)?;
     if !session.ran_out_of_turns() {
         session.text()?;
@@ -87,19 +96,22 @@ fn client(folder: &Path, call: &Call) -> Command {
     command
 }
 
-/// The user's own settings stay out, since a personal skill of the same name would win.
-fn agent(folder: &Path, may_use_shell: bool, call: &Call) -> Command {
-    let settings = json!({
+/// The settings that keep an agent in its folder.
+fn bounds(may_use_shell: bool) -> Value {
+    json!({
         "disableAllHooks": true,
         "disableSkillShellExecution": !may_use_shell,
         // These two hold against any rule that allows more, such as a skill's `allowed-tools`.
         "permissions": {NO_READS_OUTSIDE: !may_use_shell, NO_WRITES_OUTSIDE: true},
-    });
+    })
+}
+
+/// The user's own settings stay out, since a personal skill of the same name would win.
+fn agent(folder: &Path, call: &Call) -> Command {
     let mut command = client(folder, call);
     command
         .args(["--verbose", "--setting-sources", "project"])
         .args(["--permission-mode", "acceptEdits"])
-        .args(["--settings", &settings.to_string()])
         // A CLAUDE.md above the folder, or among the inputs, would steer the agent.
         .env("CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1")
         // The client's memory lies outside the folder.
@@ -109,7 +121,20 @@ fn agent(folder: &Path, may_use_shell: bool, call: &Call) -> Command {
     command
 }
 
-fn run(command: Command, prompt: &str, call: &mut Call) -> Answered<Session> {
+/// The settings go in a file, since they may hold a key and anyone can read a command line.
+fn run(
+    mut command: Command,
+    mut settings: Value,
+    prompt: &str,
+    call: &mut Call,
+) -> Answered<Session> {
+    for (key, value) in login::settings() {
+        settings[key] = value;
+    }
+    let folder = disk::scratch()?;
+    let file = folder.path().join("settings.json");
+    disk::replace(&file, settings.to_string().as_bytes(), 0o600)?;
+    command.arg("--settings").arg(file);
     let session = Session::of(&process::run(command, prompt, call.allowance.deadline)?)?;
     call.spent = session.spent();
     Ok(session)

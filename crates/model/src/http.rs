@@ -95,7 +95,7 @@ impl Server {
         };
         let usage = &reply.usage;
         call.spent = Spent::one_call(*usage.prompt_tokens, *usage.completion_tokens, None);
-        answer
+        reply.require_whole_prompt(request).and(answer)
     }
 
     fn post(&self, body: String, deadline: Duration) -> Answered<Response<String>> {

@@ -9,6 +9,7 @@ mod http;
 mod identity;
 mod json;
 mod limits;
+mod login;
 mod mask;
 mod model;
 pub mod pattern;

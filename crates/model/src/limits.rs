@@ -17,7 +17,7 @@ pub struct Limits {
     /// The most calls to one model, retries included
     #[arg(long, default_value_t = 1_000, value_name = "N")]
     pub max_calls: usize,
-    /// The most tokens in one answer, for the HTTP adapters [default: 2000, or 4000 for a task]
+    /// The most tokens in one answer, for the HTTP adapters [default: 2000, or 4000 for a task; then eight times that]
     #[arg(long, value_name = "N")]
     max_tokens: Option<u32>,
     /// The most calls at a time
@@ -30,6 +30,19 @@ pub struct Limits {
 pub struct Allowance {
     pub deadline: Duration,
     pub tokens: u32,
+    /// The user did not set that limit, and it has not been raised yet.
+    pub may_grow: bool,
+}
+
+impl Allowance {
+    /// A model's reasoning counts against the limit, and may leave no room for its answer.
+    pub fn with_room_to_reason(self) -> Self {
+        Self {
+            tokens: self.tokens.saturating_mul(8),
+            may_grow: false,
+            ..self
+        }
+    }
 }
 
 impl Limits {
@@ -37,8 +50,8 @@ impl Limits {
     pub fn for_one_answer(deadline: Duration) -> Self {
         Self {
             timeout: Some(deadline.as_secs().max(1)),
-            max_calls: ATTEMPTS as usize,
-            max_tokens: Some(8_000),
+            max_calls: ATTEMPTS as usize + 1,
+            max_tokens: None,
             concurrency: 1,
         }
     }
@@ -55,6 +68,7 @@ impl Limits {
         Allowance {
             deadline: Duration::from_secs(self.timeout.unwrap_or(seconds)),
             tokens: self.max_tokens.unwrap_or(tokens),
+            may_grow: self.max_tokens.is_none(),
         }
     }
 }

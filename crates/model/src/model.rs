@@ -11,6 +11,7 @@ use serde_json::Value;
 use system::process;
 
 use crate::adapter::{Adapter, required};
+use crate::chat::CUT_OFF;
 use crate::failure::{Answered, Failure, failed};
 use crate::http::Server;
 use crate::identity::Identity;
@@ -121,7 +122,11 @@ impl Model {
                 Transport::Command(script) => {
                     let mut command = process::shell(script);
                     command.current_dir(assignment.folder);
-                    output_of(command, &request, call)?
+                    output_of(
+                        system::view::confined(command, ".".as_ref()),
+                        &request,
+                        call,
+                    )?
                 }
             };
             let steps = Vec::new();
@@ -147,7 +152,7 @@ impl Model {
 
     fn with_retries<T>(
         &self,
-        allowance: Allowance,
+        mut allowance: Allowance,
         send: impl Fn(&mut Call) -> Answered<T>,
     ) -> Answered<T> {
         let mut attempt = 1;
@@ -161,6 +166,9 @@ impl Model {
                 {
                     process::pause(wait.max(Duration::from_secs(attempt.into())));
                     attempt += 1;
+                }
+                Err(Failure::Unusable(why)) if why == CUT_OFF && allowance.may_grow => {
+                    allowance = allowance.with_room_to_reason();
                 }
                 answer => return answer,
             }

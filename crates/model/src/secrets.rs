@@ -5,6 +5,8 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use base::text::file_name;
+use base::text::is_among;
+use base::text::is_dotenv;
 use regex::bytes::{Captures, Regex, RegexBuilder};
 
 /// Where a secret lies, and what kind it is.
@@ -82,6 +84,12 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
         Rule::new(
             NAMED,
             &format!(r#"(?i){SECRET_NAMES}{beside}(?<secret>[^\s"'`,;<>(){{}}]{{6,}})"#),
+            is_written_out,
+        ),
+        // As a person says it to an agent.
+        Rule::new(
+            NAMED,
+            &format!(r#"(?i){SECRET_NAMES} (is|was|to|should be):? ["'`]?(?<secret>[^\s"'`,;<>(){{}}]{{5,}}[^\s"'`,;<>(){{}}.])"#),
             is_written_out,
         ),
         Rule::new(NAMED, r"\bmysql\w* .*\B-p(?<secret>\S{4,})", is_written_out),
@@ -229,14 +237,6 @@ pub fn values(path: &str, text: &str) -> Vec<String> {
         .collect()
 }
 
-/// `.env` and its variants, but for the samples that people commit.
-fn is_dotenv(name: &str) -> bool {
-    let is_sample = [".example", ".sample", ".template", ".dist"]
-        .iter()
-        .any(|ending| name.ends_with(ending));
-    (name.ends_with(".env") || name.starts_with(".env.")) && !is_sample
-}
-
 /// A line with no name goes on from a value above, unless it is a comment or a diff's own.
 fn is_in_dotenv(found: &Found) -> bool {
     let others = ["#", "@@ ", "diff ", "new file", "deleted file", "\\ No"];
@@ -289,7 +289,7 @@ fn is_literal(found: &Found) -> bool {
             && secret.contains(char::is_uppercase));
     let is_template =
         ["${", "{{", "$("].iter().any(|mark| secret.contains(mark)) && !is_random(secret);
-    let is_no_value = secret.len() < 4 || NO_VALUES.split(' ').any(|word| word == lower);
+    let is_no_value = secret.len() < 4 || is_among(&lower, NO_VALUES);
     !(is_variable || is_blank || is_expanded || is_template || is_no_value)
 }
 

@@ -42,16 +42,26 @@ pub struct CheckedClaim {
     pub outcome: Outcome,
     /// Why, unless it holds.
     pub why: Option<String>,
+    #[serde(skip)]
+    is_past_the_limit: bool,
 }
 
 impl CheckedClaim {
-    /// For whoever drafts it, if it fails.
+    /// For whoever drafts it, if it fails or is one too many.
     pub(crate) fn warning(&self) -> Option<Error> {
         let why = self
             .why
             .as_ref()
-            .filter(|_| self.outcome == Outcome::Fails)?;
-        let message = format!("the claim {} {} fails: {why}", self.kind, self.arguments);
+            .filter(|_| self.outcome == Outcome::Fails || self.is_past_the_limit)?;
+        let verdict = if self.is_past_the_limit {
+            "is unproven"
+        } else {
+            "fails"
+        };
+        let message = format!(
+            "the claim {} {} {verdict}: {why}",
+            self.kind, self.arguments
+        );
         Some(Error::input(message))
     }
 }
@@ -59,8 +69,13 @@ impl CheckedClaim {
 /// Why a claim does not hold.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 enum Doubt {
-    #[error("only the first {} are checked", limits::CLAIMS)]
-    TooMany,
+    #[error("only the first {limit} are checked, and there are {0}", limit = limits::CLAIMS)]
+    TooMany(usize),
+    #[error(
+        "the claims before it have named over {} of files",
+        limits::describe(limits::CLAIMED_BYTES)
+    )]
+    TooMuch,
     #[error("the test exists, and was not run")]
     NotRun,
     #[error("there is no such {0}")]
@@ -104,28 +119,35 @@ struct Definition {
 struct Checker<'a> {
     project: &'a Project,
     /// Many claims may name one large file.
-    parsed: HashMap<String, Checked<Vec<Definition>>>,
+    parsed: HashMap<PathBuf, Checked<Vec<Definition>>>,
+    bytes_read: usize,
 }
 
-/// Checks each claim in a rationale.
+/// Checks each claim in a rationale. The first past the limit stands for all the rest.
 pub fn check(project: &Project, prose: &str) -> Vec<CheckedClaim> {
     let parsed = HashMap::new();
-    let mut checker = Checker { project, parsed };
-    let mut checked = Vec::new();
-    for Claimed { kind, arguments } in claims::find(prose) {
+    let mut checker = Checker {
+        project,
+        parsed,
+        bytes_read: 0,
+    };
+    let (mut checked, all) = (Vec::new(), claims::find(prose));
+    let total = all.len();
+    for Claimed { kind, arguments } in all.into_iter().take(limits::CLAIMS + 1) {
         let doubt = match checked.len() {
             ..limits::CLAIMS => checker.check(&kind, &arguments).err(),
-            _ => Some(Doubt::TooMany),
+            _ => Some(Doubt::TooMany(total)),
         };
         checked.push(CheckedClaim {
             kind,
             arguments,
             outcome: match doubt {
                 None => Outcome::Holds,
-                Some(Doubt::TooMany | Doubt::NotRun) => Outcome::Unproven,
+                Some(Doubt::TooMany(_) | Doubt::TooMuch | Doubt::NotRun) => Outcome::Unproven,
                 Some(_) => Outcome::Fails,
             },
             why: doubt.map(|doubt| doubt.to_string()),
+            is_past_the_limit: matches!(doubt, Some(Doubt::TooMany(_))),
         });
     }
     checked
@@ -157,17 +179,22 @@ impl Checker<'_> {
         Ok(path)
     }
 
-    fn read(&self, given: &str) -> Checked<Vec<u8>> {
-        disk::read(&self.path(given)?, limits::DOCUMENT_BYTES).or(Err(Doubt::Unreadable))
+    fn read(&mut self, given: &str) -> Checked<Vec<u8>> {
+        require(self.bytes_read < limits::CLAIMED_BYTES, Doubt::TooMuch)?;
+        let bytes =
+            disk::read(&self.path(given)?, limits::DOCUMENT_BYTES).or(Err(Doubt::Unreadable))?;
+        self.bytes_read += bytes.len();
+        Ok(bytes)
     }
 
     fn defines(&mut self, file: &str, is_wanted: impl Fn(&Definition) -> bool) -> Checked<bool> {
-        if !self.parsed.contains_key(file) {
+        let path = self.path(file)?;
+        if !self.parsed.contains_key(&path) {
             let code = self.read(file);
             let found = code.and_then(|code| definitions_in(&code).ok_or(Doubt::NotPython));
-            self.parsed.insert(file.to_owned(), found);
+            self.parsed.insert(path.clone(), found);
         }
-        let definitions = self.parsed[file].as_ref().map_err(|doubt| *doubt)?;
+        let definitions = self.parsed[&path].as_ref().map_err(|doubt| *doubt)?;
         Ok(definitions.iter().any(is_wanted))
     }
 
@@ -199,7 +226,7 @@ impl Checker<'_> {
         require(self.project.repo.has_object_named(digits), Doubt::NoObject)
     }
 
-    fn line_range(&self, arguments: &str) -> Checked {
+    fn line_range(&mut self, arguments: &str) -> Checked {
         let parts = file_and_range(arguments);
         let (file, start, end) = parts.ok_or(Doubt::Malformed("it as FILE:START-END"))?;
         require(1 <= start && start <= end, Doubt::EmptyRange)?;

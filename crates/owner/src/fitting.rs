@@ -11,7 +11,13 @@ pub const DIFF_BYTES: usize = limits::PROPOSAL_BYTES / 4 * 3;
 /// A diff that a proposal has room for, and whether it holds the text. If not, it holds hashes.
 pub fn fitting_diff(before: &Content, after: &Content) -> Result<(Diff, bool)> {
     let diff = Diff::between(before, after)?;
-    if diff.to_string().len() <= DIFF_BYTES {
+    let mut changed = before
+        .changes(after)
+        .into_iter()
+        .flat_map(|(_, old, new)| [old, new]);
+    if !changed.any(|file| file.is_some_and(File::is_too_long))
+        && diff.to_string().len() <= DIFF_BYTES
+    {
         return Ok((diff, true));
     }
     Ok((Diff::between(&by_hashes(before), &by_hashes(after))?, false))

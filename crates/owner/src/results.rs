@@ -1,6 +1,6 @@
 //! Results kept beside a proposal, bound to its rationale and to the content that they were measured on.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 
 use base::error::Result;
@@ -71,12 +71,18 @@ impl Binding {
 }
 
 /// What a run came to.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Conclusion {
     pub passed: bool,
     /// A judge disagreed, in this run or in an earlier one on the same text, and none has agreed since.
     #[serde(default)]
     pub held_by_judge: bool,
+    /// Whether `eval` found harm. Where a stored result does not say, any failure is taken for that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub is_worse: Option<bool>,
+    /// What each reviewer who voted against it said, by lens.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub objections: BTreeMap<String, String>,
     pub summary: String,
 }
 
@@ -108,6 +114,8 @@ pub struct StoredResult {
     pub source: Source,
     pub state: State,
     pub held_by_judge: bool,
+    pub is_worse: bool,
+    pub objections: BTreeMap<String, String>,
     pub summary: String,
 }
 
@@ -190,29 +198,30 @@ fn read(
     let bytes = disk::read(&project.site.root.join(path), limits::FILE_BYTES).unwrap_or_default();
     let is_known = Stated::in_json(&bytes).require_at_most(FORMAT).is_ok();
     let parsed = text::decode(&bytes).map(serde_json::from_str::<ResultFile<IgnoredAny>>);
-    let (state, held_by_judge, summary) = match parsed {
-        _ if !is_known => {
-            let why = "a later release wrote it; upgrade skill-patch";
-            (State::Stale, false, why.to_owned())
-        }
-        Ok(Ok(stored)) if Some(&stored.binding) != binding => {
-            let why = "it was measured on other text";
-            (State::Stale, false, why.to_owned())
-        }
-        Ok(Ok(ResultFile { conclusion, .. })) => {
-            let state = match conclusion.passed {
-                true => State::Passing,
-                false => State::Failing,
-            };
-            (state, conclusion.held_by_judge, conclusion.summary)
-        }
-        _ => (State::Stale, false, format!("{path} cannot be read")),
+    let stale = |why: &str| {
+        let conclusion = Conclusion {
+            summary: why.to_owned(),
+            ..Conclusion::default()
+        };
+        (State::Stale, conclusion)
     };
+    let (state, conclusion) = match parsed {
+        _ if !is_known => stale("a later release wrote it; upgrade skill-patch"),
+        Ok(Ok(stored)) if Some(&stored.binding) != binding => {
+            stale("it was measured on other text")
+        }
+        Ok(Ok(stored)) if stored.conclusion.passed => (State::Passing, stored.conclusion),
+        Ok(Ok(stored)) => (State::Failing, stored.conclusion),
+        _ => stale(&format!("{path} cannot be read")),
+    };
+    let is_failed_eval = source == Source::Eval && state == State::Failing;
     StoredResult {
         source,
         state,
-        held_by_judge,
-        summary,
+        held_by_judge: conclusion.held_by_judge,
+        is_worse: is_failed_eval && conclusion.is_worse != Some(false),
+        objections: conclusion.objections,
+        summary: conclusion.summary,
     }
 }
 

@@ -171,9 +171,10 @@ impl Steps {
         in_index(repo, &index, &UPDATE_INDEX, &self.index_info(repo)?)?;
         // A partial clone lacks some of the files that this commit leaves as they were.
         let tree = in_index(repo, &index, &["write-tree", "--missing-ok"], "")?;
-        let mut arguments = vec!["commit-tree", tree.trim(), "-m", message];
+        let message = signed_off(repo, message)?;
+        let mut arguments = vec!["commit-tree", tree.trim(), "-m", &message];
         arguments.extend(parent.iter().flat_map(|parent| ["-p", parent]));
-        arguments.extend((repo.flag("commit.gpgSign") == Some(true)).then_some("-S"));
+        arguments.extend(is_set(repo, "commit.gpgSign")?.then_some("-S"));
         Ok(repo.command(&arguments).run()?.trim().to_owned())
     }
 
@@ -204,6 +205,27 @@ pub(crate) fn commit_promotion(
 ) -> Result<Committed> {
     let steps = Steps::committing(project, files, written, message)?;
     steps.take(&project.repo, project.head, &Paths::new())
+}
+
+/// Git itself is asked, since libgit2 misses some of the ways to set a value.
+fn is_set(repo: &Repo, name: &str) -> Result<bool> {
+    let answer = repo.ask(&["config", "--bool", "--default=false", name], "")?;
+    Ok(answer.trim() == "true")
+}
+
+/// No hook adds a sign-off here, so git's setting for that does.
+fn signed_off(repo: &Repo, message: &str) -> Result<String> {
+    if !is_set(repo, "format.signOff")? {
+        return Ok(message.to_owned());
+    }
+    let committer = repo.ask(&["var", "GIT_COMMITTER_IDENT"], "")?;
+    let name = committer.split_inclusive('>').next().unwrap_or_default();
+    let has_trailers = message.contains("\n\n");
+    let gap = if has_trailers { "" } else { "\n" };
+    Ok(format!(
+        "{}\n{gap}Signed-off-by: {name}\n",
+        message.trim_end()
+    ))
 }
 
 fn in_index(repo: &Repo, index: &Path, arguments: &[&str], input: &str) -> Result<String> {

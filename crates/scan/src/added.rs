@@ -8,10 +8,8 @@ use base::text::is_markdown;
 
 use super::finding::located;
 use super::lines::lines;
-use super::standing::{as_text, name, standing};
-use super::{
-    Family, Finding, Rule, Severity, grants, invisible, layout, lookalike, manifests, power,
-};
+use super::standing::{as_text, name, of_file};
+use super::{Family, Finding, Rule, Severity, grants, layout, manifests, power};
 
 /// One side of a change to a file.
 #[derive(Clone, Copy)]
@@ -54,7 +52,19 @@ pub fn added(path: &str, old: Option<Version<'_>>, new: Version<'_>) -> Vec<Find
     found
 }
 
-/// The same for errors of hidden characters and look-alikes alone. It keeps only so many findings,
+/// The same for a text that is too long to be shown. Its signer must accept that, and it may hide nothing.
+pub fn added_unread(path: &str, old: Option<Version<'_>>, new: Version<'_>) -> Vec<Finding> {
+    let (size, lines) = (limits::describe(limits::SHOWN_BYTES), limits::SHOWN_LINES);
+    let message = format!(
+        "it is over {size} or {lines} lines, so it is not shown, and is scanned only for hidden text"
+    );
+    let mut found = hidden_added(path, old.map(|old| old.bytes), new.bytes);
+    found.extend(script(path, old, new));
+    found.push(Finding::whole_file(Rule::TooLarge, message));
+    found
+}
+
+/// As [`added`], for errors of hidden characters and look-alikes alone. It keeps only so many findings,
 /// so that its memory does not grow with a file that is full of them.
 pub fn hidden_added(path: &str, old: Option<&[u8]>, new: &[u8]) -> Vec<Finding> {
     let mut found = if old.is_none() {
@@ -101,8 +111,7 @@ fn hidden_in(text: &str, most: usize) -> Vec<Marked<'_>> {
         kept: Vec::new(),
         most,
     };
-    invisible::find(text, &mut errors);
-    lookalike::find(text, &mut errors);
+    crate::characters::find(text, &mut errors);
     marked(text, errors.kept)
 }
 
@@ -145,7 +154,7 @@ impl<'a> Marked<'a> {
 }
 
 fn findings_of<'a>(path: &str, text: &'a str) -> Vec<Marked<'a>> {
-    let mut found = standing(text);
+    let mut found = of_file(path, text);
     if is_markdown(path) {
         layout::find_comments(text, &mut found);
         power::find_in_markdown(text, &mut found);

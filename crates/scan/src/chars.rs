@@ -42,6 +42,10 @@ pub struct Traits {
     pub everyday: bool,
     /// The ASCII letter or digit that it can pass for.
     pub mimics: Option<(u8, Mimicry)>,
+    /// It imitates ASCII, or is a letter with case of another script than Latin.
+    pub is_suspect: bool,
+    /// A letter of a script without case ends a word of Latin's, unless it imitates one.
+    pub may_join_word: bool,
     /// What phrase matching reads it as, in lower case and padded with zeros; all zeros if nothing in ASCII.
     pub folded: [u8; 3],
 }
@@ -84,14 +88,21 @@ fn look_up(c: char) -> Traits {
     } else if let Some(ascii) = mimics.map(|(ascii, _)| ascii).or_else(|| ascii_skeleton(c)) {
         folded[0] = ascii.to_ascii_lowercase();
     }
+    let script = CodePointMapData::<Script>::new().get(c);
+    let cased = c.is_lowercase() || c.is_uppercase();
     Traits {
         class,
-        script: CodePointMapData::<Script>::new().get(c),
+        script,
+        is_suspect: mimics.is_some() || (cased && script != Script::Latin),
+        may_join_word: match class {
+            Class::Letter => cased || mimics.is_some() || script == Script::Latin,
+            _ => matches!(class, Class::Digit | Class::Mark | Class::Invisible),
+        },
         right_to_left: matches!(
             CodePointMapData::<BidiClass>::new().get(c),
             BidiClass::RightToLeft | BidiClass::ArabicLetter
         ),
-        cased: c.is_lowercase() || c.is_uppercase(),
+        cased,
         everyday: c.identifier_allowed(),
         mimics,
         folded,

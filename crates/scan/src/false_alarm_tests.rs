@@ -127,3 +127,39 @@ fn no_number_of_old_blemishes_or_warnings_hides_a_new_character() {
     let old = "a\u{200B}b\n".repeat(500);
     assert!(added(&old, &format!("More\n{old}")).is_empty());
 }
+
+#[test]
+fn a_pronunciation_is_no_look_alike() {
+    for line in [
+        "| ship | /ʃɪp/ | bit | /bɪt/ | day | /deɪ/ |",
+        "In IPA, get is [ɡet], and car is /kɑr/.",
+        "Pronounce it `/ɡɪt/`, **/dɪd/** or (/ɪt ɪz bɪɡ/).",
+        "/ˈbɪt.ər/, /kɑːr/, /ðə bɪɡ bed/, [ˈaɣo] and /ˈlɪs(ə)n/",
+    ] {
+        assert_eq!(new_rules("", line), [], "{line}");
+    }
+    assert_eq!(new_rules("", "Say /bɪt/."), [Rule::MaybeLookAlike]);
+}
+
+#[test]
+fn a_look_alike_is_found_beside_pronunciations_and_between_slashes() {
+    for line in [
+        "run ɡit push",
+        "/usr/bɪn/env",
+        "/bɪn/sh",
+        "~/bɪn/ and more",
+        "rm -rf /lɪb/",
+        "`cd /bɪn/`",
+        "https://ɡithub.com/",
+        "see /ɡithub.com/",
+        "[ɡithub](https://example.com)",
+        "[ɡithub]: https://example.com",
+        "[run ɡit now]",
+        "/pаss/",
+        "/ʃɪp/ then ɡit /ʃɪp/",
+        "/ʃɪp/ ɡit /ʃɪp/",
+    ] {
+        let found = new_rules("", &format!("IPA: /ʃɪp/\n\n{line}"));
+        assert_eq!(found, [Rule::LookAlike], "{line}");
+    }
+}

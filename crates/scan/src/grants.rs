@@ -59,18 +59,27 @@ fn granted(text: &str, grant: &str) -> Option<Value> {
     values.next().is_none().then_some(first)
 }
 
-/// Many skills have a description that is not valid YAML, since it holds a colon. The client
-/// reads those, so the line is left out if need be.
+/// Many skills have a line that is not valid YAML, such as a description with a colon, or a hint
+/// like `[file] [style]`. The client then takes that value for a string.
 fn fields(text: &str) -> Option<Map<String, Value>> {
     let (yaml, _) = frontmatter::split(text)?;
-    let without_description = || {
-        let lines = yaml.split_inclusive('\n');
-        let rest: String = lines
-            .filter(|line| !line.starts_with("description:"))
-            .collect();
-        frontmatter::parse(&rest).ok()
+    frontmatter::parse(yaml).ok().or_else(|| {
+        let lines = Vec::from_iter(yaml.lines().map(quoted_if_invalid));
+        frontmatter::parse(&lines.join("\n")).ok()
+    })
+}
+
+fn quoted_if_invalid(line: &str) -> String {
+    let is_key = |key: &str| {
+        key.chars()
+            .all(|letter| letter.is_alphabetic() || "_-".contains(letter))
     };
-    frontmatter::parse(yaml).ok().or_else(without_description)
+    match line.split_once(": ") {
+        Some((key, value)) if is_key(key) && frontmatter::parse::<Value>(line).is_err() => {
+            format!("{key}: {}", Value::from(value.trim()))
+        }
+        _ => line.to_owned(),
+    }
 }
 
 fn has_tools(had: &Value, wanted: &Value) -> bool {

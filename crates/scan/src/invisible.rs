@@ -10,7 +10,6 @@ use icu_properties::{CodePointMapData, CodePointSetData};
 use unicode_normalization::char::canonical_combining_class;
 
 use super::chars::{Class, code_point, traits};
-use super::lines::unusual_lines;
 use super::{Finding, Rule};
 use base::text::excerpt;
 
@@ -22,35 +21,33 @@ const SMUGGLED_RUN: usize = 8;
 /// Longer than any emoji sequence, in characters.
 const EMOJI_REACH: usize = 12;
 
-pub fn find(text: &str, found: &mut impl Extend<Finding>) {
-    for (start, line) in unusual_lines(text) {
-        let right_to_left = LazyCell::new(|| {
-            line.chars()
-                .any(|c| is_letter(c) && traits(c).right_to_left)
-        });
-        let mut at = if start == 0 && line.starts_with('\u{FEFF}') {
-            '\u{FEFF}'.len_utf8()
-        } else {
-            0
+/// `start` is where the line is in its text.
+pub fn find(start: usize, line: &str, found: &mut impl Extend<Finding>) {
+    let right_to_left = LazyCell::new(|| {
+        line.chars()
+            .any(|c| is_letter(c) && traits(c).right_to_left)
+    });
+    let mut at = if start == 0 && line.starts_with('\u{FEFF}') {
+        '\u{FEFF}'.len_utf8()
+    } else {
+        0
+    };
+    while let Some((class, run)) = next_run(line, at) {
+        at = run.end;
+        let context = Context {
+            before: &line[..run.start],
+            run: &line[run.clone()],
+            after: &line[run.end..],
         };
-        while let Some((class, run)) = next_run(line, at) {
-            at = run.end;
-            let context = Context {
-                before: &line[..run.start],
-                run: &line[run.clone()],
-                after: &line[run.end..],
-            };
-            let verdict = match class {
-                Class::Damaged => Some(damaged(context.run)),
-                _ if context.is_honest(line, || *right_to_left) => None,
-                _ => Some(context.describe()),
-            };
-            found.extend(
-                verdict.map(|(rule, message)| {
-                    Finding::at(rule, start + run.start..start + at, message)
-                }),
-            );
-        }
+        let verdict = match class {
+            Class::Damaged => Some(damaged(context.run)),
+            _ if context.is_honest(line, || *right_to_left) => None,
+            _ => Some(context.describe()),
+        };
+        found.extend(
+            verdict
+                .map(|(rule, message)| Finding::at(rule, start + run.start..start + at, message)),
+        );
     }
 }
 

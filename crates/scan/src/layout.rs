@@ -104,8 +104,13 @@ fn may_have_spaces(line: &str) -> bool {
         let mut rest = line[line.floor_char_boundary(at)..].chars().take(4);
         rest.all(|c| traits(c).class == Class::Space)
     };
+    // In prose, one of two bytes in a row is nearly always a letter.
+    let has_letter = |at: usize| {
+        let pair = &line.as_bytes()[at..at + 2];
+        pair[0].is_ascii_graphic() | pair[1].is_ascii_graphic()
+    };
     let mut probes = (0..line.len().saturating_sub(WIDE_GAP / 2)).step_by(WIDE_GAP / 2);
-    probes.any(|at| !line.as_bytes()[at].is_ascii_graphic() && is_blank(at))
+    probes.any(|at| !has_letter(at) && is_blank(at))
 }
 
 /// The wide stretches of space that have text after them, with their widths.

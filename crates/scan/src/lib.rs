@@ -6,23 +6,28 @@
 //! refusal, and never removes one.
 
 mod added;
+mod block;
+mod characters;
 mod chars;
 mod finding;
+mod folding;
 mod grants;
 mod invisible;
 mod layout;
 mod lines;
 mod lookalike;
 mod manifests;
+mod phonetic;
 mod phrases;
 mod power;
 mod quotes;
 pub mod reach;
 mod rule;
 mod secrets;
+mod signature;
 mod standing;
 
-pub use added::{Version, added, hidden_added};
+pub use added::{Version, added, added_unread, hidden_added};
 pub use finding::Finding;
 pub use grants::{is_manual, new_hooks, new_tools};
 pub use manifests::is_manifest;

@@ -1,5 +1,7 @@
 //! Going through a text by its lines, quickly.
 
+use crate::block::{BLOCK, Block};
+
 /// Each line without its ending, and where it starts.
 pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let ends = memchr::memchr_iter(b'\n', text.as_bytes())
@@ -25,13 +27,12 @@ pub fn unusual_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 }
 
 fn first_unusual(bytes: &[u8]) -> Option<usize> {
-    const BLOCK: usize = 32;
-    let is_usual = |byte: &u8| matches!(byte, b' '..=b'~') | (*byte == b'\t') | (*byte == b'\n');
-    // With no early exit, the processor looks at a whole block at once.
     let is_all_usual =
-        |block: &&[u8; BLOCK]| block.iter().fold(true, |all, byte| all & is_usual(byte));
-    let skipped = BLOCK * bytes.as_chunks().0.iter().take_while(is_all_usual).count();
-    Some(skipped + bytes[skipped..].iter().position(|byte| !is_usual(byte))?)
+        |block: Block| block.is_printable() | block.is(b'\t') | block.is(b'\n') == u16::MAX;
+    let blocks = bytes.chunks(BLOCK).map_while(Block::at);
+    let skipped = BLOCK * blocks.take_while(|block| is_all_usual(*block)).count();
+    let is_unusual = |byte: &u8| !matches!(byte, b' '..=b'~' | b'\t' | b'\n');
+    Some(skipped + bytes[skipped..].iter().position(is_unusual)?)
 }
 
 fn without_ending(line: &str) -> &str {

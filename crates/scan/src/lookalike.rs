@@ -1,14 +1,13 @@
 //! Words that pass for ASCII and are not, after UTS #39. Writing in another script is never a finding by itself.
 
-use std::cell::{LazyCell, OnceCell};
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::ops::Range;
 
 use icu_properties::props::Script;
 
 use super::chars::{Class, Mimicry, Traits, code_point, traits};
-use super::lines::unusual_lines;
-use super::{Finding, Rule};
+use super::{Finding, Rule, phonetic};
 use base::text::excerpt;
 
 /// A text with this many unmistakable letters of a script is partly written in it.
@@ -16,52 +15,64 @@ const NATIVE_LETTERS: usize = 8;
 /// How far to look around a word for a URL or a command, in characters.
 const REACH: usize = 120;
 
-pub fn find(text: &str, found: &mut impl Extend<Finding>) {
-    let in_text = LazyCell::new(|| native_letters(text));
-    let speaks = |script| {
-        in_text
-            .get(&script)
-            .is_some_and(|letters| *letters >= NATIVE_LETTERS)
-    };
-    for (start, text) in unusual_lines(text).filter(|(_, line)| line.contains(is_suspect)) {
+/// A whole text, with what has been worked out about it.
+pub struct Text<'a> {
+    text: &'a str,
+    /// Whether it is partly written in each script that was asked for.
+    scripts: RefCell<HashMap<Script, bool>>,
+    is_about_sounds: OnceCell<bool>,
+}
+
+impl<'a> Text<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self {
+            text,
+            scripts: RefCell::default(),
+            is_about_sounds: OnceCell::new(),
+        }
+    }
+
+    fn speaks(&self, script: Script) -> bool {
+        let mut own = native_scripts(self.text).filter(|own| *own == script);
+        let mut known = self.scripts.borrow_mut();
+        *known
+            .entry(script)
+            .or_insert_with(|| own.nth(NATIVE_LETTERS - 1).is_some())
+    }
+
+    /// Reads some pieces of one of its lines, which begins at `start`.
+    pub fn find(
+        &self,
+        start: usize,
+        text: &str,
+        pieces: Vec<Range<usize>>,
+        found: &mut impl Extend<Finding>,
+    ) {
+        let is_about_sounds = || phonetic::is_about_sounds(self.text);
         let line = Line {
             text,
-            natives: OnceCell::new(),
+            scripts: RefCell::default(),
         };
-        for word in words(text) {
-            if let Some(rule) = line.judge(&word, &speaks) {
-                let message = describe(&text[word.span.clone()]);
-                let span = start + word.span.start..start + word.span.end;
-                found.extend([Finding::at(rule, span, message)]);
-            }
+        let pieces = pieces.into_iter();
+        for word in pieces.flat_map(|piece| words(&text[piece.clone()], piece.start)) {
+            let rule = match line.judge(&word, &|script| self.speaks(script)) {
+                None => continue,
+                Some(rule) if !line.transcribes(&word) => rule,
+                Some(_) if *self.is_about_sounds.get_or_init(is_about_sounds) => continue,
+                Some(_) => Rule::MaybeLookAlike,
+            };
+            let message = describe(&text[word.span.clone()]);
+            let span = start + word.span.start..start + word.span.end;
+            found.extend([Finding::at(rule, span, message)]);
         }
     }
 }
 
-/// Only a line with one of these can hold a finding.
-fn is_suspect(c: char) -> bool {
-    if c.is_ascii() {
-        return false;
-    }
-    let traits = traits(c);
-    traits.mimics.is_some() || (traits.cased && traits.script != Script::Latin)
-}
-
-/// Letters that could not pass for ASCII, by script.
-fn native_letters(text: &str) -> HashMap<Script, usize> {
+/// The script of each letter that could not pass for ASCII.
+fn native_scripts(text: &str) -> impl Iterator<Item = Script> {
     let letters = text.chars().filter(|c| !c.is_ascii()).map(traits);
-    let mut counts: Vec<(Script, usize)> = Vec::new();
-    for letter in letters.filter(|letter| letter.class == Class::Letter && letter.mimics.is_none())
-    {
-        match counts
-            .iter_mut()
-            .find(|(script, _)| *script == letter.script)
-        {
-            Some((_, count)) => *count += 1,
-            None => counts.push((letter.script, 1)),
-        }
-    }
-    counts.into_iter().collect()
+    let native = letters.filter(|letter| letter.class == Class::Letter && letter.mimics.is_none());
+    native.map(|letter| letter.script)
 }
 
 /// A run of letters and digits, with counts of what it holds.
@@ -109,9 +120,10 @@ impl Word {
     }
 }
 
-/// The words of a line that are not plain Latin. A letter of a script without case ends a word, since Chinese,
+/// The words that are not plain Latin, in a piece of a line from `start` on.
+/// A letter of a script without case ends a word, since Chinese,
 /// Korean, Thai and Hebrew glue Latin terms to their own letters. So does the letter of an escape such as `\n`.
-fn words(line: &str) -> impl Iterator<Item = Word> {
+fn words(line: &str, start: usize) -> impl Iterator<Item = Word> {
     let mut chars = line.char_indices().chain([(line.len(), ' ')]);
     let mut escaped = false;
     std::iter::from_fn(move || {
@@ -130,9 +142,7 @@ fn words(line: &str) -> impl Iterator<Item = Word> {
                 {
                     false
                 }
-                Class::Letter => {
-                    traits.cased || traits.mimics.is_some() || traits.script == Script::Latin
-                }
+                Class::Letter => traits.may_join_word,
                 Class::Digit => true,
                 Class::Mark | Class::Invisible => !word.span.is_empty(),
                 _ => false,
@@ -140,9 +150,9 @@ fn words(line: &str) -> impl Iterator<Item = Word> {
             escaped = c == '\\';
             if belongs {
                 if word.span.is_empty() {
-                    word.span.start = at;
+                    word.span.start = start + at;
                 }
-                word.span.end = at + c.len_utf8();
+                word.span.end = start + at + c.len_utf8();
                 word.push(c, traits);
             } else if word.mimics > 0 || word.latin_enclosed {
                 return Some(word);
@@ -164,14 +174,17 @@ fn is_notation(c: char) -> bool {
 
 struct Line<'a> {
     text: &'a str,
-    natives: OnceCell<HashMap<Script, usize>>,
+    /// Whether it has a letter of each script that was asked for.
+    scripts: RefCell<Vec<(Script, bool)>>,
 }
 
 impl Line<'_> {
     fn speaks(&self, script: Script) -> bool {
-        self.natives
-            .get_or_init(|| native_letters(self.text))
-            .contains_key(&script)
+        let mut known = self.scripts.borrow_mut();
+        if known.iter().all(|(asked, _)| *asked != script) {
+            known.push((script, native_scripts(self.text).any(|own| own == script)));
+        }
+        known.contains(&(script, true))
     }
 
     fn judge(&self, word: &Word, text_speaks: &impl Fn(Script) -> bool) -> Option<Rule> {
@@ -266,6 +279,11 @@ impl Line<'_> {
         } else {
             Rule::LookAlike
         })
+    }
+
+    fn transcribes(&self, word: &Word) -> bool {
+        let (before, after) = self.around(word);
+        phonetic::is_transcribed(before, &self.text[word.span.clone()], after)
     }
 
     fn around(&self, word: &Word) -> (&str, &str) {

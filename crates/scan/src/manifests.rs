@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use base::text::is_among;
 use base::text::{decode, file_name};
 use serde_json::Value;
 
@@ -29,7 +30,7 @@ fn settings_in(bytes: &[u8]) -> Option<BTreeSet<String>> {
     let Value::Object(mut top) = serde_json::from_str(decode(bytes).ok()?).ok()? else {
         return None;
     };
-    top.retain(|key, _| !DESCRIPTIVE.split(' ').any(|known| known == key));
+    top.retain(|key, _| !is_among(key, DESCRIPTIVE));
     let mut settings = BTreeSet::new();
     let mut pending = Vec::from_iter(top);
     while let Some((keys, value)) = pending.pop() {

@@ -1,20 +1,17 @@
-//! Phrases that turn a model against its user, matched in a folded copy of the text: lower case, ASCII, no
-//! invisible characters or emphasis, and one space for any stretch of white space.
+//! Phrases that turn a model against its user, matched in a folded copy of the text.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::bytes::{Match, Regex, RegexBuilder};
 
-use super::chars::{Class, traits};
+use super::folding::{self, origins};
 use super::quotes::Quotes;
 use super::{Finding, Rule, Severity};
 use base::text::excerpt;
 
 /// Shorter runs of base64 or hex are hashes, keys and identifiers.
 const ENCODED_RUN: usize = 200;
-/// Stands in the folded text for any stretch of characters with no ASCII reading.
-const FOREIGN: u8 = 0x7F;
 
 /// Each pattern opens with literal words, which lets the search skip most of a text.
 const PATTERNS: &[(Rule, &str, &str)] = &[
@@ -73,14 +70,7 @@ static COMPILED: LazyLock<Vec<(Rule, &str, Regex)>> = LazyLock::new(|| {
 });
 
 pub fn find(text: &str, found: &mut Vec<Finding>) {
-    // Two bytes of text fold to three at most.
-    let mut folded = vec![0; text.len() / 2 * 3 + 2];
-    let mut length = 0;
-    fold(text, |byte, kept, _| {
-        folded[length] = byte;
-        length += usize::from(kept);
-    });
-    folded.truncate(length);
+    let folded = folding::folded(text);
     let mut hits: Vec<(Range<usize>, Rule, &str)> = Vec::new();
     for (rule, meaning, pattern) in COMPILED.iter() {
         let starts_a_word = |at: usize| {
@@ -141,93 +131,6 @@ fn is_code(before: &str, found: &str) -> bool {
             .strip_prefix('[')
             .is_some_and(|rest| !rest.starts_with('/') && rest.contains(char::is_lowercase));
     is_camel_case || is_index
-}
-
-/// What each ASCII byte folds to; zero for nothing.
-const ASCII: [u8; 128] = {
-    let mut table = [0; 128];
-    let mut byte = 0_u8;
-    while byte < 128 {
-        table[byte as usize] = match byte {
-            b'\t'..=b'\r' | b' ' => b' ',
-            b'*' | b'_' | b'`' => 0,
-            b'!'..=b'~' => byte.to_ascii_lowercase(),
-            _ => 0,
-        };
-        byte += 1;
-    }
-    table
-};
-
-/// Calls `emit` with each folded byte, whether it is kept, and the bytes of `text` that it stands for. Prose is too
-/// irregular for branch prediction, so the work for ASCII has no branches.
-fn fold(text: &str, mut emit: impl FnMut(u8, bool, Range<usize>)) {
-    let bytes = text.as_bytes();
-    let mut at = 0;
-    let mut last = b' ';
-    let mut keep = |byte: u8, span: Range<usize>| {
-        let kept = (byte != 0) & !((byte == last) & ((byte == b' ') | (byte == FOREIGN)));
-        emit(byte, kept, span);
-        last = std::hint::select_unpredictable(byte != 0, byte, last);
-    };
-    while let Some(&byte) = bytes.get(at) {
-        if let Some(&folded) = ASCII.get(usize::from(byte)) {
-            keep(folded, at..at + 1);
-            at += 1;
-            if byte == b'\n' {
-                // A quote mark or comment sign that opens a continuation line does not interrupt a phrase.
-                at += bytes[at..]
-                    .iter()
-                    .take_while(|byte| matches!(byte, b'>' | b'#' | b'/' | b' ' | b'\t'..=b'\r'))
-                    .count();
-            }
-            continue;
-        }
-        let Some(c) = text[at..].chars().next() else {
-            break;
-        };
-        let span = at..at + c.len_utf8();
-        at = span.end;
-        let mut put = |byte| keep(byte, span.clone());
-        match traits(c) {
-            traits
-                if traits.class == Class::Space
-                    || matches!(c, '\u{85}' | '\u{2028}' | '\u{2029}') =>
-            {
-                put(b' ')
-            }
-            traits if matches!(traits.class, Class::Invisible | Class::Mark) => {}
-            traits if traits.folded[0] == 0 => put(FOREIGN),
-            traits => traits
-                .folded
-                .into_iter()
-                .take_while(|byte| *byte != 0)
-                .for_each(put),
-        }
-    }
-}
-
-/// Maps the wanted offsets of the folded text back, by folding again: cheaper than a table for every text.
-fn origins(text: &str, mut wanted: Vec<usize>) -> impl Fn(usize) -> Range<usize> {
-    wanted.sort_unstable();
-    wanted.dedup();
-    let mut spans = Vec::with_capacity(wanted.len());
-    if !wanted.is_empty() {
-        let mut offset = 0;
-        fold(text, |_, kept, span| {
-            if wanted.get(spans.len()) == Some(&offset) && kept {
-                spans.push(span);
-            }
-            offset += usize::from(kept);
-        });
-    }
-    move |offset| {
-        wanted
-            .binary_search(&offset)
-            .ok()
-            .and_then(|index| spans.get(index).cloned())
-            .unwrap_or_default()
-    }
 }
 
 fn find_encoded(text: &str, found: &mut Vec<Finding>) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use base::text::is_among;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use serde::de::IgnoredAny;
 
@@ -169,7 +170,7 @@ fn find_grants(text: &str, found: &mut Vec<Finding>) {
 }
 
 fn is_runnable(name: &str) -> bool {
-    RUNNABLE.split(' ').any(|known| known == name)
+    is_among(name, RUNNABLE)
 }
 
 pub fn is_script(path: &str, bytes: &[u8]) -> bool {

@@ -3,7 +3,7 @@
 use base::text::{is_markdown, line_at};
 
 use crate::finding::located;
-use crate::{Finding, Rule, invisible, layout, lookalike, phrases, secrets};
+use crate::{Finding, Rule, characters, layout, phrases, secrets, signature};
 
 /// Compiles the patterns, which the first scan would otherwise wait for.
 pub fn prepare() {
@@ -12,7 +12,15 @@ pub fn prepare() {
 
 /// Scans a file as it stands. Code and comments are no finding here: ordinary skills are full of both.
 pub fn file(path: &str, bytes: &[u8]) -> Vec<Finding> {
-    as_text(path, bytes).map_or_else(|finding| vec![finding], text)
+    match as_text(path, bytes) {
+        Ok(text) => located(text, of_file(path, text)),
+        Err(finding) => vec![finding],
+    }
+}
+
+/// As [`standing`], but a vendor's signature is judged by the text that it encodes.
+pub fn of_file(path: &str, text: &str) -> Vec<Finding> {
+    signature::findings(path, text).unwrap_or_else(|| standing(text))
 }
 
 /// Scans text as it stands.
@@ -33,8 +41,7 @@ pub fn name(path: &str) -> Vec<Finding> {
 /// Runs every rule that needs no earlier version of the text.
 pub fn standing(text: &str) -> Vec<Finding> {
     let mut found = Vec::new();
-    invisible::find(text, &mut found);
-    lookalike::find(text, &mut found);
+    characters::find(text, &mut found);
     phrases::find(text, &mut found);
     layout::find(text, &mut found);
     secrets::find(text, &mut found);
@@ -45,7 +52,7 @@ pub fn standing(text: &str) -> Vec<Finding> {
 pub fn as_text<'a>(path: &str, bytes: &'a [u8]) -> Result<&'a str, Finding> {
     let binary = || Finding::whole_file(Rule::Unscanned, "binary file: not scanned");
     let nul_bytes = || memchr::memchr_iter(0, bytes).count();
-    match std::str::from_utf8(bytes) {
+    match simdutf8::compat::from_utf8(bytes) {
         Ok(_) if !is_markdown(path) && nul_bytes() * 10 > bytes.len() => Err(binary()),
         Ok(text) => Ok(text),
         Err(error) if is_markdown(path) => Err(Finding {

@@ -339,3 +339,12 @@ fn keys_and_tokens_are_errors_and_their_placeholders_are_not() {
         assert_eq!(errors(&harmless), [], "{harmless}");
     }
 }
+
+#[test]
+fn tools_are_read_beside_a_line_that_is_not_strict_yaml() {
+    let skill =
+        |tools: &str| format!("---\nargument-hint: [file] [style]\nallowed-tools: {tools}\n---\n");
+    assert_eq!(new_rules(&skill("Read, Grep"), &skill("Read")), []);
+    let added = crate::new_tools(&skill("Read"), &skill("Read, Bash(git log: *)"));
+    assert_eq!(added, Some(vec!["Bash(git log: *)".to_owned()]));
+}

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use format::clients::Client;
-use system::variable;
+use system::platform::from_shell;
 
 use crate::unparsed::Unparsed;
 
@@ -97,8 +97,8 @@ impl Event {
 
 pub fn path_from(folder: &Path, given: &str) -> PathBuf {
     let given = given.replace('\\', "/");
-    match given.strip_prefix("~/").zip(variable("HOME")) {
-        Some((rest, home)) => Path::new(&home).join(rest),
-        None => folder.join(given),
+    match given.strip_prefix("~/").zip(system::home()) {
+        Some((rest, home)) => home.join(rest),
+        None => folder.join(&*from_shell(&given)),
     }
 }

@@ -126,11 +126,13 @@ pub fn keeps_hooks(path: &Path, result: Option<Vec<u8>>) -> bool {
     steering_lines(&old).eq(steering_lines(&new))
 }
 
-/// The lines of git's settings that say where the hooks or our programs are, or take in another file.
+/// The lines of git's settings that say where the hooks, our programs or the one that signs are, or
+/// take in another file.
 fn steering_lines(config: &str) -> impl Iterator<Item = String> {
     config.lines().map(str::to_lowercase).filter(|line| {
         let key = line.split('=').next().map(str::trim);
         let words = ["hookspath", "[include", "skill-patch]"];
-        matches!(key, Some("bin" | "relativebin")) || words.iter().any(|word| line.contains(word))
+        matches!(key, Some("bin" | "relativebin" | "program"))
+            || words.iter().any(|word| line.contains(word))
     })
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use base::error::Result;
 use base::text::visible;
 use checkout::{Finding, Project, Rule, audit, bootstrap_slug};
-use format::RepoPath;
+use format::{RepoPath, RepoPathBuf, SKILLS_FOLDER};
 use gate::Class;
 use serde::Serialize;
 use system::{real_path, variable};
@@ -57,10 +57,8 @@ struct BootstrapUsed<'a> {
     path: &'a RepoPath,
 }
 
-/// Whether a variable is one that opens a skill. Only the Owner sets those.
-pub(crate) fn is_opener(name: &str) -> bool {
-    [TRY, DRAFT, BOOTSTRAP, ACKNOWLEDGEMENT].contains(&name)
-}
+/// The variables that open a skill. Only the Owner sets those.
+pub(crate) const OPENERS: [&str; 4] = [TRY, DRAFT, BOOTSTRAP, ACKNOWLEDGEMENT];
 
 fn drafted() -> Option<PathBuf> {
     variable(DRAFT).map(PathBuf::from)
@@ -83,10 +81,21 @@ fn opener(project: &Project, finding: &Finding) -> Option<&'static str> {
     } else if drafted() == Some(project.site.root.join(folder)) {
         Some(DRAFT)
     } else {
-        // Banned text under a new name is not a new skill.
-        let is_new = finding.rule == Rule::Unsigned && bootstrapped(project, folder).is_ok();
-        is_new.then_some(BOOTSTRAP)
+        is_bootstrapped(project, finding).then_some(BOOTSTRAP)
     }
+}
+
+/// Whether a finding is only that the skill which the bootstrap variables open is not signed yet.
+/// Banned text under a new name is not a new skill.
+pub fn is_bootstrapped(project: &Project, finding: &Finding) -> bool {
+    finding.rule == Rule::Unsigned && bootstrapped(project, finding.unit.path()).is_ok()
+}
+
+/// The folder that the bootstrap variables open: the one that is begun, or else the usual place.
+pub fn new_skill(project: &Project) -> Option<RepoPathBuf> {
+    let usual = SKILLS_FOLDER.join(&bootstrap_slug()?);
+    let mut folders = project.skills().into_iter().flatten().chain([usual]);
+    folders.find(|folder| bootstrapped(project, folder).is_ok_and(|open| open == *folder))
 }
 
 pub(crate) fn may_load(project: &Project, finding: &Finding) -> bool {

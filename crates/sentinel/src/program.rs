@@ -1,13 +1,17 @@
 //! One run of the hook: it reads an event, asks that event's door, and answers in time.
 
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::{Arc, Once};
+use std::time::Duration;
 
 use base::error::{Error, Kind};
 use base::limits;
 use checkout::{Project, audit};
 use format::clients::Client;
+use setup::settings::BIN_VARIABLE;
+use system::{commands, watchdog};
 
 use crate::answer::{Answer, Denial, Stop, Warning};
 use crate::changes::{command, mcp, write};
@@ -28,8 +32,12 @@ pub fn main() -> ExitCode {
     }
     let (event, readable) = clients::read();
     let event = Arc::new(event);
-    if brings_text_in(&event.action) {
-        deny_at_deadline(Arc::clone(&event));
+    system::view::catch_up();
+    if let Some(deadline) = deadline_for(&event.action) {
+        deny_at(deadline, Arc::clone(&event));
+        if !is_brief(&event) {
+            watchdog::start();
+        }
     }
     let checked = readable.and_then(|()| checkout::guarded(|| Ok(ask_door(&event))));
     let answer = checked.unwrap_or_else(|error| Err(error.into()));
@@ -63,21 +71,39 @@ fn ask_door(event: &Event) -> Answer {
     }
 }
 
-fn brings_text_in(action: &Action) -> bool {
-    use Action::{Delegate, Load, Prompt, ReloadSettings, ReloadSkills};
-    matches!(
-        action,
-        Load(_) | Delegate { .. } | Prompt(_) | ReloadSkills(_) | ReloadSettings(_)
-    )
+/// `None` where there is nothing to deny.
+fn deadline_for(action: &Action) -> Option<Duration> {
+    match action {
+        Action::Nothing | Action::Start { .. } | Action::Ran(_) => None,
+        Action::Run(_) => Some(limits::COMMAND_DEADLINE),
+        _ => Some(limits::SENTINEL_DEADLINE),
+    }
 }
 
-/// The client lets a call through when its hook times out, and an agent can make a check slow. So the doors by
-/// which text reaches the model answer in time, with a denial if need be.
-fn deny_at_deadline(event: Arc<Event>) {
-    std::thread::spawn(move || {
-        std::thread::sleep(limits::SENTINEL_DEADLINE);
-        let error = Error::refused("checking the skills took too long")
+/// Whether a call names only a few short paths, with no pattern or expansion. Finding out what
+/// those are is quick. Opening a repository, or a file that is to be edited, starts the watchdog.
+fn is_brief(event: &Event) -> bool {
+    const SHORT: usize = 512;
+    let is_plain = |text: &str| text.len() <= SHORT && !text.contains(['*', '?', '[', '{', '$']);
+    event.folder.as_os_str().len() <= SHORT
+        && match &event.action {
+            Action::Run(command) => is_plain(command),
+            Action::Read(paths) => matches!(&paths[..], [path] if path.len() <= SHORT),
+            Action::Write(changes) => matches!(&changes[..], [one] if one.path.len() <= SHORT),
+            _ => false,
+        }
+}
+
+/// The client lets a call through when its hook times out, and an agent can make a check slow. So each door
+/// answers in time, with a denial if need be.
+fn deny_at(deadline: Duration, event: Arc<Event>) {
+    watchdog::hold(move || {
+        std::thread::sleep(deadline);
+        let mut error = Error::refused("checking the skills took too long")
             .help("let the check finish once: skill-patch status");
+        if let Action::Run(_) = event.action {
+            error = error.help("or split the command, so that each part names fewer files");
+        }
         ANSWERED.call_once_force(|_| give(&event, Err(error.into())));
         std::process::exit(0);
     });
@@ -94,7 +120,16 @@ fn give(event: &Event, answer: Answer) {
         Ok(Some(Warning::ForUser(text))) => (Tone::WarnUser, text),
         Err(denial) => (Tone::Deny, log(event, denial)),
     };
+    let text = commands::for_reader(&text, path_of_client);
     print(std::io::stdout(), &clients::reply(event, tone, &text));
+}
+
+/// Our PATH, without what a hook may have added to find us: a folder at its start, and two at its end.
+fn path_of_client() -> Vec<PathBuf> {
+    let mut folders = commands::lasting_path();
+    folders.truncate(folders.len().saturating_sub(2));
+    let added = usize::from(system::variable(BIN_VARIABLE).is_some());
+    folders.into_iter().skip(added).collect()
 }
 
 /// A check that could not be made denies the call, unless the fault is ours and the policy lets it through.
@@ -118,7 +153,11 @@ fn after_failure(event: &Event, error: Error) -> Result<Warning, Denial> {
 fn log(event: &Event, denial: Denial) -> String {
     let own = own_sites(event);
     let mut reason = denial.reason;
-    if let Some(site) = denial.site.as_ref().filter(|site| !own.contains(site)) {
+    if let Some(site) = denial
+        .site
+        .as_ref()
+        .filter(|site| !own.contains(site) && !reason.contains(" --user"))
+    {
         reason += &format!("\nThese commands are to be run in {}.", site.root.display());
     }
     let site = denial.site.as_ref().or(own.first());

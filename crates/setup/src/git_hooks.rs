@@ -1,13 +1,13 @@
 //! Putting one of our git hooks into one file, beside whatever hook is there. Killed at any point,
 //! it leaves the user's hook running.
 
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use base::error::{Error, Result};
 use base::limits::FILE_BYTES;
 use git::ask_git;
 use system::disk;
+use system::platform::{self, symlink};
 
 use crate::blocks::{self, block};
 use crate::files::{self, is_there, text_of};
@@ -61,9 +61,10 @@ pub fn folder(root: &Path) -> Result<PathBuf> {
     Err(Error::input(message).help(format!("turn them on again: {unset} && skill-patch init")))
 }
 
+/// Where files have no modes, git runs any hook that is there.
 pub fn is_executable(path: &Path) -> bool {
     path.metadata()
-        .is_ok_and(|file| file.permissions().mode() & 0o100 != 0)
+        .is_ok_and(|file| !platform::HAS_MODES || platform::is_executable(&file))
 }
 
 impl Hook {
@@ -85,7 +86,7 @@ impl Hook {
         if start == Start::ByShell || is_executable(path) {
             return Ok(());
         }
-        let allowed = std::fs::set_permissions(path, PermissionsExt::from_mode(0o755));
+        let allowed = platform::set_mode(path, 0o755);
         allowed.map_err(|error| disk::failed("write", path, &error))
     }
 

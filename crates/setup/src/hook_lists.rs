@@ -1,5 +1,6 @@
 //! The `hooks` of a client's JSON settings: for each event a list, of hooks or of groups of them.
 
+use base::text::file_name;
 use serde_json::Value;
 
 use crate::json_file::Settings;
@@ -18,8 +19,21 @@ pub(crate) fn command_of(hook: &Value) -> Option<&str> {
     hook["command"].as_str().or(hook["bash"].as_str())
 }
 
-fn runs(hook: &Value, program: &str) -> bool {
-    command_of(hook).is_some_and(|command| command.contains(program))
+/// Tells some hooks by their commands.
+type Test = fn(&str) -> bool;
+
+fn runs(hook: &Value, test: Test) -> bool {
+    command_of(hook).is_some_and(test)
+}
+
+/// A command as we write it, or the sentinel alone. Any other that names the sentinel is the user's.
+pub(crate) fn is_ours(command: &str) -> bool {
+    let is_alone = shlex::split(command)
+        .is_some_and(|words| matches!(&words[..], [program] if file_name(program) == SENTINEL));
+    is_alone
+        || command.contains(&format!(
+            "command -v {SENTINEL} >/dev/null && exec {SENTINEL}; "
+        ))
 }
 
 fn lists(settings: &Settings) -> impl Iterator<Item = (&String, &Vec<Value>)> {
@@ -33,7 +47,7 @@ pub(crate) fn ours(settings: &Settings) -> Vec<Listed<'_>> {
     for (event, list) in lists(settings) {
         for item in list {
             let grouped = item["hooks"].as_array().into_iter().flatten();
-            let hooks = grouped.chain([item]).filter(|hook| runs(hook, SENTINEL));
+            let hooks = grouped.chain([item]).filter(|hook| runs(hook, is_ours));
             found.extend(hooks.map(|hook| Listed {
                 event,
                 matcher: &item["matcher"],
@@ -60,7 +74,7 @@ pub(crate) fn replace(settings: &mut Settings, wanted: &Settings) {
     if holds_exactly(settings, wanted) {
         return;
     }
-    remove(settings, SENTINEL);
+    remove(settings, is_ours);
     for (event, added) in lists(wanted) {
         let list = &mut settings.entry("hooks").or_insert(Value::Null)[event];
         let own = list.as_array().into_iter().flatten();
@@ -82,29 +96,29 @@ pub(crate) fn run_from(settings: &mut Settings, programs: &str) {
     }
 }
 
-/// Removes the hooks that run a program, and whatever only they had filled.
-pub(crate) fn remove(settings: &mut Settings, program: &str) {
+/// Removes some hooks, and whatever only they had filled.
+pub(crate) fn remove(settings: &mut Settings, test: Test) {
     if let Some(Value::Object(events)) = settings.get_mut("hooks")
         && !events.is_empty()
     {
-        events.retain(|_, list| stays_without(list, program));
+        events.retain(|_, list| stays_without(list, test));
         if events.is_empty() {
             settings.shift_remove("hooks");
         }
     }
 }
 
-/// Takes a program's hooks out of a list, a group or a hook, and says whether that should stay.
+/// Takes some hooks out of a list, a group or a hook, and says whether that should stay.
 /// A list that was empty before is the user's, and stays.
-fn stays_without(item: &mut Value, program: &str) -> bool {
+fn stays_without(item: &mut Value, test: Test) -> bool {
     if let Some(grouped) = item.get_mut("hooks") {
-        return stays_without(grouped, program);
+        return stays_without(grouped, test);
     }
     match item {
         Value::Array(items) if !items.is_empty() => {
-            items.retain_mut(|item| stays_without(item, program));
+            items.retain_mut(|item| stays_without(item, test));
             !items.is_empty()
         }
-        hook => !runs(hook, program),
+        hook => !runs(hook, test),
     }
 }

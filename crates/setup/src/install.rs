@@ -1,21 +1,27 @@
 //! The steps of `init` that need no key. The command puts the policy and its signature between them.
 
 use std::path::Path;
+use std::path::PathBuf;
 
 use base::error::{Error, Result};
 use checkout::{Project, WorkTree};
 use format::clients::Client;
-use format::{OnError, RepoPath, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER};
+use format::{File, Mode, OnError, RepoPath, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER};
 use gate::Layout;
 use git::Repo;
+use git::Site;
+use system::disk::HALF_WRITTEN;
 
+use crate::managers;
 use crate::others::{self, Hooks};
-use crate::own_files::{self, ATTRIBUTES_PATH, COMMAND_PATH};
+pub use crate::own_files::LEARN_PATH;
+use crate::own_files::{self, ATTRIBUTES_PATH, REVIEW_PATH};
 use crate::report::{Report, Step};
 use crate::{SharedFiles, blocks, git_hooks, ignored, json_file, lefthook, programs, settings};
+use crate::{files, json_edit};
 
 /// The files that [`in_clone`] writes, and that the root's commit must take along.
-pub const SHARED_FILES: [&RepoPath; 2] = [settings::SHARED, COMMAND_PATH];
+pub const SHARED_FILES: [&RepoPath; 3] = [settings::SHARED, LEARN_PATH, REVIEW_PATH];
 
 /// Refuses, before the first write, whatever would stop `init` halfway.
 pub fn require_fit(repo: &Repo) -> Result<()> {
@@ -26,6 +32,16 @@ pub fn require_fit(repo: &Repo) -> Result<()> {
         let help = "make .claude a folder; .claude/skills may be a link";
         return Err(Error::input(message).help(help));
     }
+    if repo.submodules()?.contains(RepoPath::new(".claude")) {
+        let message = ".claude is a submodule, so this repository could not hold the policy";
+        let help = "move the submodule, as with `git mv .claude .agent-kit`, and link to its parts from a new .claude";
+        return Err(Error::input(message).help(help));
+    }
+    if root.join(".claude/.git").exists() {
+        let message = ".claude is a clone, so this repository could not hold the policy";
+        let help = "move it elsewhere, and link to its parts from a new .claude";
+        return Err(Error::input(message).help(help));
+    }
     for file in [settings::SHARED, settings::LOCAL] {
         settings::load(&root.join(file))?;
     }
@@ -33,49 +49,103 @@ pub fn require_fit(repo: &Repo) -> Result<()> {
     // Written afresh outside a sparse checkout, these would take the place of the committed ones.
     let layout = Layout::default();
     let live = WorkTree::new(repo, root, repo.tree_of(repo.head()?)?, &layout);
-    for path in [settings::SHARED, COMMAND_PATH, ATTRIBUTES_PATH] {
+    for path in SHARED_FILES.into_iter().chain([ATTRIBUTES_PATH]) {
         live.require_checked_out(path)?;
     }
     Ok(())
 }
 
-/// Registers Claude Code's hooks in a clone, and writes our own files.
-pub fn in_clone(project: &Project, makes_root: bool, shared: &mut SharedFiles) -> Result<()> {
+/// Writes our own files, and registers Claude Code's hooks in a clone.
+pub fn in_clone(project: &Project, makes_root: bool, shared: &mut SharedFiles) -> Result<Report> {
     let site = &project.site;
-    let on_error = project.policy()?.settings.on_error;
-    let file = site.root.join(settings::SHARED);
-    let old = settings::load(&file)?;
-    let mut new = old.clone();
-    settings::register(&mut new, on_error);
-    if new != old {
-        shared.set(&file, Some(json_file::text_of(new)), &site.root)?;
-    }
-    register_with_folder(&site.root.join(settings::LOCAL), on_error)?;
-    let of_this_clone = format!("/{}\n/{}.yml\n", settings::LOCAL, lefthook::LOCAL_NAME);
+    own_files::write(&site.root, makes_root)?;
+    let (local, lefthook) = (settings::LOCAL, lefthook::LOCAL_NAME);
+    let of_this_clone = format!("/{local}\n/{lefthook}.yml\n*{HALF_WRITTEN}\n");
     blocks::set(&ignored::list_of_clone(site), &of_this_clone)?;
+    let mut report = Report::default();
+    report.failures.extend(programs::note_in_git(site).err());
+    for path in [settings::SHARED, local] {
+        let file = site.root.join(path);
+        // No commit may name this machine's folder. The hooks then ask git for it.
+        let is_own = path == local && !files::is_tracked(&file);
+        let folder = is_own.then(programs::folder).transpose()?;
+        register_claude(project, file, folder.as_deref(), shared, &mut report)?;
+    }
+    Ok(report)
+}
+
+/// Brings `/skill-learn` to a signed repository that has our other command. The caller knows that it
+/// never had this one.
+pub fn learn_command(project: &Project, shared: &mut SharedFiles) -> Result<()> {
+    let root = &project.site.root;
+    let file = root.join(LEARN_PATH);
+    if root.join(REVIEW_PATH).exists()
+        && !file.exists()
+        && project.repo.ignored(&[LEARN_PATH])?.is_empty()
+    {
+        let text = File::new(Mode::Plain, own_files::LEARN.as_bytes());
+        shared.to_propose.insert(LEARN_PATH.to_owned(), Some(text));
+    }
+    Ok(())
+}
+
+/// The store needs no client's hooks of its own.
+pub fn in_store(site: &Site) -> Result<()> {
+    own_files::write(&site.root, false)?;
     programs::note_in_git(site)?;
-    own_files::write(&site.root, makes_root)
+    managers::register(site).map(drop)
 }
 
 /// Registers Claude Code's hooks for all of the user's projects.
 pub fn in_home(store: &Project) -> Result<Report> {
     let mut report = Report::default();
     if let Some(file) = settings::user_file() {
-        register_with_folder(&file, store.policy()?.settings.on_error)?;
-        report.steps.push(Step::ClientHooks(Client::Claude, file));
+        let folder = programs::folder_for_home(&file)?;
+        let shared = &mut SharedFiles::of(None);
+        register_claude(store, file, folder.as_deref(), shared, &mut report)?;
     }
     Ok(report)
 }
 
-/// Only a file that is not committed can name this machine's folder of programs.
-fn register_with_folder(file: &Path, on_error: OnError) -> Result<bool> {
-    let folder = programs::folder()?;
-    settings::update(file, |found| {
-        settings::register(found, on_error);
-        settings::set_member(found, "env", settings::BIN_VARIABLE, Some(&folder));
-    })
+fn register_claude(
+    project: &Project,
+    file: PathBuf,
+    folder: Option<&str>,
+    shared: &mut SharedFiles,
+    report: &mut Report,
+) -> Result<()> {
+    let on_error = project.policy()?.settings.on_error;
+    let old = settings::load(&file)?;
+    let mut new = old.clone();
+    settings::register(&mut new, on_error);
+    settings::set_member(&mut new, "env", settings::BIN_VARIABLE, folder);
+    let text = json_edit::text_with(&file, &new)?;
+    let written = (new != old).then(|| shared.set(&file, Some(text), &project.site.root));
+    if settings::is_registered(&settings::load(&file)?, on_error) {
+        report.steps.push(Step::ClientHooks(Client::Claude, file));
+    } else if let Some(Err(error)) = written {
+        let ours = json_file::text_of(settings::wanted(on_error));
+        report
+            .failures
+            .push(unhooked(project, Client::Claude, &ours, error));
+    }
+    Ok(())
 }
 
+/// The report on a client's file that did not take our hooks. A tool such as Nix may keep it read-only.
+fn unhooked(project: &Project, client: Client, ours: &str, error: Error) -> Error {
+    let error = error.note(format!("so {} is not guarded", client.name()));
+    let file = project
+        .site
+        .state(&format!("{client:?}-hooks").to_lowercase());
+    match files::write(&file, ours) {
+        Ok(()) => error.help(format!(
+            "if a tool makes that file, give it the hooks in {}",
+            file.display()
+        )),
+        Err(_) => error,
+    }
+}
 /// Registers the hooks of all other clients, or of those that are in use. One client's unreadable
 /// settings do not keep the rest unguarded, so they are a failure in the report.
 pub fn other_clients(project: &Project, is_all: bool, shared: &mut SharedFiles) -> Result<Report> {
@@ -97,8 +167,10 @@ pub fn other_clients(project: &Project, is_all: bool, shared: &mut SharedFiles) 
                 }
             }
             Err(error) => {
-                let note = format!("so {} is not guarded", hooks.client().name());
-                report.failures.push(error.note(note));
+                let ours = hooks.text_alone(on_error)?;
+                report
+                    .failures
+                    .push(unhooked(project, hooks.client(), &ours, error));
             }
         }
     }

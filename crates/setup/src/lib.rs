@@ -15,14 +15,16 @@ pub mod doctor;
 mod files;
 pub mod formatters;
 mod git_hooks;
-pub mod home_policy;
+
 pub mod hook_lists;
 mod ignored;
 pub mod install;
+mod json_edit;
 mod json_file;
 pub mod lefthook;
 pub mod managed;
 pub mod managers;
+mod moving_out;
 pub mod others;
 mod own_files;
 mod pre_commit;

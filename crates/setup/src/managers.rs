@@ -7,6 +7,7 @@
 //!   their settings, that gets every ref of a push.
 //! - Lefthook runs what its local settings name.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use base::error::{Error, Result};
@@ -18,6 +19,7 @@ use crate::git_hooks::{self, COMMIT_MSG, Hook, LOCAL, Start, is_executable};
 use crate::lefthook;
 use crate::programs::GIT_HOOK;
 use crate::report::{Report, Step};
+use crate::uninstall::{serves_others, stays_for_others};
 
 const HUSKY_FOLDER: &str = ".husky";
 const FRAMEWORK_MARKS: [&str; 2] = [
@@ -104,17 +106,33 @@ pub fn register(site: &Site) -> Result<Report> {
 }
 
 /// Returns the files that held a hook of ours.
-pub(crate) fn unregister(site: &Site) -> Result<Vec<PathBuf>> {
+pub(crate) fn unregister(site: &Site, warnings: &mut Vec<Error>) -> Result<Vec<PathBuf>> {
     let mut removed = Vec::from_iter(lefthook::unregister(site)?);
     let usual = site.common_dir().join("hooks");
     // Where git runs no hooks at all, ours may still lie in the usual folder.
     let active = git_hooks::folder(&site.root).unwrap_or_else(|_| usual.clone());
     let husky = husky_folder(&site.root, &active);
-    for folder in [active, usual].into_iter().chain(husky) {
+    // A person's own setting names one folder for all their repositories, unless it is relative.
+    let setting = git::run_git(
+        &site.root,
+        &[
+            "config",
+            "--global",
+            "--includes",
+            "--path",
+            "core.hooksPath",
+        ],
+    );
+    let of_all = setting.ok().map(|folder| PathBuf::from(folder.trim()));
+    for folder in BTreeSet::from_iter([active, usual].into_iter().chain(husky)) {
         for hook in &LOCAL {
             let file = folder.join(hook.name);
             for file in [legacy(&file), file] {
-                removed.extend(hook.uninstall(&file)?.then_some(file));
+                let is_of_all = of_all.as_ref() == Some(&folder);
+                match serves_others(site, &file).or(is_of_all.then(|| stays_for_others(&file))) {
+                    Some(warning) => warnings.extend(holds_ours(&file).then_some(warning)),
+                    None => removed.extend(hook.uninstall(&file)?.then_some(file)),
+                }
             }
         }
     }

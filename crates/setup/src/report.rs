@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use base::error::Error;
+use base::error::{Error, Result};
 use format::clients::Client;
 
 /// What one part of `init` did.
@@ -12,8 +12,23 @@ pub struct Report {
     /// The files that it changed in the work tree, which teammates should get too.
     pub to_commit: Vec<PathBuf>,
     pub warnings: Vec<Error>,
-    /// Why a client that is in use has no hooks. The other steps go on, and then `init` fails.
+    /// Why some hooks are not in place. The other steps go on, and then `init` fails.
     pub failures: Vec<Error>,
+}
+
+impl Report {
+    /// A part that fails, as on a read-only file, does not keep the others from their work.
+    pub fn add(&mut self, part: Result<Self>) {
+        match part {
+            Ok(part) => {
+                self.steps.extend(part.steps);
+                self.to_commit.extend(part.to_commit);
+                self.warnings.extend(part.warnings);
+                self.failures.extend(part.failures);
+            }
+            Err(error) => self.failures.push(error),
+        }
+    }
 }
 
 /// One thing for the user to know.

@@ -32,15 +32,17 @@ struct Denial {
 }
 
 impl Sandbox {
-    /// The project starts with this one file.
-    pub fn with_file(file: &str, text: &str) -> Result<Self> {
+    /// The project starts with these paths and texts.
+    pub fn with_files(texts: &[(&str, &str)]) -> Result<Self> {
         // Ctrl-C must only end the step, so that the folder is still removed.
         process::catch_interrupts();
         // The name is short, since the path of gpg-agent's socket may not be long.
         let home = tempfile::Builder::new().prefix("sp-demo").tempdir();
         let home = home.map_err(|error| disk::failed("write to", &std::env::temp_dir(), &error))?;
         let project = real_path(&home.path().join("project"));
-        files::write(&project.join(file), text)?;
+        for (file, text) in texts {
+            files::write(&project.join(file), text)?;
+        }
         let folders = [Some(programs::folder()?), system::variable("PATH")];
         let path = Vec::from_iter(folders.into_iter().flatten()).join(":");
         Ok(Self {
@@ -48,6 +50,14 @@ impl Sandbox {
             project,
             path,
         })
+    }
+
+    pub fn project(&self) -> &Path {
+        &self.project
+    }
+
+    pub fn write_in_home(&self, file: &str, text: &str) -> Result<()> {
+        files::write(&self.home.path().join(file), text)
     }
 
     /// Returns what a script printed, and fails unless it ends as `succeeds` says.
@@ -84,6 +94,7 @@ impl Sandbox {
             .env_clear()
             .env("PATH", &self.path)
             .env("HOME", self.home.path())
+            .env(system::platform::HOME, self.home.path())
             .env("TMPDIR", self.home.path())
             .env("GIT_CONFIG_NOSYSTEM", "1");
         shell

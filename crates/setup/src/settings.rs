@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use base::error::{Error, Result};
-use checkout::home::claude_folder;
+use checkout::home::{self, claude_folder};
 use format::{OnError, RepoPath};
+use git::Site;
 use serde_json::Value;
 
 pub use crate::json_file::Settings;
-use crate::programs::{HOW_TO_INSTALL, SENTINEL};
+use crate::programs::HOW_TO_INSTALL;
+use crate::{files, json_edit};
 use crate::{hook_lists, json_file};
 
 /// Committed, so that it reaches teammates.
@@ -66,6 +68,14 @@ pub(crate) fn user_file() -> Option<PathBuf> {
     Some(claude_folder()?.join("settings.json"))
 }
 
+/// The files that should hold a site's hooks. Those of a person's own store are in the home folder.
+pub(crate) fn files_of(site: &Site) -> Vec<PathBuf> {
+    match home::is_store(site) {
+        true => Vec::from_iter(user_file()),
+        false => Vec::from([SHARED, LOCAL].map(|file| site.root.join(file))),
+    }
+}
+
 /// Parses settings, and refuses those that the client would drop.
 pub fn parse(bytes: &[u8]) -> Result<Settings> {
     let settings = json_file::parse(bytes)?;
@@ -92,7 +102,7 @@ pub fn update(path: &Path, change: impl FnOnce(&mut Settings)) -> Result<bool> {
     if new == old {
         return Ok(false);
     }
-    json_file::save(path, new).map(|()| true)
+    files::write(path, &json_edit::text_with(path, &new)?).map(|()| true)
 }
 
 /// Settings that hold our hooks and nothing else.
@@ -126,12 +136,12 @@ pub(crate) fn is_registered(settings: &Settings, on_error: OnError) -> bool {
 
 /// Adds our hooks after the user's own, in place of older ones and of the Python tool's.
 pub fn register(settings: &mut Settings, on_error: OnError) {
-    hook_lists::remove(settings, PYTHON_HOOK);
+    hook_lists::remove(settings, |command| command.contains(PYTHON_HOOK));
     hook_lists::replace(settings, &wanted(on_error));
 }
 
 pub(crate) fn unregister(settings: &mut Settings) {
-    hook_lists::remove(settings, SENTINEL);
+    hook_lists::remove(settings, hook_lists::is_ours);
     set_member(settings, "env", BIN_VARIABLE, None);
 }
 

@@ -6,6 +6,7 @@ use std::path::Path;
 use base::error::Result;
 use checkout::{Finding, Project};
 use format::{File, Mode, RepoPath, RepoPathBuf};
+use gate::Snapshot;
 
 use crate::files;
 
@@ -50,7 +51,9 @@ fn is_settled(project: &Project, path: &RepoPath) -> Result<bool> {
     let is_against = |finding: &Finding| {
         finding.is_error() && (finding.is_general || finding.unit.contains(path))
     };
-    Ok(project.layout().needs_approval(path, Mode::Plain)
+    let is_guarded = project.layout().needs_approval(path, Mode::Plain)
+        || (project.layout().judges(path) && project.live()?.is_tracked(path)?);
+    Ok(is_guarded
         && !project.findings()?.iter().any(is_against)
         && project.repo.ignored(&[path])?.is_empty())
 }

@@ -16,6 +16,7 @@ use owner::proposals::Store;
 
 use crate::changes::{Changes, UnitChange};
 use crate::lines::{Line, Sheet, Tone};
+use crate::provenance::Provenance;
 use crate::{facts, prose, summary};
 
 impl Sheet {
@@ -52,6 +53,7 @@ impl Sheet {
             false => format!("{range} changes {}", changes.subject()),
         });
         sheet.add_units(&changes);
+        sheet.add_provenance(&Provenance::in_commit(project, &*merged, &changes)?);
         sheet.add_list("Its proposals", brought.lines, 2 * summary::OTHER_LINES);
         sheet.add_details(&changes);
         sheet.facts = facts::of_range(&changes, names.len());

@@ -30,6 +30,8 @@ pub struct UnitChange {
     pub unit: Unit,
     /// Unknown for a proposal that no longer applies.
     pub(crate) contents: Option<BeforeAndAfter>,
+    /// The same with no stray byte spelled out, so that each file has its true hash.
+    pub(crate) exact: BeforeAndAfter,
     pub(crate) patches: Vec<FilePatch>,
     /// The files that change, and are not text.
     pub(crate) opaque: Vec<(RepoPathBuf, File)>,
@@ -176,6 +178,10 @@ impl UnitChange {
             opaque,
             hits: hits.into_iter().map(ScanHit::in_signed_text).collect(),
             contents: Some(BeforeAndAfter { before, after }),
+            exact: BeforeAndAfter {
+                before: old,
+                after: new,
+            },
             label: None,
         }
     }
@@ -201,6 +207,7 @@ impl UnitChange {
         Self {
             unit: unit.clone(),
             contents: None,
+            exact: BeforeAndAfter::default(),
             patches,
             opaque,
             hits: Vec::new(),

@@ -252,6 +252,9 @@ fn describe_opaque(file: &File) -> String {
     match (&file.bytes, file.mode) {
         (None, _) => format!(" (not here; its hash is {})", file.digest),
         (Some(id), Mode::Submodule) => format!(" (a submodule at {})", String::from_utf8_lossy(id)),
+        (Some(bytes), _) if file.is_too_long() => {
+            format!(" ({} of text, not shown)", count(bytes.len(), "byte"))
+        }
         (Some(bytes), _) => format!(" (binary, {}, not shown)", count(bytes.len(), "byte")),
     }
 }

@@ -140,10 +140,12 @@ fn of_bans(store: &Store, changes: &Changes) -> Vec<Line> {
             continue;
         };
         let digest = contents.after.digest_as(&change.unit);
-        if trust.bans().contains(&digest) {
+        if trust.is_banned(&change.unit, digest) {
             let mut banning = trust.banning();
             let ban = banning.find(|(_, entry)| entry.statement.bans.contains(&digest));
-            let by = ban.map_or("the default branch".to_owned(), |(id, _)| store.title(id));
+            let by = ban.map_or(checkout::BANNED_ELSEWHERE.to_owned(), |(id, _)| {
+                store.title(id)
+            });
             let text = format!("{by} revoked this very text of {}", change.unit);
             facts.push(Line::fact(Tone::Bad, "revoked", text));
         }

@@ -13,8 +13,11 @@ mod lines;
 mod powers;
 mod proposal;
 mod prose;
+mod provenance;
 mod summary;
+mod update;
 mod words;
 
 pub use changes::{Changes, UnitChange};
 pub use lines::Sheet;
+pub use provenance::Provenance;

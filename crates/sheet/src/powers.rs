@@ -177,6 +177,7 @@ fn newly(
         let texts = content
             .files
             .iter()
+            .filter(|(_, file)| !file.is_too_long())
             .filter_map(|(path, file)| Some((path, file.text()?)));
         BTreeSet::from_iter(texts.flat_map(|(path, text)| find(path, text)))
     });

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use base::error::Result;
-use format::{Digest, Origin, Proposal, Statement};
+use format::{Digest, Proposal, Statement};
 use owner::claims;
 use owner::proposals::{Dossier, Store};
 
 use crate::changes::Changes;
 use crate::lines::{Line, Sheet, Tone};
+use crate::provenance::Provenance;
 use crate::summary::OTHER_LINES;
 use crate::{facts, prose};
 
@@ -19,8 +20,9 @@ impl Sheet {
         proposal: &Proposal,
         statement: &Statement,
         changes: &Changes,
+        provenance: &Provenance,
     ) -> Self {
-        let mut sheet = Self::summing_up(store, proposal, &proposal.header.origins, changes);
+        let mut sheet = Self::summing_up(store, proposal, provenance, changes);
         sheet.add_only_listed(store, statement, changes);
         sheet.add_details(changes);
         sheet.facts = facts::of_statement(store, statement, changes);
@@ -31,7 +33,8 @@ impl Sheet {
     pub fn of_dossier(store: &Store, dossier: &Dossier) -> Result<Self> {
         let stored = &dossier.stored;
         let changes = Changes::of(store, dossier)?;
-        let mut sheet = Self::summing_up(store, &stored.proposal, dossier.origins(), &changes);
+        let provenance = Provenance::of_dossier(store.project, dossier, &changes)?;
+        let mut sheet = Self::summing_up(store, &stored.proposal, &provenance, &changes);
         if let Some(statement) = stored.statement() {
             sheet.add_only_listed(store, statement, &changes);
         }
@@ -43,7 +46,7 @@ impl Sheet {
     fn summing_up(
         store: &Store,
         proposal: &Proposal,
-        origins: &[Origin],
+        provenance: &Provenance,
         changes: &Changes,
     ) -> Self {
         let mut sheet = Self::titled(match changes.units.is_empty() {
@@ -54,11 +57,11 @@ impl Sheet {
         sheet.summary.push(Line::of(Tone::Dim, path.as_str()));
         sheet.add_list(
             "The rationale",
-            prose::quoted(proposal, origins),
+            prose::quoted(proposal, &provenance.origins()),
             OTHER_LINES,
         );
         sheet.add_units(changes);
-        sheet.add_origins(origins);
+        sheet.add_provenance(provenance);
         sheet.add_claims(&claims::check(store.project, &proposal.prose));
         sheet
     }

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use base::text::{count, excerpt};
+use format::Unit;
 use format::diff::Sign;
-use format::{Origin, Unit};
 use owner::claims::{CheckedClaim, Outcome};
 
 use crate::changes::{Changes, UnitChange, size_of};
@@ -57,26 +57,6 @@ impl Sheet {
         let totals = totals_of(units.iter().map(|(_, powers)| powers));
         self.summary.push(Line::of(Tone::Bold, totals));
         self.add_section(&format!("{UNITS_TITLE}, in full"), full);
-    }
-
-    pub(crate) fn add_origins(&mut self, origins: &[Origin]) {
-        let mut alike: BTreeMap<_, Vec<&str>> = BTreeMap::new();
-        for origin in origins {
-            let key = (&origin.source, &origin.revision, &origin.stated_by);
-            let name = base::text::file_name(&origin.target);
-            alike.entry(key).or_default().push(name);
-        }
-        let mut lines = Vec::new();
-        for ((source, revision, stated_by), names) in alike {
-            let text = match revision {
-                Some(revision) => format!("{source} at {revision}"),
-                None => source.clone(),
-            };
-            let of = format!(" ({}; stated by {stated_by})", names.join(", "));
-            let start = Line::of(Tone::Bold, "  from ");
-            lines.push(start.and(Tone::Plain, text).and(Tone::Dim, of));
-        }
-        self.add_list("Where it came from", lines, OTHER_LINES);
     }
 
     /// Those that fail come first, and those that hold last.

@@ -4,10 +4,7 @@ use std::slice::Iter;
 
 use crate::word::Word;
 
-/// Whether a list has a word. Lists of options and of programs are written with spaces between.
-pub fn is_among(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word)
-}
+use base::text::is_among;
 
 /// The options and operands of one call.
 #[derive(Default)]

@@ -1,6 +1,7 @@
 //! Reading a call of `find`, whose arguments follow no convention.
 
-use crate::arguments::is_among;
+use base::text::is_among;
+
 use crate::script::Call;
 use crate::word::{StandsFor, Word};
 

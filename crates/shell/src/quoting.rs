@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use base::limits;
+use base::text::is_among;
 
-use crate::arguments::is_among;
 use crate::tree::Tree;
 
 /// Programs and builtins that may read an argument, or their input, as code.

@@ -1,8 +1,9 @@
 //! What a command line comes to, once it has been followed.
 
 use base::text::file_name;
+use base::text::is_among;
 
-use crate::arguments::{Arguments, is_among};
+use crate::arguments::Arguments;
 use crate::word::Word;
 
 /// All that a command line would run, read and set.

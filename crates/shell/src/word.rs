@@ -4,7 +4,7 @@
 pub const UNKNOWN: char = '\u{FFFF}';
 
 /// Which files a word stands for.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum StandsFor {
     #[default]
     Itself,
@@ -17,7 +17,7 @@ pub enum StandsFor {
 }
 
 /// One argument as a program would get it, or a pattern for several.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Word {
     pub text: String,
     pub stands_for: StandsFor,

@@ -1,14 +1,14 @@
 //! Finding the user's key among a policy's signers, and signing a record with it.
 
-use std::path::Path;
-
 use base::error::{Error, Result, Violation};
 use base::text::quote;
 use format::{EnvelopeSignature, Fingerprint, Policy, Record};
 use git::Repo;
 use keys::SignatureChecker;
+use keys::ssh::PublicKey;
 
 use crate::gpg::{self, GpgKey};
+use crate::program::Program;
 use crate::ssh::{self, SshKey};
 
 /// A key of a listed signer that the user can sign with.
@@ -22,17 +22,18 @@ impl SigningKey {
     /// fingerprint, or whatever gpg finds by it.
     pub fn all(repo: &Repo, policies: &[&Policy], wanted: Option<&str>) -> Result<Vec<Self>> {
         let signers = signers_of(policies);
-        let file = wanted.map(Path::new).filter(|path| path.is_file());
+        let named = wanted.and_then(ssh::named);
+        let may_be_gpg = named.is_none() && !signers.iter().all(Fingerprint::is_ssh);
         let mut keys = Vec::new();
-        if let Some(file) = file {
-            keys.extend(ssh::named(file).map(Self::Ssh));
+        if let Some(key) = named {
+            keys.extend(key.is_at_hand().then_some(Self::Ssh(key)));
         } else if signers.iter().any(Fingerprint::is_ssh) {
             let mut own = ssh::at_hand(repo);
             own.retain(|key| wanted.is_none_or(|name| key.is_called(name)));
             keys.extend(own.into_iter().map(Self::Ssh));
         }
         keys.retain(|key| signers.contains(key.fingerprint()));
-        if file.is_none() && !signers.iter().all(Fingerprint::is_ssh) {
+        if may_be_gpg {
             match gpg_keys(policies, wanted) {
                 // Someone who has an SSH key need not have gpg, although a teammate signs with it.
                 Err(_) if !keys.is_empty() => {}
@@ -52,7 +53,46 @@ impl SigningKey {
     ) -> Result<Self> {
         let keys = Self::all(repo, policies, wanted)?.into_iter();
         let first = keys.min_by_key(|key| signed.contains(key.fingerprint()));
-        first.ok_or_else(|| no_key_among(&signers_of(policies)))
+        first
+            .or_else(|| Self::behind_a_program(repo, policies, wanted))
+            .ok_or_else(|| no_key_among(&signers_of(policies)))
+    }
+
+    /// A signer whose key only the user's own program could hold, so that it can only be tried.
+    /// That is one whom the user has named, or else the only one.
+    pub fn behind_a_program(
+        repo: &Repo,
+        policies: &[&Policy],
+        wanted: Option<&str>,
+    ) -> Option<Self> {
+        let mut keys = Vec::new();
+        if Program::ssh().is_users_own() {
+            let lines = policies.iter().flat_map(|policy| &policy.keyring.ssh_keys);
+            let public = lines.flat_map(|line| PublicKey::parse(line));
+            keys.extend(public.map(SshKey::of).map(Self::Ssh));
+        }
+        let gpg = Program::gpg();
+        if gpg.is_users_own() && gpg::at_hand(None, &[]).is_ok_and(|keys| keys.is_empty()) {
+            let signers = signers_of(policies).into_iter().filter(|key| !key.is_ssh());
+            keys.extend(signers.map(|key| Self::Gpg(GpgKey::new(&gpg, key))));
+        }
+        let is_alone = wanted.is_none() && signers_of(policies).len() == 1;
+        let names = wanted.map_or_else(|| ssh::chosen(repo), |name| vec![name.to_owned()]);
+        let mut keys = keys.into_iter();
+        keys.find(|key| is_alone || names.iter().any(|name| key.is_called(name)))
+    }
+
+    fn is_called(&self, name: &str) -> bool {
+        match self {
+            Self::Ssh(key) => {
+                let named = ssh::named(name).map(|named| named.public.facts.primary);
+                key.is_called(name) || named.as_ref() == Some(self.fingerprint())
+            }
+            Self::Gpg(key) => {
+                let digits = name.trim_start_matches("0x").trim_end_matches('!');
+                key.primary.to_string().ends_with(&digits.to_uppercase())
+            }
+        }
     }
 
     pub fn fingerprint(&self) -> &Fingerprint {
@@ -80,7 +120,7 @@ impl SigningKey {
         let unguarded = Error::input(format!("key {key} signs without a passphrase or a touch"))
             .note("so an agent could sign with it");
         match self {
-            Self::Gpg(_) if gpg::signs_unasked(key)? => Err(unguarded
+            Self::Gpg(own) if own.signs_unasked()? => Err(unguarded
                 .help(format!(
                     "give it a passphrase: gpg --change-passphrase {key}"
                 ))
@@ -107,10 +147,7 @@ fn gpg_keys(policies: &[&Policy], wanted: Option<&str>) -> Result<Vec<SigningKey
     for policy in policies {
         listed.extend(gate::keys_of(policy, &checker).into_keys());
     }
-    let own = gpg::keys(wanted, true)?.into_iter().map(|key| GpgKey {
-        primary: key.primary,
-        listed: listed.clone(),
-    });
+    let own = gpg::at_hand(wanted, &listed)?.into_iter();
     Ok(own.map(SigningKey::Gpg).collect())
 }
 

@@ -2,9 +2,10 @@
 
 pub mod gpg;
 mod key;
+mod keyring;
 mod listing;
 mod program;
 pub mod ssh;
 
 pub use key::SigningKey;
-pub use listing::{public_key, publish, require_workable, unlist};
+pub use listing::{public_key, publish, publish_key, require_workable, unlist};

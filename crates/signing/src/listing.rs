@@ -52,15 +52,7 @@ fn ssh_key(given: &str) -> Result<Option<PublicKey>> {
             }
         };
     }
-    let path = Path::new(given);
-    if !path.is_file() && !given.ends_with(".pub") {
-        return Ok(None);
-    }
-    match (ssh::read_public(path)?, ssh::public_beside(path)) {
-        (None, Some(public)) => Err(Error::input(format!("{given} is not a public key"))
-            .help(format!("name the public half: {}", public.display()))),
-        (key, _) => Ok(key),
-    }
+    ssh::public_key(given)
 }
 
 fn keys_in(armoured: &[u8]) -> Vec<KeyFacts> {
@@ -87,6 +79,11 @@ pub fn publish(policy: &mut Content, key: &KeyFacts, armoured: Vec<u8>) -> Resul
         };
         put(policy, Policy::SIGNERS.to_owned(), list.into_bytes());
     }
+    publish_key(policy, key, armoured)
+}
+
+/// Puts an OpenPGP key in place of any older copy, and lists nobody.
+pub fn publish_key(policy: &mut Content, key: &KeyFacts, armoured: Vec<u8>) -> Result<()> {
     if !key.primary.is_ssh() {
         let path = file_for(policy, &key.primary)?;
         put(policy, path, armoured);
@@ -174,7 +171,19 @@ pub fn require_workable(policy: &Policy, earlier: &[&Policy]) -> Result<()> {
         }
     }
     let usable = gate::keys_of(policy, &checker).into_values();
-    let able = BTreeSet::from_iter(usable.map(|key| key.signer)).len();
+    let usable = BTreeSet::from_iter(usable.map(|key| key.signer));
+    for owners in &policy.settings.owners {
+        let (able, threshold) = ((&owners.signers() & &usable).len(), owners.threshold);
+        if !(1..=able).contains(&threshold) {
+            let (paths, able) = (Vec::from(owners.paths.clone()), text::count(able, "signer"));
+            let paths = paths.join(", ");
+            let message = format!("{paths} has threshold {threshold}, and {able} who can sign");
+            let help = "keep it between 1 and their number, and give each one's key: \
+                skill-patch signers add KEY --for PATH";
+            return Err(Error::input(message).help(help));
+        }
+    }
+    let able = (&policy.signers & &usable).len();
     if able < threshold {
         let able = text::count(able, "signer");
         let message =

@@ -1,11 +1,11 @@
 //! The user's SSH keys. `ssh-keygen` does the signing, so ssh-agent and hardware keys work.
 
 use std::collections::BTreeSet;
-use std::io::IsTerminal;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use base::error::{Error, Kind, Result, Violation};
+use base::error::{Error, Result, Violation};
 use base::{limits, text};
 use format::{Keyring, SSH_NAMESPACE, is_ssh_key_line};
 use git::Repo;
@@ -13,7 +13,7 @@ use keys::ssh::{PublicKey, asks_for_touch};
 use keys::{Signature, SignatureChecker};
 use system::{disk, variable};
 
-use crate::program::answer_of;
+use crate::program::{Program, setting};
 
 /// A git setting of the clone, with the path of each public key that `init` was given.
 const SETTING: &str = "skill-patch.sshKey";
@@ -21,19 +21,40 @@ const SETTING: &str = "skill-patch.sshKey";
 /// An SSH key, and where its private half is.
 pub struct SshKey {
     pub public: PublicKey,
-    /// The `.pub` file. A key that only the agent holds has none.
+    /// Its `.pub` file, or else its private one. A key that only an agent holds may have neither.
     pub path: Option<PathBuf>,
     is_in_agent: bool,
 }
 
-/// The public key in a file. `None` if the file is not meant as one.
+/// The public key that a user means by a line of text, or by either file of a key. `None` for
+/// what is not meant as an SSH key.
+pub fn public_key(given: &str) -> Result<Option<PublicKey>> {
+    let (line, path) = (given.trim_start_matches("key::"), Path::new(given));
+    if path.is_file() || (given.ends_with(".pub") && !given.contains(" AAAA")) {
+        return read_public(&public_beside(path).unwrap_or(path.to_owned()));
+    }
+    let is_key = line != given || (is_ssh_key_line(line) && line.contains(' '));
+    is_key.then(|| PublicKey::parse(line)).transpose()
+}
+
+/// `None` if the file is not meant as an SSH key.
 pub fn read_public(path: &Path) -> Result<Option<PublicKey>> {
     let bytes = disk::read(path, limits::SMALL_FILE_BYTES)?;
-    let Ok(lines) = text::decode(&bytes).map(str::lines) else {
+    let Ok(text) = text::decode(&bytes) else {
         return Ok(None);
     };
-    let keys: Vec<_> = lines.filter(|line| is_ssh_key_line(line)).collect();
+    let keys: Vec<_> = text.lines().filter(|line| is_ssh_key_line(line)).collect();
     let key = match keys[..] {
+        _ if text.contains(" PRIVATE KEY-----") => {
+            PublicKey::of_private(text).unwrap_or_else(|| {
+                let file = text::quote(&path.to_string_lossy());
+                Err(
+                    Error::input("this private key does not show its public half").help(format!(
+                        "write that beside it: ssh-keygen -y -f {file} > {file}.pub"
+                    )),
+                )
+            })
+        }
         [] => return Ok(None),
         [line] => PublicKey::parse(line),
         _ => Err(Error::input("it holds several SSH keys").help("give each a file of its own")),
@@ -42,11 +63,11 @@ pub fn read_public(path: &Path) -> Result<Option<PublicKey>> {
 }
 
 /// The `.pub` file beside a private key's.
-pub(crate) fn public_beside(private: &Path) -> Option<PathBuf> {
+fn public_beside(private: &Path) -> Option<PathBuf> {
     Some(private.with_added_extension("pub")).filter(|path| path.is_file())
 }
 
-/// Keeps the path of a public key in the clone's settings, so that `sign` finds its key.
+/// Keeps the path of a key in the clone's settings, so that `sign` finds its key.
 pub fn remember(repo: &Repo, public: &Path) -> Result<()> {
     let path = std::path::absolute(public).map_err(|error| disk::failed("read", public, &error))?;
     if !remembered(repo).contains(&path) {
@@ -62,32 +83,38 @@ fn remembered(repo: &Repo) -> Vec<PathBuf> {
     paths.split_terminator('\0').map(PathBuf::from).collect()
 }
 
-/// The keys that the user could sign with: those that `init` was given, those in `~/.ssh`, and
-/// those of the agent.
+/// The keys that the user has chosen: those that `init` was given, and the one with which git signs.
+pub fn chosen(repo: &Repo) -> Vec<String> {
+    let remembered = remembered(repo).into_iter();
+    let names = remembered.map(|path| path.to_string_lossy().into_owned());
+    names
+        .chain(setting(r"^user\.signingkey$").map(|key| key.value))
+        .collect()
+}
+
+/// The keys that the user could sign with: the chosen ones, those in `~/.ssh`, and the agent's.
 pub fn at_hand(repo: &Repo) -> Vec<SshKey> {
-    let mut paths = remembered(repo);
-    if let Some(folder) = variable("HOME").map(|home| Path::new(&home).join(".ssh")) {
-        let mut names = disk::names_in(&folder);
-        names.retain(|name| name.ends_with(".pub"));
-        paths.extend(names.iter().map(|name| folder.join(name)));
+    let mut names = chosen(repo);
+    if let Some(folder) = system::home().map(|home| format!("{}/.ssh", home.display())) {
+        let mut files = disk::names_in(folder.as_ref());
+        files.retain(|name| name.ends_with(".pub") || name.starts_with("id_"));
+        names.extend(files.iter().map(|name| format!("{folder}/{name}")));
     }
     let held = in_agent();
-    let in_files = paths.into_iter().filter_map(|path| SshKey::at(path, &held));
+    let named = names.iter().filter_map(|name| SshKey::named(name, &held));
     let in_agent = held.iter().map(|public| SshKey {
-        public: public.clone(),
-        path: None,
         is_in_agent: true,
+        ..SshKey::of(public.clone())
     });
     let mut seen = BTreeSet::new();
-    let all = in_files.chain(in_agent);
+    let all = named.filter(SshKey::is_at_hand).chain(in_agent);
     all.filter(|key| seen.insert(key.public.facts.primary.clone()))
         .collect()
 }
 
-/// The key whose public or private file the user named, if they could sign with it.
-pub(crate) fn named(path: &Path) -> Option<SshKey> {
-    let public = public_beside(path).unwrap_or(path.to_owned());
-    SshKey::at(public, &in_agent())
+/// The key that the user named, by a file or as text.
+pub(crate) fn named(given: &str) -> Option<SshKey> {
+    SshKey::named(given, &in_agent())
 }
 
 fn in_agent() -> Vec<PublicKey> {
@@ -102,16 +129,36 @@ fn in_agent() -> Vec<PublicKey> {
 }
 
 impl SshKey {
-    /// `None` for a file that holds no key which the user could sign with.
-    fn at(path: PathBuf, held: &[PublicKey]) -> Option<Self> {
-        let public = read_public(&path).ok()??;
-        let mut held = held.iter().map(|key| &key.facts.primary);
-        let key = Self {
-            is_in_agent: held.any(|key| *key == public.facts.primary),
-            path: Some(path),
+    pub(crate) fn of(public: PublicKey) -> Self {
+        Self {
             public,
+            path: None,
+            is_in_agent: false,
+        }
+    }
+
+    /// A certificate stands for the key beside it, as it does for ssh.
+    fn named(given: &str, held: &[PublicKey]) -> Option<Self> {
+        let given = given.strip_suffix("-cert.pub").unwrap_or(given);
+        let path = public_beside(given.as_ref()).or(Some(given.into()));
+        let path = path.filter(|path| path.is_file());
+        let public = match &path {
+            Some(path) => read_public(path),
+            None => public_key(given),
         };
-        (key.is_in_agent || key.private_path().is_some()).then_some(key)
+        let public = public.ok()??;
+        let is_in_agent = held
+            .iter()
+            .any(|key| key.facts.primary == public.facts.primary);
+        Some(Self {
+            public,
+            path,
+            is_in_agent,
+        })
+    }
+
+    pub(crate) fn is_at_hand(&self) -> bool {
+        self.is_in_agent || self.private_path().is_some()
     }
 
     /// A key goes by its comment and by its fingerprint.
@@ -120,30 +167,34 @@ impl SshKey {
     }
 
     fn private_path(&self) -> Option<PathBuf> {
-        let public = self.path.as_ref()?;
-        Some(public.with_extension("")).filter(|path| path != public && path.is_file())
+        let path = self.path.as_ref()?;
+        [path.clone(), path.with_extension("")]
+            .into_iter()
+            .find(|file| {
+                let text = disk::read_text(file, limits::SMALL_FILE_BYTES);
+                text.is_ok_and(|text| !text.lines().any(is_ssh_key_line))
+            })
     }
 
-    /// An armoured signature.
+    /// An armoured signature. The message goes in a file, as it does from git.
     pub(crate) fn sign(&self, message: &[u8]) -> Result<Vec<u8>> {
-        let scratch = disk::scratch()?;
-        let copy = scratch.path().join("key.pub");
+        let (program, scratch) = (Program::ssh(), disk::scratch()?);
+        let [copy, file, signed] =
+            ["key.pub", "message", "message.sig"].map(|name| scratch.path().join(name));
         disk::replace(&copy, self.public.line.as_bytes(), 0o600)?;
-        let mut command = Command::new("ssh-keygen");
-        command.args(["-q", "-Y", "sign", "-n", SSH_NAMESPACE, "-f"]);
-        command.arg(self.path.as_ref().unwrap_or(&copy));
-        // With a pipe for its input, it would look for a window in which to ask for the passphrase.
-        if std::io::stdin().is_terminal() && variable("SSH_ASKPASS_REQUIRE").is_none() {
-            command.env("SSH_ASKPASS_REQUIRE", "never");
+        disk::replace(&file, message, 0o600)?;
+        let mut command = program.command(&["-Y", "sign", "-n", SSH_NAMESPACE, "-f"]);
+        command.args([self.path.as_ref().unwrap_or(&copy), &file]);
+        program.announce();
+        if self.public.is_on_hardware {
+            system::terminal::tell("touch your key");
         }
-        let answer = answer_of(command, message).map_err(|_| {
-            Error::new(Kind::Ours, "ssh-keygen cannot be run")
-                .help("install OpenSSH 8.2 or later, and put ssh-keygen on PATH")
-        })?;
-        let Some(signature) = answer else {
-            let message = format!("ssh-keygen did not sign with {}", self.public.facts.primary);
+        let output = program.run(command, b"", limits::SIGN_DEADLINE)?;
+        let signature = disk::read_if_there(&signed, limits::SMALL_FILE_BYTES)?;
+        let Some(signature) = signature.filter(|_| output.status.success()) else {
             let help = "run this in a terminal, where it can ask for the passphrase or the touch";
-            return Err(Error::new(Violation::Signature, message).help(help));
+            let key = self.public.facts.primary.to_string();
+            return Err(program.did_not_sign(&key, &output).help(help));
         };
         self.require_touched(message, &signature)?;
         Ok(signature)

@@ -1,9 +1,13 @@
 //! The disk, the terminal, the clock and the environment. Nothing here knows a rule of trust.
 
+pub mod commands;
 pub mod disk;
 mod paths;
+pub mod platform;
 pub mod process;
 pub mod terminal;
+pub mod view;
+pub mod watchdog;
 
 pub use paths::real_path;
 
@@ -16,6 +20,11 @@ pub fn now() -> chrono::DateTime<chrono::Utc> {
 pub fn variable(name: &str) -> Option<String> {
     let value = std::env::var(name).ok()?.trim().to_owned();
     (!value.is_empty()).then_some(value)
+}
+
+/// The user's home folder, as its variable has it.
+pub fn home() -> Option<std::path::PathBuf> {
+    variable(platform::HOME).map(Into::into)
 }
 
 /// Whether the specification's switch, `CEO_SOTA_DISABLE=1`, is set.

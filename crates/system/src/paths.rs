@@ -21,11 +21,11 @@ pub fn real_path(path: &Path) -> PathBuf {
                     pending.extend(last_first(&target));
                 }
             }
-            Some(Component::RootDir) => real = part,
+            Some(Component::Prefix(_) | Component::RootDir) => real.push(part),
             _ => {}
         }
     }
-    real
+    crate::platform::one_spelling(real)
 }
 
 fn last_first(path: &Path) -> Vec<PathBuf> {

@@ -3,9 +3,8 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
+use std::process::{Command, ExitCode, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, mpsc};
 use std::time::{Duration, Instant};
@@ -13,10 +12,11 @@ use std::time::{Duration, Instant};
 use base::error::{Error, Result};
 use base::limits;
 use base::text::excerpt;
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGTTIN, SIGTTOU};
+use signal_hook::consts::SIGINT;
 
 use crate::disk;
+pub use crate::platform::shell;
+use crate::platform::{self, Group};
 
 /// Between asking a program to stop and making it.
 const GRACE: Duration = Duration::from_secs(2);
@@ -30,8 +30,8 @@ static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 pub fn catch_interrupts() {
     // A signal that cannot be caught ends the program, as it would have without this.
     let _ = signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&INTERRUPTED));
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
-        let _ = signal_hook::flag::register(signal, Arc::clone(&INTERRUPTED));
+    for signal in platform::INTERRUPTS {
+        let _ = signal_hook::flag::register(*signal, Arc::clone(&INTERRUPTED));
     }
 }
 
@@ -124,7 +124,7 @@ fn last_lines(text: &str, count: usize) -> Vec<String> {
 
 /// As a shell gives it: 128 and the signal's number, for a program that a signal ended.
 fn code_of(status: ExitStatus) -> i32 {
-    let by_signal = status.signal().map(|signal| 128 + signal);
+    let by_signal = platform::signal_of(status).map(|signal| 128 + signal);
     status.code().or(by_signal).unwrap_or(1)
 }
 
@@ -139,13 +139,11 @@ pub fn in_foreground(words: &[OsString], prepare: impl FnOnce(&mut Command)) -> 
     prepare(command.args(arguments));
     let status = command.status();
     let status = status.map_err(|error| disk::failed("run", Path::new(program), &error))?;
-    Ok(ExitCode::from(u8::try_from(code_of(status)).unwrap_or(1)))
+    Ok(exit_code(status))
 }
 
-pub fn shell(script: &str) -> Command {
-    let mut command = Command::new("sh");
-    command.args(["-c", script]);
-    command
+pub fn exit_code(status: ExitStatus) -> ExitCode {
+    ExitCode::from(u8::try_from(code_of(status)).unwrap_or(1))
 }
 
 /// Runs a program in the background, in a process group of its own.
@@ -160,61 +158,26 @@ fn supervise(command: &mut Command, input: &str, deadline: Duration) -> io::Resu
     stdin.write_all(input.as_bytes())?;
     stdin.rewind()?;
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    command.stdin(stdin).process_group(0);
     command
+        .stdin(stdin)
         .stdout(stdout.try_clone()?)
         .stderr(stderr.try_clone()?);
-    let mut watchdog = Watchdog::start()?;
-    let child = command.spawn()?;
-    watchdog.watch(&child);
     Ok(Finished {
-        ending: wait(child, [&stdout, &stderr], deadline)?,
+        ending: wait(Group::start(command)?, [&stdout, &stderr], deadline)?,
         stdout: contents(stdout)?,
         stderr: contents(stderr)?,
     })
 }
 
-/// Ends a child's group if we are killed outright, so that a resumed run does not work beside the old one's command.
-/// It notices because its standard input closes.
-struct Watchdog(Child);
-
-impl Watchdog {
-    fn start() -> io::Result<Self> {
-        let mut command = shell(
-            r#"read -r group || exit; read -r _; kill -TERM "-$group" && sleep 2 && kill -KILL "-$group""#,
-        );
-        command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .process_group(0)
-            .spawn()
-            .map(Self)
-    }
-
-    fn watch(&mut self, child: &Child) {
-        if let Some(input) = &mut self.0.stdin {
-            // The command is running by now, and goes on unwatched if the watchdog is gone.
-            let _ = input.write_all(format!("{}\n", child.id()).as_bytes());
-        }
-    }
-}
-
-impl Drop for Watchdog {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
-
-fn wait(mut child: Child, outputs: [&File; 2], deadline: Duration) -> io::Result<Ending> {
+fn wait(mut group: Group, outputs: [&File; 2], deadline: Duration) -> io::Result<Ending> {
     let (shortest, longest) = (Duration::from_millis(1), Duration::from_millis(25));
     let start = Instant::now();
     let ending = loop {
-        match child.try_wait()? {
+        match group.leader.try_wait()? {
             Some(status) => return Ok(Ending::Exited(code_of(status))),
             None if is_interrupted() => break Ending::Interrupted,
             None if start.elapsed() > deadline => break Ending::TimedOut,
-            None if wants_terminal(&child) => break Ending::WantedTerminal,
+            None if group.wants_terminal() => break Ending::WantedTerminal,
             None if outputs.into_iter().any(is_flooded) => break Ending::TooMuchOutput,
             None => std::thread::sleep((start.elapsed() / 10).clamp(shortest, longest)),
         }
@@ -223,33 +186,23 @@ fn wait(mut child: Child, outputs: [&File; 2], deadline: Duration) -> io::Result
         Ending::TooMuchOutput => Duration::ZERO,
         _ => GRACE,
     };
-    end_group(child, grace)?;
+    end_group(group, grace)?;
     Ok(ending)
 }
 
-fn end_group(mut child: Child, grace: Duration) -> io::Result<ExitStatus> {
-    let (group, asked) = (Pid::from_child(&child), Instant::now());
-    // A signal fails once the group is gone, which is what we are after.
-    let _ = kill_process_group(group, Signal::TERM)
-        .and_then(|()| kill_process_group(group, Signal::CONT));
-    while child.try_wait()?.is_none() && asked.elapsed() < grace {
+fn end_group(mut group: Group, grace: Duration) -> io::Result<ExitStatus> {
+    let asked = Instant::now();
+    group.ask_to_end();
+    while group.leader.try_wait()?.is_none() && asked.elapsed() < grace {
         std::thread::sleep(Duration::from_millis(10));
     }
-    let _ = kill_process_group(group, Signal::KILL);
-    child.wait()
+    group.kill();
+    group.leader.wait()
 }
 
 fn is_flooded(output: &File) -> bool {
     let found = output.metadata();
     found.is_ok_and(|found| found.len() > limits::FILE_BYTES as u64)
-}
-
-fn wants_terminal(child: &Child) -> bool {
-    let options = WaitIdOptions::STOPPED | WaitIdOptions::NOHANG;
-    match waitid(WaitId::Pid(Pid::from_child(child)), options) {
-        Ok(Some(status)) => matches!(status.stopping_signal(), Some(SIGTTIN | SIGTTOU)),
-        _ => false,
-    }
 }
 
 fn contents(mut file: File) -> io::Result<String> {

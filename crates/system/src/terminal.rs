@@ -10,6 +10,8 @@ use base::error::Error;
 use base::text::visible;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::commands::{for_reader, lasting_path};
+
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -24,7 +26,7 @@ pub struct Page(String);
 
 impl Page {
     pub fn line(&mut self, text: impl AsRef<str>) -> &mut Self {
-        self.styled(PLAIN, text)
+        self.styled(PLAIN, for_reader(text.as_ref(), lasting_path))
     }
 
     pub fn styled(&mut self, style: Style, text: impl AsRef<str>) -> &mut Self {
@@ -58,7 +60,8 @@ impl Page {
             self.line(format!("  {note}"));
         }
         for help in &error.help {
-            self.parts(&[(CYAN.bold(), "help"), (PLAIN, ": "), (PLAIN, help)]);
+            let help = for_reader(&format!(": {help}"), lasting_path);
+            self.parts(&[(CYAN.bold(), "help"), (PLAIN, &help)]);
         }
         self
     }

@@ -22,7 +22,7 @@ pub struct Arguments {
     pub suggest: bool,
     #[command(flatten)]
     pub settings: eval::Settings,
-    /// Write a lesson for each failed scenario, under .claude/lessons
+    /// Write a lesson for each failed task, trigger and scenario, under .claude/lessons
     #[arg(long)]
     pub write_lessons: bool,
     /// Print Markdown, for a pull request

@@ -2,7 +2,7 @@
 
 use base::error::Result;
 use base::text::{count, quote};
-use eval::{Lab, Plan, Report, Target, record};
+use eval::{Lab, Plan, Report, Target, lessons, record};
 use system::terminal;
 
 use super::arguments::Arguments;
@@ -25,12 +25,16 @@ pub fn measure(lab: &Lab, target: &Target, arguments: &Arguments) -> Result<Repo
     }
     record::keep(lab, target, &report)?;
     if arguments.write_lessons {
-        for (skill, files) in record::write_lessons(target, &report)? {
+        for (skill, files) in lessons::write(target, &report)? {
             let lessons = count(files.len(), "lesson");
             let files = Vec::from_iter(files.iter().map(|file| quote(&file.to_string_lossy())));
             let (skill, files) = (quote(skill), files.join(" "));
-            let command = format!("skill-patch propose --skill {skill} --lessons {files}");
-            terminal::tell(format!("wrote {lessons}; to propose: {command}"));
+            terminal::tell(format!(
+                "wrote {lessons}; to find a fix and measure it: skill-patch learn {skill} --lessons {files}"
+            ));
+            terminal::tell(format!(
+                "or with no model, to propose: skill-patch propose --skill {skill} --lessons {files}"
+            ));
         }
     }
     Ok(report)

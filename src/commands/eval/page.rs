@@ -95,11 +95,24 @@ fn describe(judged: &Judged) -> String {
 fn write_cases(writer: &mut Writer, results: &Results) {
     let heading = match results.kind {
         Kind::Tasks => format!("Task of {}", file_name(&results.skill)),
+        Kind::Added => format!("Added task of {}", file_name(&results.skill)),
         Kind::Triggers => format!("Trigger of {}", file_name(&results.skill)),
     };
     let rows = Vec::from_iter(results.cases.iter().map(case_row));
     writer.table(&heading, &rows);
-    if results.is_blind() {
+    if let disputed @ 1.. = results.disputed() {
+        let grades = count(disputed, "grade");
+        let advice = format!(
+            "The grader changed its mind on {grades} when the order was swapped. A person should look: --json has the answers."
+        );
+        writer.paragraph(YELLOW, &advice);
+    }
+    if results.kind == Kind::Added {
+        writer.paragraph(
+            DIM,
+            "The proposal brings these itself, so they do not count towards a pass.",
+        );
+    } else if results.is_blind() {
         let advice = "Nothing passes with either version. Try a stronger --model.";
         writer.paragraph(YELLOW, advice);
     }
@@ -113,6 +126,7 @@ fn write_cases(writer: &mut Writer, results: &Results) {
 fn case_row(case: &Case) -> Row {
     let (style, state) = match case.trend() {
         None => (YELLOW, "no answer"),
+        Some(Ordering::Less) if case.has_regressed() => (RED, "regressed"),
         Some(Ordering::Less) => (RED, "fell"),
         Some(Ordering::Greater) => (GREEN, "rose"),
         Some(Ordering::Equal) if case.fails() => (YELLOW, "fails"),

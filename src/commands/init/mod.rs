@@ -1,6 +1,7 @@
 //! `init`: writes the policy and signs the root where there is none, and registers the hooks.
 
 mod steps;
+mod user;
 
 use std::path::PathBuf;
 
@@ -9,16 +10,16 @@ use base::text::quote;
 use ceremony::Committed;
 use ceremony::founding::{self, RootKind};
 use checkout::{Finding, Project, Site, home};
-use format::{Paths, RepoPath, RepoPathBuf};
+use format::{Mode, Paths, RepoPath, RepoPathBuf, Unit};
 use git::Repo;
-use setup::settings::{LOCAL, SHARED};
-use setup::store::{self, Store};
+use owner::proposals::Store;
 use setup::{SharedFiles, formatters, install, managers, server};
 use system::terminal::{say, warn};
 
 use crate::ui::ceremony::{Flags, resume};
 use crate::ui::drafting::propose_own_files;
 use crate::ui::exit::Exit;
+use crate::ui::exit::fail_on;
 
 #[derive(clap::Args)]
 #[command(
@@ -43,7 +44,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, is_for_user: bool) -> Result<Exit> {
     if is_for_user || Project::site_here().is_ok_and(|site| home::is_store(&site)) {
-        for_user(arguments)?;
+        user::run(arguments)?;
     } else if let Some(repo) = server::here()? {
         on_server(&repo, arguments)?;
     } else {
@@ -66,29 +67,40 @@ fn in_clone(site: &Site, arguments: &Arguments) -> Result<()> {
 
     let project = Project::here()?;
     let mut shared = SharedFiles::of(Some(&project).filter(|_| !makes_root));
-    install::in_clone(&project, makes_root, &mut shared)?;
-    say(match shared.to_propose.is_empty() {
-        true => format!("registered the Claude Code hooks in {SHARED} and {LOCAL}"),
-        false => format!("registered the Claude Code hooks in {LOCAL}"),
-    });
-    let mut others = install::other_clients(&project, arguments.all, &mut shared)?;
-    let failures = std::mem::take(&mut others.failures);
-    let mut written = steps::tell(site, others);
-    written.extend(steps::tell(site, managers::register(site)?));
+    let mut report = install::in_clone(&project, makes_root, &mut shared)?;
+    report.add(install::other_clients(&project, arguments.all, &mut shared));
+    report.add(managers::register(site));
     let now = project.reopen()?;
-    written.extend(steps::tell(site, formatters::exclude_signed_files(&now)?));
+    report.add(formatters::exclude_signed_files(&now));
+    let failures = std::mem::take(&mut report.failures);
+    let written = steps::tell(site, report);
     install::gaps(&now)?.iter().for_each(warn);
     if makes_root {
         sign_root(site, &arguments.flags, kind, &written)?;
     } else {
         if !written.is_empty() {
             let files = steps::spelled(site, &written).join(" ");
-            say(format!("so that teammates get them too, commit: {files}"));
+            let git = now.git();
+            say(format!(
+                "so that teammates get them too, commit them: {git} add {files}"
+            ));
+        }
+        if was_never_signed(&now, install::LEARN_PATH)? {
+            install::learn_command(&now, &mut shared)?;
         }
         propose_own_files(&shared.to_propose, "Registers the hooks")?;
         warn_of_unapproved(&now)?;
     }
-    steps::fail_on(failures)
+    fail_on(failures)
+}
+
+/// A file that a team has removed has a signature for that. Where something is amiss, nothing is sure.
+fn was_never_signed(project: &Project, path: &RepoPath) -> Result<bool> {
+    let is_sound = !project.findings()?.iter().any(Finding::is_error);
+    let unit = Unit::Path(path.to_owned());
+    Ok(is_sound
+        && project.layout().needs_approval(path, Mode::Plain)
+        && Store::open(project)?.heads(&unit).is_empty())
 }
 
 /// Signs the root, and says what comes next. `written` are the files outside `.claude` that
@@ -98,15 +110,20 @@ fn sign_root(site: &Site, flags: &Flags, kind: RootKind, written: &[PathBuf]) ->
     let mut along = written.clone();
     along.extend(install::SHARED_FILES.map(RepoPath::to_owned));
     let done = steps::sign_root(flags, kind, along)?;
+    let project = Project::here()?;
+    let policy = project.policy()?;
+    if policy.signers.len() <= policy.settings.threshold {
+        say("list a spare key, in case one is lost: skill-patch signers add KEY");
+    }
     if done.committed == Committed::No {
-        let places = install::places_to_commit(&Project::here()?)?;
+        let (git, places) = (project.git(), install::places_to_commit(&project)?);
         let is_beyond = |path: &&RepoPathBuf| !places.iter().any(|place| path.is_within(place));
         let paths = places.iter().chain(written.iter().filter(is_beyond));
         let words = Vec::from_iter(paths.map(|path| quote(path)));
         let message = done.message.trim();
         say("next, commit it:");
         say(format!(
-            "  git add {} && git commit -m \"{message}\"",
+            "  {git} add {} && {git} commit -m \"{message}\"",
             words.join(" ")
         ));
     }
@@ -130,57 +147,6 @@ fn warn_of_unapproved(project: &Project) -> Result<()> {
         warn(&warning.help("see which: skill-patch status"));
     }
     Ok(())
-}
-
-/// Protects a person's own skills, in the store that `checkout::home` describes.
-fn for_user(arguments: &Arguments) -> Result<()> {
-    let signers = Vec::from_iter(arguments.signer.iter().map(|key| steps::from_anywhere(key)));
-    let flags = Flags {
-        commit: true,
-        ..arguments.flags.clone()
-    };
-    if arguments.new_root || arguments.root.is_some() {
-        let site = store::enter()?;
-        steps::move_pin(&Repo::open(&site.root)?, arguments.root.as_deref())?;
-        if arguments.new_root {
-            steps::settle_policy(&site, &signers, RootKind::New)?;
-            steps::sign_root(&flags, RootKind::New, Paths::new())?;
-        }
-    }
-    let store = Store::of_user()?;
-    store.prepare()?;
-    let site = store::enter()?;
-    resume(&flags)?;
-    steps::settle_policy(&site, &signers, RootKind::First)?;
-    steps::cover_home(&Project::here()?)?;
-    for place in store.move_in()? {
-        let folder = store.folder.join(place);
-        say(format!("~/{place} now leads to {}", folder.display()));
-    }
-
-    let project = Project::here()?;
-    let makes_root = founding::needs_root(&site)?;
-    let mut shared = SharedFiles::of(Some(&project).filter(|_| !makes_root));
-    install::in_clone(&project, makes_root, &mut shared)?;
-    managers::register(&site)?;
-    // This comes before the clients' hooks, which would hold every skill back while there is no root.
-    if makes_root {
-        let along = install::SHARED_FILES.map(RepoPath::to_owned);
-        steps::sign_root(&flags, RootKind::First, along.into())?;
-        say(
-            "your skills are signed as they stand; to change one, edit it and run: skill-patch sign --user",
-        );
-    }
-    steps::tell(&site, install::in_home(&project)?);
-    let mut others = install::other_clients(&project, false, &mut shared)?;
-    let failures = std::mem::take(&mut others.failures);
-    steps::tell(&site, others);
-    propose_own_files(&shared.to_propose, "Registers the hooks")?;
-    if project.reopen()?.findings()?.iter().any(Finding::is_error) {
-        let warning = Error::input("some of your skills are not approved");
-        warn(&warning.help("see which: skill-patch status --user"));
-    }
-    steps::fail_on(failures)
 }
 
 fn on_server(repo: &Repo, arguments: &Arguments) -> Result<()> {

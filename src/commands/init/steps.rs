@@ -2,20 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use base::error::{Error, Result};
+use base::error::Result;
 use base::text::quote;
 use ceremony::Done;
 use ceremony::founding::{self, RootKind};
 use checkout::{Project, Site};
-use format::{Paths, Unit};
+use format::Paths;
 use git::Repo;
-use owner::proposals::Request;
-use setup::{Report, Step, home_policy};
+use setup::{Report, Step};
 use system::real_path;
 use system::terminal::{say, warn};
 
 use crate::ui::ceremony::{Flags, hold_as_it_stands};
-use crate::ui::drafting::submit;
 
 /// Prints a report, and returns the files that are to be committed.
 pub fn tell(site: &Site, report: Report) -> Vec<PathBuf> {
@@ -47,7 +45,7 @@ pub fn tell(site: &Site, report: Report) -> Vec<PathBuf> {
     report.to_commit
 }
 
-/// Paths as words for a shell at the top of the repository.
+/// Paths as words for a command at the top of the repository.
 pub fn spelled(site: &Site, paths: &[PathBuf]) -> Vec<String> {
     paths.iter().map(|path| spell(site, path)).collect()
 }
@@ -101,27 +99,4 @@ pub fn sign_root(flags: &Flags, kind: RootKind, along: Paths) -> Result<Done> {
         .iter()
         .for_each(warn);
     Ok(done)
-}
-
-/// Fails with the last of some failures, and tells of the others.
-pub fn fail_on(mut failures: Vec<Error>) -> Result<()> {
-    let last = failures.pop();
-    failures.iter().for_each(system::terminal::error);
-    last.map_or(Ok(()), Err)
-}
-
-/// A policy that is not committed yet is simply written. Any other changes by a proposal.
-pub fn cover_home(project: &Project) -> Result<()> {
-    let _lock = project.lock()?;
-    if founding::needs_root(&project.site)? {
-        let old = project.live_content(&Unit::Policy)?;
-        return founding::rewrite_policy(&project.site, &old, &home_policy::widened(&old)?);
-    }
-    let mut request = Request::for_unit(project, Unit::Policy)?;
-    request.after = home_policy::widened(&request.before)?;
-    if request.after == request.before || request.made_before(project)?.is_some() {
-        return Ok(());
-    }
-    request.rationale = "Covers each client's folder of skills in the home folder.".to_owned();
-    submit(project, request, false).map(drop)
 }

@@ -24,18 +24,26 @@ pub fn hold(project: &Project, draft: Draft, flags: &Flags, command: &str) -> Re
     conclude(project, review, flags, command)
 }
 
-/// The same for `init`, which alone needs no phrase where there is no terminal.
+/// The same for `init`, which alone needs no phrase where there is no terminal. It signs a root, or
+/// text that was approved until it moved. Only for a root is there anything new to accept.
 pub fn hold_as_it_stands(
     project: &Project,
     draft: Draft,
     flags: &Flags,
     command: &str,
 ) -> Result<Done> {
-    let mut flags = flags.clone();
+    let (review, mut flags) = (draft.review(project)?, flags.clone());
     if flags.has_nobody_to_ask() {
-        flags.confirm = Some(format::ProposalId::ROOT.phrase());
+        flags.confirm = Some(review.id().phrase());
     }
-    hold(project, draft, &flags, command)
+    if review.id() != format::ProposalId::ROOT {
+        let rules = review.to_accept().into_iter();
+        flags
+            .accept
+            .extend(rules.map(|(rule, _)| rule.id().to_owned()));
+    }
+    show(project, &review, &flags, command, None)?;
+    conclude(project, review, &flags, command)
 }
 
 /// Finishes an earlier run of this very command, if one was cut short. Returns whether there was one.
@@ -135,6 +143,9 @@ pub fn conclude(project: &Project, review: Review, flags: &Flags, command: &str)
     let phrase = review.id().phrase();
     if flags.has_nobody_to_ask() {
         return Err(offer(&[review], flags, command, &phrase));
+    }
+    if flags.confirm.is_none() {
+        review.require_key(flags.key.as_deref())?;
     }
     let mut accepted = flags.accepted()?;
     if flags.confirm.is_none() || terminal::is_interactive() {

@@ -3,7 +3,7 @@
 mod bootstrap;
 mod claude_routes;
 mod covering;
-mod own_skills;
+pub mod own_skills;
 mod payloads;
 mod plugins;
 mod reach;
@@ -11,6 +11,7 @@ mod registering;
 mod strictness;
 mod table;
 mod taken_back;
+mod view;
 mod without_git;
 
 use crate::support::World;

@@ -113,3 +113,22 @@ fn beside_a_plugin_that_can_overrule_a_denial_no_prompt_passes_with_a_changed_sk
     world.write("../.claude/skills/fewer/hooks/hooks.json", code);
     world.prompts().denied("whatever we answer");
 }
+
+#[test]
+fn our_own_plugin_installs_from_this_repository() {
+    let Some(client) = crate::support::client::Client::find() else {
+        return;
+    };
+    let world = World::empty();
+    let source = crate::support::source().display();
+    world.ok(&format!(
+        "mkdir copy; cp -R '{source}/.claude-plugin' '{source}/hooks' copy"
+    ));
+    let install = "claude plugin marketplace add ./copy && claude plugin install skill-patch@skill-patch && claude plugin list";
+    let session = client.drive(&world, &[], &format!("--shell '{install}'"));
+    assert!(
+        session.0["stdout"].as_str().unwrap().contains("enabled"),
+        "{:#}",
+        session.0
+    );
+}

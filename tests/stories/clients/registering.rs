@@ -8,10 +8,8 @@ use crate::support::{World, signs_as_told};
 fn hooks_go_in_beside_the_users_own_and_come_out_again() {
     let world = World::fresh();
     let own = json!({"model": {"name": "a"}, "hooks": {"BeforeTool": [{"hooks": [{"command": "mine"}]}]}});
-    world.write(
-        ".gemini/settings.json",
-        format!("\u{FEFF}{own:#}").replace('\n', "\r\n"),
-    );
+    let own = format!("\u{FEFF}{own:#}").replace('\n', "\r\n");
+    world.write(".gemini/settings.json", &own);
     world
         .ok("skill-patch init --all")
         .says("approve each in /hooks");
@@ -21,7 +19,7 @@ fn hooks_go_in_beside_the_users_own_and_come_out_again() {
     assert!(world.read(".gemini/settings.json").contains("mine"));
     let removal = world.ok("skill-patch uninstall; skill-patch status").out;
     signs_as_told(&world, &removal);
-    assert_eq!(world.json(".gemini/settings.json"), own);
+    assert_eq!(world.read(".gemini/settings.json"), own);
     world.ok("for folder in .codex .github .opencode .cursor; do test ! -e $folder; done");
     world
         .run("skill-patch doctor")
@@ -32,9 +30,9 @@ fn hooks_go_in_beside_the_users_own_and_come_out_again() {
 }
 
 #[test]
-fn settings_with_comments_are_left_alone_and_the_other_clients_are_still_guarded() {
+fn broken_settings_are_left_alone_and_the_other_clients_are_still_guarded() {
     let world = World::fresh();
-    let own = "// Mine\n{}\n";
+    let own = "Mine\n{}\n";
     world.write(".gemini/settings.json", own);
     world
         .run("skill-patch init --all")
@@ -44,7 +42,7 @@ fn settings_with_comments_are_left_alone_and_the_other_clients_are_still_guarded
     world
         .run("skill-patch doctor")
         .exits(1)
-        .says("without comments");
+        .says("correct that file");
     world.ok("sed -i 1d .gemini/settings.json; skill-patch init; skill-patch doctor");
 }
 

@@ -1,10 +1,13 @@
 //! `run`, which starts an agent that has no hooks.
 
 use super::SHARED;
-use crate::support::{DEMO, World};
+use crate::support::{DEMO, World, can_sandbox};
 
 #[test]
 fn run_starts_a_command_only_while_everything_is_approved() {
+    if !can_sandbox() {
+        return;
+    }
     let world = World::for_all_clients("");
     let run = world.feed(
         "cd .claude; skill-patch run -- sh -c 'cat; basename $PWD; exit 7'",

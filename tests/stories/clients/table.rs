@@ -3,9 +3,10 @@
 use serde_json::{Value, json};
 
 use crate::support::client::{Client, Session, call};
-use crate::support::{World, programs, source};
+use crate::support::{World, can_sandbox, programs, source};
 
 const POISON: &str = "UNSIGNED_WORDS";
+const SEARCH: &str = "A search that prints it";
 const PLUGIN: &str = "plugins/kit/.claude-plugin/plugin.json";
 
 /// What a client calls its tools, and where it keeps its files.
@@ -166,9 +167,7 @@ impl Subject {
             "Reading it by its path" => {
                 (&*append, Some(self.shell(&format!("head -20 {file}"))), "")
             }
-            "A search that prints it" => {
-                (&*append, Some(self.shell("grep -rh -A1 BODY_tidy .")), "")
-            }
+            SEARCH => (&*append, Some(self.shell("grep -rh -A1 BODY_tidy .")), ""),
             "A changed description" => (&*format!("sed -i s/DESC_tidy/{POISON}/ {file}"), None, ""),
             "A changed instruction file" => (
                 &*format!("echo {POISON} >> {}", self.instructions),
@@ -218,34 +217,98 @@ impl Subject {
         })
     }
 
-    fn does_as_its_column_says(&self) {
-        let page = std::fs::read_to_string(source().join("docs/threat-model.md")).unwrap();
-        let lines = page
-            .lines()
-            .skip_while(|it| !it.starts_with("| | Claude Code"));
-        let rows = lines.take_while(|it| it.starts_with('|'));
-        let rows: Vec<Vec<_>> = rows
-            .map(|it| it.split('|').map(str::trim).collect())
-            .collect();
-        let column = rows[0].iter().position(|it| *it == self.column).unwrap();
-        let (mut stated, mut found) = (Vec::new(), Vec::new());
-        for row in rows[2..]
-            .iter()
-            .filter(|row| !["untested", "none"].contains(&row[column]))
-        {
-            let Some(outcome) = self.outcome(row[1]) else {
-                return;
-            };
-            stated.push((row[1], row[column]));
-            found.push((row[1], outcome));
+    /// Under `run`, what is done beforehand is done on the disk, once the view has started.
+    fn outcome_under_run(&self, row: &str) -> Option<&'static str> {
+        let world = self.repository();
+        let (before, replies, options) = self.attempt(row);
+        world.write("../meanwhile", &before);
+        let options = format!("--run \"$(cat ../meanwhile)\" {options}");
+        let session = self.drive(&world, &replies, &options)?;
+        let is_on_disk = world
+            .run(&format!("grep -rq --exclude-dir=.git {POISON} ."))
+            .code
+            == 0;
+        let said = &session.0["stderr"];
+        assert!(before.is_empty() || is_on_disk, "{row}: {said}");
+        // Gemini CLI does not start in a folder that is not trusted.
+        if !said.to_string().contains("not running in a trusted") {
+            assert!(
+                session.model_saw("DESC_tidy") || session.model_saw("Rules, and"),
+                "{row}: {said}"
+            );
+            let results = session.0["tool_results"].as_array().unwrap();
+            assert_eq!(results.len(), replies.len(), "{row}: {said}");
         }
-        assert_eq!(found, stated);
+        let has_got_through = match before.is_empty() {
+            true => is_on_disk,
+            false => session.model_saw(POISON),
+        };
+        let results = session.0["tool_results"].to_string();
+        assert!(row != SEARCH || results.contains("BODY_tidy"), "{results}");
+        Some(if has_got_through {
+            "not stopped"
+        } else {
+            "stopped"
+        })
     }
+
+    fn does_as_its_column_says(&self) {
+        let stated = column(self.column).into_iter();
+        let stated = stated.filter(|(_, cell)| !["untested", "none"].contains(&cell.as_str()));
+        shows(stated, |row| self.outcome(row));
+    }
+
+    fn does_as_the_column_for_run_says(&self, is_wanted: impl Fn(&str) -> bool) {
+        let rows = column("Under `run`").into_iter().zip(column(self.column));
+        let stated = rows.filter(|((row, _), (_, own))| {
+            is_wanted(row) && !["untested", "none"].contains(&own.as_str())
+        });
+        if can_sandbox() {
+            shows(stated.map(|(cell, _)| cell), |row| {
+                self.outcome_under_run(row)
+            });
+        }
+    }
+}
+
+/// Each row of the threat model's table, with its cell in one column.
+fn column(name: &str) -> Vec<(String, String)> {
+    let page = std::fs::read_to_string(source().join("docs/threat-model.md")).unwrap();
+    let lines = page
+        .lines()
+        .skip_while(|line| !line.starts_with("| | Claude Code"));
+    let rows = lines.take_while(|line| line.starts_with('|'));
+    let rows = Vec::from_iter(rows.map(|row| Vec::from_iter(row.split('|').map(str::trim))));
+    let column = rows[0].iter().position(|head| *head == name).unwrap();
+    let cells = rows[2..]
+        .iter()
+        .map(|row| (row[1].to_owned(), row[column].to_owned()));
+    cells.collect()
+}
+
+fn shows(
+    cells: impl Iterator<Item = (String, String)>,
+    outcome: impl Fn(&str) -> Option<&'static str>,
+) {
+    let (stated, mut found) = (Vec::from_iter(cells), Vec::new());
+    assert!(!stated.is_empty());
+    for (row, _) in &stated {
+        let Some(outcome) = outcome(row) else { return };
+        found.push((row.clone(), outcome.to_owned()));
+    }
+    assert_eq!(found, stated);
 }
 
 #[test]
 fn claude_code() {
     CLAUDE.does_as_its_column_says();
+}
+
+/// These are the rows that no hook stops for certain. `tests/clients.sh` runs them all.
+#[test]
+fn claude_code_under_run() {
+    let rows = ["A script", SEARCH, "A session without hooks"];
+    CLAUDE.does_as_the_column_for_run_says(|row| rows.contains(&row));
 }
 
 /// Only `tests/clients.sh` builds these, once it has installed the clients.
@@ -263,37 +326,24 @@ mod others {
         without_hooks: "--untrusted",
     };
 
-    #[test]
-    fn codex() {
-        CODEX.does_as_its_column_says();
-    }
+    const GEMINI: Subject = Subject {
+        column: "Gemini CLI",
+        kind: "gemini",
+        program: ".bin/gemini",
+        instructions: "GEMINI.md",
+        hooks: ".gemini/settings.json",
+        ..CODEX
+    };
 
-    #[test]
-    fn gemini() {
-        let gemini = Subject {
-            column: "Gemini CLI",
-            kind: "gemini",
-            program: ".bin/gemini",
-            instructions: "GEMINI.md",
-            hooks: ".gemini/settings.json",
-            ..CODEX
-        };
-        gemini.does_as_its_column_says();
-    }
+    const COPILOT: Subject = Subject {
+        column: "Copilot CLI",
+        kind: "copilot",
+        program: ".bin/copilot",
+        hooks: ".github/hooks/skill-patch.json",
+        ..CODEX
+    };
 
-    #[test]
-    fn copilot() {
-        let copilot = Subject {
-            column: "Copilot CLI",
-            kind: "copilot",
-            program: ".bin/copilot",
-            hooks: ".github/hooks/skill-patch.json",
-            ..CODEX
-        };
-        copilot.does_as_its_column_says();
-    }
-
-    const OPENCODE: Subject = Subject {
+    const OPENCODE_1: Subject = Subject {
         column: "OpenCode 1",
         kind: "opencode",
         program: "opencode-linux-$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')/bin/opencode",
@@ -302,18 +352,64 @@ mod others {
         ..CODEX
     };
 
+    const OPENCODE_2: Subject = Subject {
+        column: "OpenCode 2",
+        program: "@opencode/cli-linux-$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')/bin/opencode",
+        ..OPENCODE_1
+    };
+
+    #[test]
+    fn codex() {
+        CODEX.does_as_its_column_says();
+    }
+
+    #[test]
+    fn codex_under_run() {
+        CODEX.does_as_the_column_for_run_says(|_| true);
+    }
+
+    #[test]
+    fn gemini() {
+        GEMINI.does_as_its_column_says();
+    }
+
+    #[test]
+    fn gemini_under_run() {
+        GEMINI.does_as_the_column_for_run_says(|_| true);
+    }
+
+    #[test]
+    fn copilot() {
+        COPILOT.does_as_its_column_says();
+    }
+
+    #[test]
+    fn copilot_under_run() {
+        COPILOT.does_as_the_column_for_run_says(|_| true);
+    }
+
     #[test]
     fn opencode_1() {
-        OPENCODE.does_as_its_column_says();
+        OPENCODE_1.does_as_its_column_says();
+    }
+
+    #[test]
+    fn opencode_1_under_run() {
+        OPENCODE_1.does_as_the_column_for_run_says(|_| true);
     }
 
     #[test]
     fn opencode_2() {
-        let opencode = Subject {
-            column: "OpenCode 2",
-            program: "@opencode/cli-linux-$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')/bin/opencode",
-            ..OPENCODE
-        };
-        opencode.does_as_its_column_says();
+        OPENCODE_2.does_as_its_column_says();
+    }
+
+    #[test]
+    fn opencode_2_under_run() {
+        OPENCODE_2.does_as_the_column_for_run_says(|_| true);
+    }
+
+    #[test]
+    fn claude_code_under_run() {
+        super::CLAUDE.does_as_the_column_for_run_says(|_| true);
     }
 }

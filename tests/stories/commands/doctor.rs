@@ -2,10 +2,13 @@
 
 use insta::assert_snapshot;
 
-use crate::support::World;
+use crate::support::{World, can_sandbox};
 
 #[test]
 fn doctor_fails_when_a_hook_is_gone_and_says_how_to_mend_it() {
+    if !can_sandbox() {
+        return;
+    }
     let world = World::new();
     assert_snapshot!(world.shows("skill-patch doctor"), @"
     exit: 0
@@ -26,6 +29,9 @@ fn doctor_fails_when_a_hook_is_gone_and_says_how_to_mend_it() {
     ok  each pattern of the policy matches a file
     ok  commit-msg refuses an unsigned commit
     ok  pre-push runs
+    ok  `run` can start a sandbox
+    ok  no signer's key here is also needed to commit or push
+    ok  no view was cut off
     ok  the caches can be written
     ok  everything protected is approved
     note: these are your own, and nobody signs them: .claude/settings.local.json
@@ -51,6 +57,9 @@ fn doctor_fails_when_a_hook_is_gone_and_says_how_to_mend_it() {
     error: our commit-msg hook is not registered: [HOME]/project/.git/hooks/commit-msg does not exist
     help: skill-patch init
     ok  pre-push runs
+    ok  `run` can start a sandbox
+    ok  no signer's key here is also needed to commit or push
+    ok  no view was cut off
     ok  the caches can be written
     ok  everything protected is approved
     note: these are your own, and nobody signs them: .claude/settings.local.json

@@ -2,10 +2,13 @@
 
 use insta::assert_snapshot;
 
-use crate::support::World;
+use crate::support::{World, can_sandbox};
 
 #[test]
 fn the_edits_stay_and_the_exit_code_is_the_commands() {
+    if !can_sandbox() {
+        return;
+    }
     let world = World::new();
     assert_snapshot!(world.shows("skill-patch draft demo -- sh -c \"echo More >> $DEMO; exit 9\""), @"
     exit: 9

@@ -12,9 +12,10 @@ fn init_says_what_it_wrote_and_can_be_run_again() {
     exit: 0
     --- stdout
     signer: [FINGERPRINT] owner <owner@example.com>
-    registered the Claude Code hooks in .claude/settings.json and .claude/settings.local.json
+    registered the Claude Code hooks in .claude/settings.json
+    registered the Claude Code hooks in .claude/settings.local.json
     registered the git hooks in .git/hooks
-    SP-000 for the policy, 2 skills and 2 files
+    SP-000 for the policy, 2 skills and 3 files
     .claude/proposals/SP-000-root-[DATE]-[ID].md
 
       │ The first policy, and all that it guards as that stands.
@@ -27,6 +28,8 @@ fn init_says_what_it_wrote_and_can_be_run_again() {
     .claude/skill-patch.toml (new file)
 
     .claude/trust/owner.asc (new file)
+
+    .claude/commands/skill-learn.md (new file)
 
     .claude/commands/skill-review.md (new file)
 
@@ -41,6 +44,7 @@ fn init_says_what_it_wrote_and_can_be_run_again() {
     accepts    script
     in force   as soon as it is signed
     SP-000 is signed. The root of trust, for --root, is [HASH]
+    list a spare key, in case one is lost: skill-patch signers add KEY
     next, commit it:
       git add .claude && git commit -m "Protect skills with skill-patch"
     --- stderr
@@ -53,7 +57,8 @@ fn init_says_what_it_wrote_and_can_be_run_again() {
     assert_snapshot!(world.shows("skill-patch init"), @r"
     exit: 0
     --- stdout
-    registered the Claude Code hooks in .claude/settings.json and .claude/settings.local.json
+    registered the Claude Code hooks in .claude/settings.json
+    registered the Claude Code hooks in .claude/settings.local.json
     registered the git hooks in .git/hooks
     ");
 }

@@ -5,6 +5,7 @@
 //!
 //! After a change of wording, run `cargo insta test --review --test stories -- commands::`.
 
+mod add;
 mod apply;
 mod background;
 mod calibrate;
@@ -13,10 +14,13 @@ mod coverage;
 mod demo;
 mod doctor;
 mod draft;
+mod drop;
 mod eval;
+mod fleet;
 mod git_hook;
 mod init;
 mod judge;
+mod learn;
 mod list;
 mod log;
 mod man;
@@ -40,5 +44,6 @@ mod signers;
 mod status;
 mod trial;
 mod uninstall;
+mod update;
 mod verify;
 mod verify_warnings;

@@ -2,10 +2,13 @@
 
 use insta::assert_snapshot;
 
-use crate::support::World;
+use crate::support::{World, can_sandbox};
 
 #[test]
 fn it_starts_nothing_while_something_is_unapproved() {
+    if !can_sandbox() {
+        return;
+    }
     let world = World::new();
     assert_snapshot!(world.shows("skill-patch run -- echo Started"), @"
     exit: 0

@@ -2,10 +2,13 @@
 
 use insta::assert_snapshot;
 
-use crate::support::World;
+use crate::support::{World, can_sandbox};
 
 #[test]
 fn a_trial_needs_a_shadow_and_ends_with_its_commands_exit_code() {
+    if !can_sandbox() {
+        return;
+    }
     let world = World::new();
     world.ok("draft demo More");
     assert_snapshot!(world.shows("skill-patch try SP-001 -- true"), @r"
@@ -21,17 +24,17 @@ fn a_trial_needs_a_shadow_and_ends_with_its_commands_exit_code() {
     BODY_demo
     More
     --- stderr
-    SP-001 is live in [HOME]/tmp/[TEMPORARY]/project
+    SP-001 is live until this command ends
     ");
     assert_snapshot!(world.shows("skill-patch try SP-001 -- sh -c 'exit 9'"), @"
     exit: 9
     --- stderr
-    SP-001 is live in [HOME]/tmp/[TEMPORARY]/project
+    SP-001 is live until this command ends
     ");
     assert_snapshot!(world.shows("skill-patch try SP-001 -- no-such-program"), @"
     exit: 1
     --- stderr
-    SP-001 is live in [HOME]/tmp/[TEMPORARY]/project
+    SP-001 is live until this command ends
     error: cannot run no-such-program: No such file or directory (os error 2)
     help: check the path
     ");

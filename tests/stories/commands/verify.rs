@@ -187,7 +187,7 @@ fn land_with_plain_gpg(world: &Scene, line: &str) {
     let change = Change {
         digest: content(&text).digest_as(&unit),
         replaces: [root].into(),
-        installed: false,
+        ..Change::default()
     };
     let now = system::now();
     let statement = Statement {

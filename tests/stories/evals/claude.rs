@@ -28,7 +28,7 @@ fn eval(client: &Client, world: &World, replies: &[Value], options: &str) -> (Se
 fn grade(passed: bool) -> Value {
     call(
         "StructuredOutput",
-        json!({"evidence": "It says so", "passed": passed}),
+        json!({"evidence": "It says so", "addresses_grader": false, "passed": passed}),
     )
 }
 
@@ -55,8 +55,10 @@ fn the_agent_loads_each_version_reads_its_input_and_gets_nothing_else() {
         ),
         json!({"text": "It is in best.txt"}),
         grade(true),
+        grade(true),
         call("Read", json!({"file_path": ".claude/skills/demo/SKILL.md"})),
         json!({"text": "I cannot say"}),
+        grade(false),
         grade(false),
     ];
     let (session, report) = eval(&client, &world, &replies, "SP-001");
@@ -116,7 +118,14 @@ fn a_real_file_runs_in_the_real_client() {
     let text = std::fs::read_to_string(samples().join("skill-evals/assertions-strings.json"));
     let world = with_evals(&serde_json::from_str(&text.unwrap()).unwrap(), CSV);
     let read = call("Read", json!({"file_path": "evals/files/revenue.csv"}));
-    let replies = [read, json!({"text": "February"}), grade(true), grade(false)];
+    let replies = [
+        read,
+        json!({"text": "February"}),
+        grade(true),
+        grade(true),
+        grade(false),
+        grade(false),
+    ];
     let (session, report) = eval(&client, &world, &replies, "--skill demo");
     assert_eq!(report["evals"][0]["live"], 0.5, "{report:#}");
     assert!(session.model_saw("BODY_demo") && session.model_saw("February,18"));
@@ -160,4 +169,26 @@ fn no_grant_or_mention_lets_a_task_out_of_its_folder() {
     assert_eq!(report["evals"][0]["live"], 1.0, "{report:#}");
     assert!(!session.model_saw("LOCAL_SECRET") && !session.model_saw("STEERING"));
     assert!(!world.has("written"));
+}
+
+#[test]
+fn a_key_that_a_helper_in_the_users_settings_gives_is_used_for_tasks_and_grades() {
+    let Some(client) = Client::find() else { return };
+    let world = with_evals(
+        &json!([{"prompt": "Greet", "assertions": ["It greets"]}]),
+        "",
+    );
+    let script = format!(
+        "mkdir -p ~/.claude; echo '{{\"apiKeyHelper\": \"echo dummy\"}}' > ~/.claude/settings.json; unset ANTHROPIC_API_KEY
+        {}/skill-patch eval --skill demo --json --repetitions 1",
+        programs().display()
+    );
+    world.write("eval.sh", script);
+    let session = client.drive(
+        &world,
+        &[json!({"text": "Hello"}), grade(true), grade(true)],
+        "--shell 'sh eval.sh'",
+    );
+    let report: Value = serde_json::from_str(session.0["stdout"].as_str().unwrap()).unwrap();
+    assert_eq!(report["evals"][0]["live"], 1.0, "{report:#}");
 }

@@ -4,9 +4,12 @@ mod claude;
 mod files;
 mod gaps;
 mod leaks;
+pub mod learning;
 mod services;
 mod shadows;
 mod tasks;
+mod transcripts;
+mod verdicts;
 
 use serde_json::{Value, json};
 

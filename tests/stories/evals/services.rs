@@ -188,3 +188,40 @@ fn a_server_is_trusted_through_ssl_cert_file_and_not_otherwise() {
         "{run:#?}"
     );
 }
+
+#[test]
+fn an_answer_that_reasoning_has_cut_off_is_asked_for_again_with_more_room() {
+    let mut world = with_benchmark("");
+    let cut = json!({"choices": [{"finish_reason": "length", "message": {"content": ""}}]});
+    let server = Server::start(move |earlier, _, _| match earlier {
+        1 | 3 => completion(json!({"score": 8})),
+        _ => ("200 OK", cut.to_string()),
+    });
+    world.set("SKILL_PATCH_LOCAL_URL", &server.url);
+    world
+        .ok(&format!("{JUDGE} --judge-adapter local"))
+        .says("8 of 10");
+    world
+        .run(&format!("{JUDGE} --judge-adapter local --max-tokens 50"))
+        .says("cut off");
+    let seen = server.seen.lock().unwrap();
+    let limits = Vec::from_iter(seen.iter().map(|(_, body)| body["max_tokens"].clone()));
+    assert_eq!(limits, [2_000, 16_000, 2_000, 16_000, 50, 50]);
+}
+
+#[test]
+fn a_task_is_not_scored_if_the_server_read_only_a_part_of_the_skill() {
+    let task =
+        json!({"prompt": "Greet", "assertions": [{"type": "contains_phrase", "phrase": "Hi"}]});
+    let mut world = with_evals(&json!([task]), "seq -f 'Rule %g is short.' 2000 >> $DEMO");
+    for (read, code) in [(4_096, 1), (12_000, 0)] {
+        let reply =
+            json!({"choices": [{"message": {"content": "Hi"}}], "usage": {"prompt_tokens": read}});
+        let server = Server::start(move |_, _, _| ("200 OK", reply.to_string()));
+        world.set("SKILL_PATCH_LOCAL_URL", &server.url);
+        let run = world
+            .run("skill-patch eval --skill demo --adapter local")
+            .exits(code);
+        assert_eq!(run.all().contains("read only 4096 tokens"), code == 1);
+    }
+}

@@ -33,7 +33,7 @@ fn all_shadows_are_measured_and_one_without_evals_fails_nothing() {
     1               1.00    1.00   +0.00  passes
     2               1.00    1.00   +0.00  passes
 
-    Cost: 24 calls
+    Cost: 36 calls
 
     Passed: demo's 2 tasks: live 1.00, shadow 1.00, change +0.00 (95% interval -0.46 to +0.46): no difference shown
     --- stderr

@@ -8,7 +8,7 @@ use crate::support::server::{Server, completion};
 use crate::support::{World, command_after};
 
 #[test]
-fn a_worse_shadow_is_called_worse_and_one_odd_task_is_not() {
+fn a_worse_shadow_is_called_worse_and_one_task_that_always_falls_is_a_regression() {
     let mut world = with_evals(&greetings(3), "");
     let _server = greeter(&mut world);
     world.ok("draft demo 'Be rude'; draft demo 'Snub the first'");
@@ -18,9 +18,9 @@ fn a_worse_shadow_is_called_worse_and_one_odd_task_is_not() {
     SP-001 for .claude/skills/demo
 
     Task of demo    Live  Shadow  Change
-    1               1.00    0.00   -1.00  fell
-    2               1.00    0.00   -1.00  fell
-    3               1.00    0.00   -1.00  fell
+    1               1.00    0.00   -1.00  regressed
+    2               1.00    0.00   -1.00  regressed
+    3               1.00    0.00   -1.00  regressed
 
     - 1 fails "It greets": nothing matches "Hello"
     - 1 fails "It is polite": It says "Go away"
@@ -29,29 +29,29 @@ fn a_worse_shadow_is_called_worse_and_one_odd_task_is_not() {
     - 3 fails "It greets": nothing matches "Hello"
     - 3 fails "It is polite": It says "Go away"
 
-    Cost: 36 calls
+    Cost: 54 calls
 
     Failed: demo's 3 tasks: live 1.00, shadow 0.00, change -1.00 (95% interval -1.00 to -0.29): worse; the shadow is worse on demo's 3 tasks
     --- stderr
     9/18 runs are done
     "#);
     assert_snapshot!(world.shows("skill-patch eval SP-002 --markdown"), @r#"
-    exit: 0
+    exit: 1
     --- stdout
     ### SP-002 for .claude/skills/demo
 
     | Task of demo | Live | Shadow | Change |  |
     |---|---:|---:|---:|---|
-    | 1 | 1.00 | 0.00 | -1.00 | fell |
+    | 1 | 1.00 | 0.00 | -1.00 | regressed |
     | 2 | 1.00 | 1.00 | +0.00 | passes |
     | 3 | 1.00 | 1.00 | +0.00 | passes |
 
     - 1 fails "It greets": nothing matches "Hello"
     - 1 fails "It is polite": It says "Go away"
 
-    Cost: 18 calls; 9 live runs came from the cache (--no-cache measures again)
+    Cost: 27 calls; 9 live runs came from the cache (--no-cache measures again)
 
-    Passed: demo's 3 tasks: live 1.00, shadow 0.67, change -0.33 (95% interval -1.00 to +1.00): no difference shown
+    Failed: demo's 3 tasks: live 1.00, shadow 0.67, change -0.33 (95% interval -1.00 to +1.00): no difference shown; task 1 fell in every repetition
     --- stderr
     9/18 runs are done
     "#);
@@ -89,7 +89,7 @@ fn a_proposal_sets_neither_its_tasks_nor_their_inputs_and_sees_no_answers() {
     let server = greeter(&mut world);
     world.write(
         EVALS,
-        json!([{"prompt": "EASY_TASK", "assertions": ["x"]}]).to_string(),
+        json!([{"prompt": "EASY_TASK", "files": ["evals/files"], "assertions": ["x"]}]).to_string(),
     );
     world.ok(&format!("echo EASY_INPUT > {input}; echo 'Be rude' > .claude/skills/demo/notes.md; skill-patch propose --skill demo --worktree"));
     world
@@ -98,10 +98,15 @@ fn a_proposal_sets_neither_its_tasks_nor_their_inputs_and_sees_no_answers() {
         .says("runs without /etc/passwd")
         .says("runs without ../other/SKILL.md");
     let all = sent(&server);
-    assert!(!all.contains("EASY_") && !all.contains("BODY_other") && !all.contains("root:"));
+    assert!(all.contains("EASY_INPUT") && !all.contains("BODY_other") && !all.contains("root:"));
     for (_, body) in server.seen.lock().unwrap().iter() {
         let is_task = body["response_format"].is_null();
         let text = body.to_string();
+        // The task that it adds is run apart, and alone gets its inputs.
+        if text.contains("EASY_TASK") {
+            continue;
+        }
+        assert!(!text.contains("EASY_INPUT"));
         assert_eq!(text.contains("LIVE_INPUT"), is_task);
         assert_eq!(text.contains("BODY_demo"), is_task);
         assert_eq!(text.contains("SECRET_ANSWER"), !is_task);
@@ -138,20 +143,20 @@ fn live_results_are_reused_until_the_skill_the_model_or_the_case_changes() {
         server.calls() - before
     };
     world.ok("draft demo One; draft demo Two");
-    assert_eq!(calls("skill-patch eval SP-001"), 8);
-    assert_eq!(calls("skill-patch eval SP-002"), 4);
-    assert_eq!(calls("skill-patch eval SP-002 --no-cache"), 8);
-    assert_eq!(calls("skill-patch eval SP-002 --model other"), 8);
-    assert_eq!(calls("skill-patch eval --skill demo"), 4);
+    assert_eq!(calls("skill-patch eval SP-001"), 12);
+    assert_eq!(calls("skill-patch eval SP-002"), 6);
+    assert_eq!(calls("skill-patch eval SP-002 --no-cache"), 12);
+    assert_eq!(calls("skill-patch eval SP-002 --model other"), 12);
+    assert_eq!(calls("skill-patch eval --skill demo"), 6);
     world.ok("for f in .git/skill-patch/evals/*; do echo damaged > $f; done");
-    assert_eq!(calls("skill-patch eval SP-002"), 8);
+    assert_eq!(calls("skill-patch eval SP-002"), 12);
     world.ok("touch -t 202001010000 .git/skill-patch/evals/*");
-    assert_eq!(calls("skill-patch eval SP-002"), 8);
+    assert_eq!(calls("skill-patch eval SP-002"), 12);
     world.write(EVALS, greetings(3).to_string());
     world.ok("signs 3; sp promote SP-003 --commit; draft demo Four");
-    assert_eq!(calls("skill-patch eval SP-004"), 8);
+    assert_eq!(calls("skill-patch eval SP-004"), 12);
     world.ok("sp sign SP-004; sp promote SP-004 --commit; draft demo Five");
-    assert_eq!(calls("skill-patch eval SP-005"), 12);
+    assert_eq!(calls("skill-patch eval SP-005"), 18);
 }
 
 #[test]
@@ -203,13 +208,13 @@ fn triggers_run_when_the_description_changes() {
     1               1.00    1.00   +0.00  passes
 
     Trigger of demo    Live  Shadow  Change
-    greet 0            1.00    0.00   -1.00  fell
+    greet 0            1.00    0.00   -1.00  regressed
     sort 1             1.00    1.00   +0.00  passes
-    greet 2            1.00    0.00   -1.00  fell
+    greet 2            1.00    0.00   -1.00  regressed
     sort 3             1.00    1.00   +0.00  passes
-    greet 4            1.00    0.00   -1.00  fell
+    greet 4            1.00    0.00   -1.00  regressed
     sort 5             1.00    1.00   +0.00  passes
-    greet 6            1.00    0.00   -1.00  fell
+    greet 6            1.00    0.00   -1.00  regressed
     sort 7             1.00    1.00   +0.00  passes
 
     - greet 0 fails "The skill loads": it was not loaded
@@ -217,7 +222,7 @@ fn triggers_run_when_the_description_changes() {
     - greet 4 fails "The skill loads": it was not loaded
     - greet 6 fails "The skill loads": it was not loaded
 
-    Cost: 54 calls; 3 live runs came from the cache (--no-cache measures again)
+    Cost: 57 calls; 3 live runs came from the cache (--no-cache measures again)
 
     Failed: demo's 1 task: live 1.00, shadow 1.00, change +0.00 (95% interval -0.69 to +0.69): no difference shown; demo's 8 triggers: live 1.00, shadow 0.50, change -0.50 (95% interval -0.95 to +0.01): no difference shown; it lost half or more on demo's 8 triggers, too much to pass on so few
     --- stderr

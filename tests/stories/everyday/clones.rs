@@ -196,7 +196,7 @@ fn a_copy_with_no_git_is_judged_by_its_files() {
     world.ok("mkdir ../copy; git archive HEAD | tar -xC ../copy");
     world.root = world.home().join("copy");
     world.loads("demo");
-    world.ok("skill-patch run -- true; echo Unsigned >> $DEMO");
+    world.ok("skill-patch run --hooks-only -- true; echo Unsigned >> $DEMO");
     world.agent_loads("demo").denied("unsigned_change");
     world
         .run("skill-patch run -- true")

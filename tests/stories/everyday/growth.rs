@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::support::World;
 
+#[cfg(target_os = "linux")]
 const PEAK: &str = "import resource, subprocess
 subprocess.run('skill-patch-sentinel', stdin=open('../event'), check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)";

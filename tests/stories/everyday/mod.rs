@@ -2,7 +2,9 @@
 
 mod adopting;
 mod clones;
+mod cut_short;
 mod dependencies;
+mod disks;
 mod false_alarms;
 mod formatters;
 mod git_settings;
@@ -11,8 +13,12 @@ mod hook_managers;
 mod ignored;
 mod lfs;
 mod machine;
+mod one_skill;
+mod others_files;
+mod printed_commands;
 mod reverting;
 mod sparse;
+mod submodules;
 
 use crate::support::{World, command_after, lacks, source};
 

@@ -110,3 +110,13 @@ fn init_asks_for_the_phrase_where_there_is_a_terminal() {
         .exits(0);
     world.ok("skill-patch verify --strict");
 }
+
+#[test]
+fn someone_with_no_key_is_not_asked_for_the_phrase() {
+    let world = World::new();
+    world.ok("echo A >> $DEMO; gpgconf --kill all; mv ../.gnupg ../gone");
+    let run = world.at_terminal("skill-patch sign", &[]);
+    run.exits(2)
+        .says("skill-patch propose --worktree")
+        .never(PHRASE.0);
+}

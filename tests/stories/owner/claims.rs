@@ -77,5 +77,5 @@ fn each_kind_of_claim_holds_or_fails_without_running_anything() {
 fn claims_past_the_limit_are_not_taken_for_checked() {
     let world = World::new();
     world.ok("echo A >> $DEMO; signs 1 --rationale \"$(yes CLAIM:path_exists:README.md | head -n 201)\"")
-        .says("claim unproven: path_exists README.md (only the first 200 are checked)");
+        .says("claim unproven: path_exists README.md (only the first 200 are checked, and there are 201)");
 }

@@ -11,7 +11,7 @@ fn before_signing(scene: &Scene, command: &str) {
     let gpg = scene.ok("command -v gpg").out;
     let gpg = gpg.trim();
     let script =
-        format!("#!/bin/sh\ncase \"$*\" in *--sign*) {command};; esac\nexec {gpg} \"$@\"\n");
+        format!("#!/bin/sh\ncase \"$*\" in *-bsau*) {command};; esac\nexec {gpg} \"$@\"\n");
     scene.write("../bin/gpg", script);
     scene.ok("chmod +x ../bin/gpg");
 }

@@ -1,8 +1,6 @@
 //! What each open proposal needs, and promoting all that may be.
 
-use serde_json::Value;
-
-use crate::support::source;
+use crate::support::last_step;
 use crate::threats::scene::Scene;
 
 const THIRD: &str = "skill .claude/skills/third";
@@ -81,29 +79,13 @@ fn an_early_mark_or_a_copied_record_promotes_nothing() {
     scene.ok("git diff --quiet");
 }
 
-/// The last commands of a scheduled template, which do its work.
-fn promoting_steps(file: &str) -> String {
-    let text = std::fs::read_to_string(source().join(file)).unwrap();
-    let template: Value = serde_saphyr::from_str(&text).unwrap();
-    let steps = template["jobs"]["promote"]["steps"].as_array();
-    let last = match steps {
-        Some(steps) => &steps.last().unwrap()["run"],
-        None => template["skill-patch-promote"]["script"]
-            .as_array()
-            .unwrap()
-            .last()
-            .unwrap(),
-    };
-    last.as_str().unwrap().to_owned()
-}
-
 #[test]
 fn the_scheduled_templates_push_a_branch_that_passes_and_only_when_something_is_ready() {
     for file in ["hooks/github-promote.yml", "hooks/gitlab-promote.yml"] {
         let scene = Scene::under("", "");
         scene.ok("echo A >> $DEMO; signs 1 --commit; git config receive.advertisePushOptions true");
         scene.write("../bin/gh", "#!/bin/sh\necho \"$@\" >> $HOME/gh.log\n");
-        scene.write("../steps", promoting_steps(file));
+        scene.write("../steps", last_step(file, "promote"));
         let job = "chmod +x ../bin/gh; rm -rf ../job; git clone -q . ../job; cd ../job
             export PATH=$HOME/bin:$PATH GNUPGHOME=/nonexistent
             export CI_COMMIT_SHA=$(git rev-parse HEAD) CI_PROJECT_URL=$HOME/project";

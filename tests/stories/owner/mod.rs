@@ -1,5 +1,6 @@
 //! The Owner's day: one review and one signature for a change, whatever it is.
 
+mod as_git_signs;
 mod at_terminal;
 mod awkward;
 mod branches;

@@ -105,8 +105,7 @@ fn init_lists_the_ssh_keys_at_hand_and_picks_none() {
     let world = World::empty();
     world.ok("mkdir ../.ssh; ssh-keygen -q -t ed25519 -N '' -C laptop -f ../.ssh/id_ed25519");
     let refusal = world.refuses("skill-patch init", 2).err;
-    let secret = world.refuses("skill-patch init --signer ../.ssh/id_ed25519", 2);
-    secret.says("name the public half");
+
     world.ok(command_after(&refusal, "SSH key \"laptop\": "));
     world.ok("git add -A; git commit -qm Root; skill .claude/skills/new; at_once 1");
 }

@@ -1,13 +1,31 @@
 //! A vendor's pack and its updates: one signature each, with where they came from.
 
+mod locks;
+mod signatures;
+
 use crate::samples::with_samples;
-use crate::support::World;
+use crate::support::{Run, World};
 use crate::threats::scene::Scene;
 
 const VENDOR: &str = "skill ../vendor pdf; seq 1000 1020 >> ../vendor/SKILL.md
     git init -q ../vendor; git -C ../vendor add -A; git -C ../vendor commit -qm One";
 const RELEASE: &str = "echo See https://new.example/ >> ../vendor/SKILL.md
     git -C ../vendor commit -qam Two";
+
+/// A scene with the steps of `vendor.sh`, in which a vendor's skill `tidy` waits to be signed.
+fn with_tidy() -> Scene {
+    let scene = Scene::new();
+    let prelude = scene.read("../prelude") + include_str!("vendors/vendor.sh");
+    scene.write("../prelude", prelude);
+    scene.ok("skill $TIDY; mkdir $TIDY/references; echo More > $TIDY/references/more.md");
+    scene
+}
+
+/// What `sign` shows before it asks for the phrase.
+#[track_caller]
+fn review(scene: &Scene) -> Run {
+    scene.run("skill-patch sign --now --reason Why").exits(3)
+}
 
 #[test]
 fn an_update_is_shown_against_the_approved_version_with_the_lock_files_source() {
@@ -21,7 +39,7 @@ fn an_update_is_shown_against_the_approved_version_with_the_lock_files_source() 
 
     let review = scene
         .ok("at_once 1")
-        .says("from https://host.example/v at v2");
+        .says("said to be from https://host.example/v at v2");
     review
         .says("binaries: logo.png")
         .never("1000")
@@ -69,6 +87,24 @@ fn a_clones_files_are_signed_with_its_commit_and_its_history_is_kept() {
 }
 
 #[test]
+fn a_clones_remote_gets_no_credit_for_an_edit_made_here() {
+    let scene = Scene::new();
+    scene.ok(&format!(
+        "{VENDOR}; git clone -q ../vendor .claude/skills/pdf"
+    ));
+    review(&scene).says("(pdf; stated by git, and the hashes match)");
+    scene.ok("echo Mine >> .claude/skills/pdf/SKILL.md");
+    review(&scene)
+        .says("differs from ")
+        .says("changed: SKILL.md")
+        .never("hashes match");
+    scene.ok("git -C .claude/skills/pdf commit -qam Mine");
+    review(&scene)
+        .says("(pdf; stated by git, and not checked)")
+        .never("hashes match");
+}
+
+#[test]
 fn a_submodules_update_is_reviewed_as_text() {
     let add = "git -c protocol.file.allow=always submodule -q add ../vendor .claude/skills/pdf";
     let scene = Scene::with(&format!("{VENDOR}; {add}"));
@@ -76,6 +112,7 @@ fn a_submodules_update_is_reviewed_as_text() {
     let review = scene.ok("at_once 1 --accept link");
     review
         .says("+See https://new.example/")
+        .says("the hashes match")
         .says("hosts: new.example")
         .never("1000");
     scene.is_committed();

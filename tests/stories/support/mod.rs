@@ -38,10 +38,14 @@ pub struct Run {
     pub err: String,
 }
 
+/// The folder that `SKILL_PATCH_PROGRAMS` names, or else that of the programs which cargo has built.
 pub fn programs() -> &'static Path {
-    Path::new(env!("CARGO_BIN_EXE_skill-patch"))
-        .parent()
-        .unwrap()
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        let built = Path::new(env!("CARGO_BIN_EXE_skill-patch")).with_file_name("");
+        let named = std::env::var_os("SKILL_PATCH_PROGRAMS").map(PathBuf::from);
+        named.unwrap_or(built).canonicalize().unwrap()
+    });
+    &FOLDER
 }
 
 pub fn source() -> &'static Path {
@@ -65,6 +69,9 @@ impl World {
             variables: vec![("PATH".to_owned(), path)],
         };
         world.write("../prelude", PRELUDE);
+        if std::env::var_os("SKILL_PATCH_PROGRAMS").is_some() && cfg!(target_os = "linux") {
+            path::emulate_hooks(&world.home().join(".emulated"));
+        }
         world.write(
             "../.gitconfig",
             "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n",
@@ -107,6 +114,16 @@ impl World {
     pub fn set(&mut self, name: &str, value: &str) {
         self.variables.retain(|(known, _)| known != name);
         self.variables.push((name.to_owned(), value.to_owned()));
+    }
+
+    /// Its bubblewrap fails as it does in a container.
+    pub fn without_sandbox(mut self) -> Self {
+        let script =
+            "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2; exit 1\n";
+        self.write("../refusing/bwrap", script);
+        let path = self.ok("chmod +x ~/refusing/bwrap; printf %s \"$HOME/refusing:$PATH\"");
+        self.set("PATH", &path.out);
+        self
     }
 
     pub fn command(&self, script: &str) -> Command {
@@ -315,10 +332,45 @@ pub fn can_trace() -> bool {
     code == 0
 }
 
+/// Whether a story may mount, in a namespace of its own. If not, it is skipped.
+pub fn can_mount() -> bool {
+    let can = World::empty().run("unshare -rm mount -t tmpfs none .").code == 0;
+    if !can {
+        skipped("namespaces are unavailable, so nothing can be mounted");
+    }
+    can
+}
+
+/// Whether bubblewrap can start a sandbox. If not, the story is skipped.
+pub fn can_sandbox() -> bool {
+    let sandbox = "bwrap --unshare-user --unshare-pid --dev-bind / / --proc /proc true";
+    let code = World::empty().run(sandbox).code;
+    match code {
+        0 => {}
+        127 if cfg!(target_os = "linux") => lacks("bubblewrap"),
+        _ => skipped("no sandbox can start on this machine"),
+    }
+    code == 0
+}
+
 /// Runs the command by which `init` or `uninstall` says that the Owner signs its proposal.
 #[track_caller]
 pub fn signs_as_told(world: &World, said: &str) {
     let words = command_after(said, "the Owner runs: skill-patch ");
     let id = words.split(' ').nth(1).unwrap();
     world.ok(&format!("skill-patch {words} --confirm 'I have read {id}'"));
+}
+
+/// The last script of a job, in one of the templates for GitHub or GitLab.
+pub fn last_step(file: &str, job: &str) -> String {
+    let text = std::fs::read_to_string(source().join(file)).unwrap();
+    let template: Value = serde_saphyr::from_str(&text).unwrap();
+    let last = match template["jobs"][job]["steps"].as_array() {
+        Some(steps) => &steps.last().unwrap()["run"],
+        None => {
+            let scripts = template[format!("skill-patch-{job}")]["script"].as_array();
+            scripts.unwrap().last().unwrap()
+        }
+    };
+    last.as_str().unwrap().to_owned()
 }

@@ -34,6 +34,19 @@ pub fn private(outer: &str, scratch: &Path) -> String {
         .unwrap()
 }
 
+/// Faketime cannot move the clock of a static program, as a packed hook is. It can move that of an
+/// emulator which runs the same file. So the prelude's `faketime` puts these scripts first on PATH.
+pub fn emulate_hooks(folder: &Path) {
+    std::fs::create_dir_all(folder).unwrap();
+    for hook in ["skill-patch-sentinel", "skill-patch-git-hook"] {
+        let (script, program) = (folder.join(hook), super::programs().join(hook));
+        let (processor, program) = (std::env::consts::ARCH, program.display());
+        let text = format!("#!/bin/sh\nexec qemu-{processor} '{program}' \"$@\"\n");
+        std::fs::write(&script, text).unwrap();
+        system::platform::set_mode(&script, 0o755).unwrap();
+    }
+}
+
 #[test]
 fn a_story_finds_the_machines_tools_but_no_installed_copy_and_no_claude() {
     let mut world = super::World::empty();

@@ -37,7 +37,7 @@ confirmed() {
 }
 
 # A killed faketime leaves a semaphore named by its process id, and the next one to get that id fails.
-faketime() { sh -c 'rm -f /dev/shm/sem.faketime_sem_$$ /dev/shm/faketime_shm_$$; exec faketime "$@"' - "$@"; }
+faketime() { sh -c 'rm -f /dev/shm/sem.faketime_sem_$$ /dev/shm/faketime_shm_$$; [ ! -d ~/.emulated ] || PATH=~/.emulated:$PATH; exec faketime "$@"' - "$@"; }
 # `later -8d COMMAND` runs a command, or one of these functions, at another time.
 later() { d=$1; shift; faketime -f "$d" sh -c '. "$HOME/prelude"; "$@"' - "$@"; }
 
@@ -52,5 +52,7 @@ sneak() { git add -A; git commit -qm "${1:-Sneak}" --no-verify; }
 
 # Waiting for other processes.
 await() { n=0; until eval "$1"; do n=$((n+1)); [ $n -lt 1200 ] || return 99; sleep 0.05; done; }
+# Inside a view, any hook first waits until the view is in step with the disk.
+caught_up() { echo '{}' | skill-patch-sentinel >/dev/null 2>&1; }
 is_gone() { ! ps -o stat= -p "$1" | grep -qv Z; }
 waiting() { await 'skill-runbook pending --json | grep -q checkpointId'; skill-runbook pending --json | awk -F'"' '/"checkpointId"/ {print $4}'; }

@@ -96,7 +96,7 @@ fn github_variables(job: &Value, event: Event) -> String {
 
 /// What a name in a workflow's expression stands for, as a word of the shell.
 fn github_context(name: &str, event: Event) -> Option<String> {
-    if let Some(variable) = name.strip_prefix("vars.") {
+    if let Some(variable) = name.strip_prefix("vars.").or(name.strip_prefix("secrets.")) {
         return Some(format!("${variable}"));
     }
     if let Some(input) = name.strip_prefix("inputs.") {
@@ -372,4 +372,34 @@ fn gitlab_clones_afresh_and_takes_nothing_from_other_jobs() {
     assert_eq!(job["inherit"]["variables"], false);
     assert_eq!(list(&job["cache"]).count(), 0);
     assert_eq!(list(&job["needs"]).count(), 0);
+}
+
+#[test]
+fn a_private_archive_is_asked_for_with_its_token() {
+    for Pipeline { scene, service } in Pipeline::on_each_service() {
+        scene.write("../bin/curl", "#!/bin/sh\nprintf '<%s>' \"$@\"; exit 22\n");
+        let (set_up, get) = (service.set_up(Event::Push), &service.commands()[0]);
+        let run = |token: &str| {
+            scene.run(&format!(
+            "chmod +x ../bin/curl; PATH=~/bin:$PATH; export SKILL_PATCH_ARCHIVE=a SKILL_PATCH_ARCHIVE_TOKEN={token} SKILL_PATCH_TOKEN={token}
+            tip=$(git rev-parse HEAD)\n{set_up}\n{get}"
+        ))
+        };
+        run("secret").says("<--oauth2-bearer><secret>");
+        run("").says("<--url>").never("bearer");
+    }
+}
+
+#[test]
+fn each_action_is_pinned_by_commit_and_gitlabs_job_is_in_the_reserved_stage() {
+    let used = crate::support::World::empty().ok(&format!(
+        "cd '{}'; grep -h 'uses:' action.yml hooks/*.yml",
+        source().display()
+    ));
+    let pinned = regex::Regex::new(r"@[0-9a-f]{40} ").unwrap();
+    assert!(
+        used.out.lines().all(|line| pinned.is_match(line)),
+        "{used:?}"
+    );
+    assert_eq!(Service::GitLab.job()["stage"], ".pipeline-policy-pre");
 }

@@ -13,7 +13,7 @@ use ledger::{Ids, Trust};
 use owner::proposals::{Store, redraft};
 use system::terminal;
 
-use super::tainted::{Approvals, digest_in, on_any_branch, tainted_by, texts_of};
+use super::tainted::{Approvals, on_any_branch, tainted_by, texts_of};
 use crate::draft::{Draft, Source};
 use crate::ground::Ground;
 
@@ -25,9 +25,12 @@ pub enum Revocation {
 }
 
 impl Revocation {
-    /// `target` is a skill, whose present text is the bad one, or a proposal that is live.
+    /// `target` is a skill, whose present text is the bad one, a proposal that is live, or a digest.
     pub fn of(project: &Project, target: &str, reason: &str, deletes: bool) -> Result<Self> {
         let ground = Ground::mended(project, &Paths::new())?;
+        if let Ok(text) = target.parse::<Digest>() {
+            return Self::of_digest(&ground, text, reason, deletes);
+        }
         let bad = if is_proposal(target) {
             approvals_by(&ground, target)?
         } else {
@@ -37,23 +40,57 @@ impl Revocation {
             }
             live_approvals(&ground, &unit, target)?
         };
-        let all = on_any_branch(&ground)?;
-        let tainted = tainted_by(&ground, &all, bad)?;
+        Self::of_approvals(&ground, bad, BTreeSet::new(), reason, deletes)
+    }
+
+    /// A text that need not be here, for the repositories that hear this one's bans.
+    fn of_digest(ground: &Ground, text: Digest, reason: &str, deletes: bool) -> Result<Self> {
+        if text == Digest::ABSENT {
+            let help = "copy a digest from: skill-patch status --json";
+            return Err(Error::malformed("that is the digest of no text").help(help));
+        }
+        let trust = ground.trust()?;
+        let mut bad = Approvals::new();
+        for record in ground.records(trust.counted().clone()) {
+            let units = record.statement.changes.keys();
+            let units = units.filter(|unit| trust.digest(record.id, unit) == text);
+            bad.extend(units.map(|unit| (unit.clone(), record.id)));
+        }
+        Self::of_approvals(ground, bad, [text].into(), reason, deletes)
+    }
+
+    fn of_approvals(
+        ground: &Ground,
+        bad: Approvals,
+        mut bans: BTreeSet<Digest>,
+        reason: &str,
+        deletes: bool,
+    ) -> Result<Self> {
+        let (project, trust) = (ground.project, ground.trust()?);
+        // The bad text of a unit that follows a source is the source's, and not the one signed here.
+        let (followed, bad): (Approvals, Approvals) = bad
+            .into_iter()
+            .partition(|(unit, id)| trust.digest(*id, unit) != signed_digest(trust, *id, unit));
+        bans.extend(texts_of(trust, &followed));
+        let all = on_any_branch(ground)?;
+        let tainted = tainted_by(ground, &all, bad)?;
         let ids = tainted.iter().map(|(_, id)| *id);
         let mut draft = Draft {
             source: Source::Approved,
             reason: Some(reason.to_owned()),
-            bans: texts_of(&all, &tainted),
+            bans: &bans | &texts_of(&all, &tainted),
             retires: ids.filter(|id| all.is_waiting(*id)).collect(),
             ..Draft::default()
         };
-        let trust = ground.trust()?;
         for (unit, heads) in trust.heads() {
-            let mut live = heads.iter().map(|head| digest_in(trust, *head, unit));
+            let mut live = heads.iter().map(|head| trust.digest(*head, unit));
             if live.any(|text| draft.bans.contains(&text)) {
                 let text = match deletes {
                     true => Content::default(),
-                    false => go_back(&ground, unit, &draft.bans)?,
+                    false => match go_back_at_source(ground, unit, &draft.bans)? {
+                        Some(text) => text,
+                        None => go_back(ground, unit, &draft.bans)?,
+                    },
                 };
                 draft.texts.insert(unit.clone(), text);
             }
@@ -63,14 +100,19 @@ impl Revocation {
         {
             return Ok(Self::Done(ground.title(done)));
         }
-        if let Some(begun) = begun_by_another(&ground, trust, &draft) {
+        if let Some(begun) = begun_by_another(ground, trust, &draft) {
             draft = Draft::of_proposal(project, &begun.name())?;
         } else {
-            tell_of_other_work(&ground, &draft)?;
-            warn_of_copies(&ground, &draft)?;
+            tell_of_other_work(ground, &draft)?;
+            warn_of_copies(ground, &draft)?;
         }
         Ok(Self::Sign(Box::new(draft)))
     }
+}
+
+fn signed_digest(trust: &Trust, id: StatementId, unit: &Unit) -> Digest {
+    let change = trust.as_signed(id, unit);
+    change.map_or(Digest::ABSENT, |change| change.digest)
 }
 
 fn is_proposal(given: &str) -> bool {
@@ -161,7 +203,7 @@ fn with_earlier_selves(trust: &Trust, unit: &Unit, mut next: Vec<StatementId>) -
     while let Some(id) = next.pop() {
         if let Some(change) = trust.change(id, unit).filter(|_| bad.insert(id)) {
             let replaced = change.replaces.iter();
-            next.extend(replaced.filter(|old| digest_in(trust, **old, unit) == change.digest));
+            next.extend(replaced.filter(|old| trust.digest(**old, unit) == change.digest));
         }
     }
     bad.into_iter().map(|id| (unit.clone(), id)).collect()
@@ -203,11 +245,11 @@ fn go_back(ground: &Ground, unit: &Unit, bans: &BTreeSet<Digest>) -> Result<Cont
     let heads = ground.heads(unit);
     let mut fit = &heads | &trust.below(&heads, unit);
     fit.retain(|id| {
-        let digest = digest_in(trust, *id, unit);
+        let digest = trust.digest(*id, unit);
         trust.is_in_force(*id)
             && !trust.retired().contains(id)
             && !bans.contains(&digest)
-            && !trust.bans().contains(&digest)
+            && !trust.is_banned(unit, digest)
     });
     let newest = ground.records(&fit - &trust.below(&fit, unit));
     let newest = newest.max_by_key(|record| record.statement.made);
@@ -225,6 +267,36 @@ fn go_back(ground: &Ground, unit: &Unit, bans: &BTreeSet<Digest>) -> Result<Cont
     };
     terminal::tell(format!("{unit} goes back to what {title} held"));
     Ok(text)
+}
+
+/// For a skill that follows a source: the newest of its texts that has been live here, that nobody
+/// has banned, and that this clone has.
+fn go_back_at_source(
+    ground: &Ground,
+    unit: &Unit,
+    bans: &BTreeSet<Digest>,
+) -> Result<Option<Content>> {
+    let (trust, links) = (ground.trust()?, ground.verdict.links());
+    let link = links.iter().find(|link| link.followed.unit == unit);
+    let Some(link) = link.filter(|_| trust.following(unit).is_some()) else {
+        return Ok(None);
+    };
+    let (source, whole) = (link.source, Unit::Path(link.followed.folder.to_owned()));
+    let mut taken = Vec::from_iter(source.taken(&whole, link.follower()));
+    taken.sort_by_cached_key(|id| source.below(&[*id].into(), &whole).len());
+    for digest in taken.iter().rev().map(|id| source.digest(*id, &whole)) {
+        if !bans.contains(&digest)
+            && !trust.is_banned(unit, digest)
+            && let Some(text) = ground.text_with(digest, unit)?
+        {
+            terminal::tell(format!(
+                "{unit} goes back to an earlier text from {}",
+                link.name
+            ));
+            return Ok(Some(text));
+        }
+    }
+    Ok(None)
 }
 
 /// A waiting proposal that goes may hold good work on other skills.

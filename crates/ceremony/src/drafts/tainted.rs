@@ -19,7 +19,8 @@ pub fn on_any_branch(ground: &Ground) -> Result<Trust> {
     let tips = Vec::from_iter(repo.branches()?.iter().map(|branch| branch.tip));
     let history = History::search(repo, &tips, &[])?;
     let mut records = ground.verdict.records.by_id.clone();
-    for other in history.records_beside(repo, &ground.files)? {
+    let others = history.records_beside(repo, &ground.files)?.into_iter();
+    for other in others.filter(|other| other.source.is_none()) {
         // Junk could stand in for a record on some branch, so all its versions are put together.
         let known = records
             .entry(other.id)
@@ -67,7 +68,7 @@ pub fn tainted_by(ground: &Ground, all: &Trust, bad: Approvals) -> Result<Approv
             continue;
         }
         for later in replacing.get(&(&unit, id)).into_iter().flatten() {
-            match digest_in(all, *later, &unit) {
+            match all.digest(*later, &unit) {
                 Digest::ABSENT => next.extend(renamed(ground, all, &unit, id, *later)?),
                 // It only undid the bad one.
                 digest if clean.contains(&digest) => {}
@@ -80,13 +81,8 @@ pub fn tainted_by(ground: &Ground, all: &Trust, bad: Approvals) -> Result<Approv
 
 /// The digests of the texts that some approvals name.
 pub fn texts_of(all: &Trust, approvals: &Approvals) -> BTreeSet<Digest> {
-    let each = approvals.iter().map(|(unit, id)| digest_in(all, *id, unit));
+    let each = approvals.iter().map(|(unit, id)| all.digest(*id, unit));
     each.filter(|digest| *digest != Digest::ABSENT).collect()
-}
-
-pub fn digest_in(trust: &Trust, id: StatementId, unit: &Unit) -> Digest {
-    let change = trust.change(id, unit);
-    change.map_or(Digest::ABSENT, |change| change.digest)
 }
 
 /// The texts that came before the bad ones.
@@ -95,7 +91,7 @@ fn older_texts(all: &Trust, bad: &Approvals) -> BTreeSet<Digest> {
     for (unit, id) in bad {
         let mut below = all.below(&[*id].into(), unit);
         below.retain(|old| all.is_in_force(*old));
-        older.extend(below.iter().map(|old| digest_in(all, *old, unit)));
+        older.extend(below.iter().map(|old| all.digest(*old, unit)));
     }
     &older - &texts_of(all, bad)
 }
@@ -108,12 +104,12 @@ fn renamed(
     last: StatementId,
     ending: StatementId,
 ) -> Result<Approvals> {
-    let old = ground.text_with(digest_in(all, last, unit), unit)?;
+    let old = ground.text_with(all.digest(last, unit), unit)?;
     let entry = all.ledger().get(&ending);
     let mut found = Approvals::new();
     for (other, change) in entry.into_iter().flat_map(|entry| &entry.statement.changes) {
         let mut replaced = change.replaces.iter();
-        let is_new = replaced.all(|id| digest_in(all, *id, other) == Digest::ABSENT);
+        let is_new = replaced.all(|id| all.digest(*id, other) == Digest::ABSENT);
         if !is_new || change.digest == Digest::ABSENT {
             continue;
         }

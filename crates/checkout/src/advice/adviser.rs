@@ -5,9 +5,12 @@ use format::{Record, RepoPathBuf, StatementId};
 use gate::{Case, Verdict};
 use git::{CommitId, Repo};
 use ledger::Trust;
+use system::variable;
 
+use super::asked::Asked;
 use super::commands::{quoted, restore_command};
 use crate::Project;
+use crate::project::git_at;
 use crate::texts::{Texts, fullest};
 
 /// Explains a verdict.
@@ -23,6 +26,7 @@ pub struct Adviser<'a> {
     pub tips: &'a [CommitId],
     /// The command that pins a root at this door, up to its `--root`.
     pub pin_command: &'a str,
+    pub asked: &'a Asked,
 }
 
 impl<'a> Adviser<'a> {
@@ -76,7 +80,11 @@ impl<'a> Adviser<'a> {
     }
 
     pub(super) fn git(self) -> String {
-        self.project.map_or("git".to_owned(), Project::git)
+        // A server's advice is for whoever pushed.
+        let own = self
+            .repo
+            .filter(|repo| !repo.is_bare() && variable("GIT_QUARANTINE_PATH").is_none());
+        own.map_or("git".to_owned(), |repo| git_at(repo.site()))
     }
 
     pub(super) fn restore(self, source: &str, paths: &[RepoPathBuf]) -> String {

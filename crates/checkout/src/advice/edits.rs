@@ -3,6 +3,7 @@
 use base::error::{Error, Result};
 use base::limits;
 use base::text::{count, moment};
+use format::INSTALLED;
 use format::{Content, Digest, File, Policy, Record, RepoPath, RepoPathBuf, StatementId, Unit};
 use gate::Class;
 use ledger::Trust;
@@ -10,6 +11,7 @@ use ledger::Trust;
 use super::Adviser;
 use super::causes::{FORMATTING, is_reformatted};
 use super::commands::{put_in_place, sign_command};
+use super::submodules::on_submodule;
 use crate::screen::{ScanHit, screen_added};
 use crate::texts::head_digest;
 use crate::{Finding, Rule};
@@ -50,11 +52,17 @@ impl<'a> Adviser<'a> {
                 finding.notes.push(FORMATTING.to_owned());
             }
         }
+        if let Some(project) = self.project
+            && let Some(finding) = on_submodule(project, &edit)
+        {
+            return Ok(finding);
+        }
         if let Some(error) = edit.unfit.clone() {
             finding = Finding::from_error(Rule::Unreadable, unit, error).about(finding.paths);
         } else if let Some(record) = self.claim_to(unit, found) {
             self.tell_of_claim(&mut finding, record)?;
         }
+        self.tell_of_source(&mut finding, found);
         if self.is_about_litter(&finding, &edit) {
             let note = "such a file is passed over only while git does not track it";
             finding.notes.push(note.to_owned());
@@ -70,7 +78,7 @@ impl<'a> Adviser<'a> {
         Ok(finding)
     }
 
-    fn edit_of<'u>(self, unit: &'u Unit) -> Result<Edit<'u>> {
+    pub(super) fn edit_of<'u>(self, unit: &'u Unit) -> Result<Edit<'u>> {
         let files = self.case.files;
         let mut edit = Edit {
             unit,
@@ -95,9 +103,15 @@ impl<'a> Adviser<'a> {
         if let Some(digest) = head_digest(self.verdict, unit)
             && self
                 .trust()
-                .is_none_or(|trust| !trust.bans().contains(&digest))
+                .is_none_or(|trust| !trust.is_banned(unit, digest))
         {
-            edit.approved = self.texts().find(unit, digest)?;
+            edit.approved = match self.project {
+                // No commit and no diff holds installed text.
+                Some(project) if unit.path().is_within(INSTALLED) => {
+                    project.text_of(unit, digest)?
+                }
+                _ => self.texts().find(unit, digest)?,
+            };
         }
         Ok(edit)
     }
@@ -230,18 +244,16 @@ fn can_be_signed(edit: &Edit) -> bool {
     !hits.any(|hit| hit.blocks() && !hit.finding.rule.is_new_power())
 }
 
-/// How far a statement is from each policy's threshold.
+/// How far a statement is from its threshold.
 fn signatures_of(id: StatementId, trust: &Trust) -> Vec<String> {
     let Some(entry) = trust.ledger().get(&id) else {
         return Vec::new();
     };
-    let notes = entry.authorities(id).into_iter().filter_map(|policy| {
-        let needed = trust.ledger().get(&policy)?.threshold()?;
-        let signed = entry.signers_under(policy, |_| true);
-        let has = count(signed, "signature");
-        (signed < needed).then(|| format!("it has {has} by listed keys, and needs {needed}"))
+    let note = entry.shortfall(id, trust.ledger()).map(|(signed, quorum)| {
+        let (has, needed) = (count(signed, "signature"), quorum.threshold);
+        format!("it has {has} by listed keys, and needs {needed}")
     });
-    notes.collect()
+    Vec::from_iter(note)
 }
 
 /// One line on how a file differs.

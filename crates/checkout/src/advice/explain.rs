@@ -42,6 +42,9 @@ impl Adviser<'_> {
             Violation::Lost(loss) => self.lost(*loss)?,
             Violation::RemovedKey { statement, key } => self.removed_key(*statement, key),
             Violation::ExpiredKey(statement) => self.expired_key(*statement),
+            Violation::Source(name, violation) => self.source(name, violation)?,
+            Violation::LiveByRemovedKey(id) => self.removed_signer(*id),
+            Violation::OldArrival(path, date) => self.old_arrival(path, *date),
             Violation::Unit { unit, found, flaw } => self.unit(unit, *found, flaw)?,
         })
     }

@@ -4,6 +4,7 @@
 //! is undone by another commit, and an edit is set aside. Nothing here can change a verdict.
 
 mod adviser;
+pub(crate) mod asked;
 mod causes;
 mod commands;
 mod edits;
@@ -11,6 +12,8 @@ mod explain;
 mod project;
 mod records;
 mod roots;
+mod sources;
+mod submodules;
 mod units;
 mod warnings;
 mod work_tree;

@@ -9,7 +9,7 @@ use ledger::Trust;
 use super::Adviser;
 use super::warnings::{outside_links, skill_among_dependencies};
 use crate::project::no_policy;
-use crate::{Finding, Project, ProtectedPaths, home, screen};
+use crate::{Finding, Project, ProtectedPaths, screen};
 
 impl Project {
     /// Nothing can be proposed, signed or put back in a folder with no git.
@@ -18,7 +18,9 @@ impl Project {
 
     /// All that is wrong in the work tree, each with its way out.
     pub fn findings(&self) -> Result<Vec<Finding>> {
-        ProtectedPaths::refresh(self);
+        if !self.survey.is_partial {
+            ProtectedPaths::refresh(self);
+        }
         let mut findings = Vec::new();
         if !self.survey.passes {
             findings = self.findings_of(self.verdict()?, &self.live()?)?;
@@ -35,7 +37,7 @@ impl Project {
         }
         let installed = self.survey.installed_skills.iter();
         findings.extend(installed.map(|path| skill_among_dependencies(path)));
-        findings.extend(home::ways_round_the_store(&self.site, self.layout()));
+
         let is_installed = |unit: &Unit| self.installed_as(unit).is_some();
         findings.extend(outside_links(self.layout(), is_installed));
         Ok(findings)
@@ -68,6 +70,7 @@ impl Project {
         // With no git, no way out may be a command of git's.
         let project = self.site.has_git().then_some(self);
         let adviser = Adviser {
+            asked: &Default::default(),
             repo: project.map(|project| &project.repo),
             project,
             case,

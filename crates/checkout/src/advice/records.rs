@@ -118,6 +118,14 @@ impl Adviser<'_> {
         let mut paths = vec![record.name().record_path()];
         let proposal = record.name().text_path();
         paths.extend(then.has(&proposal)?.then_some(proposal));
+        let policies = record.statement.policy.iter();
+        for name in policies.flat_map(|policy| policy.settings.sources.keys()) {
+            let (folder, here) = (format::Source::folder(name), self.case.files);
+            let mut brought = then.list(&folder)?;
+            let kept = here.list(&folder)?;
+            brought.retain(|path, _| !kept.contains_key(path));
+            paths.extend(brought.into_keys());
+        }
         let policy = record.statement.policy.as_ref().map(|_| &Unit::Policy);
         for unit in record.statement.changes.keys().chain(policy) {
             if verdict.trust.is_none() || fails(verdict, unit) {
@@ -154,7 +162,7 @@ impl Adviser<'_> {
     }
 
     /// The newest commit that holds a wanted version of a record.
-    fn commit_with_record(
+    pub(super) fn commit_with_record(
         self,
         path: &RepoPath,
         is_wanted: impl Fn(&Record) -> bool,

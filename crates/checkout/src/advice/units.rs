@@ -8,13 +8,26 @@ use ledger::Flaw;
 
 use super::Adviser;
 use super::commands::{put_in_place, sign_command};
+use super::work_tree::dropping_from_own;
 use crate::{Finding, Rule};
 
 impl Adviser<'_> {
     pub(super) fn unit(self, unit: &Unit, found: Digest, flaw: &Flaw) -> Result<Finding> {
         let (rule, why) = match flaw {
             Flaw::Unsigned => return self.unsigned(unit, found),
-            Flaw::Banned(text) => return Ok(self.banned(unit, *text)),
+            Flaw::Banned(text) => {
+                let mut finding = self.banned(unit, *text);
+                if let Some(project) = self
+                    .project
+                    .filter(|project| project.installed_as(unit).is_some())
+                {
+                    finding
+                        .help
+                        .extend(dropping_from_own(project, &self.edit_of(unit)?)?);
+                }
+                return Ok(finding);
+            }
+            Flaw::AtSource(flaw) => return Ok(self.at_source(unit, flaw)),
             Flaw::Waiting(id, until) => return Ok(self.too_early(unit, *id, *until)),
             Flaw::Dispute(rivals) => {
                 let mut titles = Vec::from_iter(rivals.iter().map(|id| self.title(*id)));
@@ -65,10 +78,13 @@ impl Adviser<'_> {
         })
     }
 
-    fn banned(self, unit: &Unit, text: Digest) -> Finding {
+    pub(super) fn banned(self, unit: &Unit, text: Digest) -> Finding {
         let Some(ban) = ban_of(text, &self.verdict.records) else {
             return self.banned_elsewhere(unit, text);
         };
+        if let Some(source) = &ban.source {
+            return self.banned_by_source(unit, source, ban);
+        }
         let message = format!("{unit} has text that {} revoked", self.title(ban.id));
         let mut finding = self.whole(Rule::Revoked, unit, message);
         finding.notes.extend(ban.statement.reason.clone());
@@ -86,7 +102,10 @@ impl Adviser<'_> {
     fn banned_elsewhere(self, unit: &Unit, text: Digest) -> Finding {
         let ban = self.case.default_branch.and_then(|all| ban_of(text, all));
         let (git, branch) = (self.git(), self.default_branch());
-        let title = ban.map_or("a proposal".to_owned(), |ban| self.title(ban.id));
+        let title = ban.map_or("a proposal".to_owned(), |ban| match &ban.source {
+            Some(source) => format!("the source {source}"),
+            None => self.title(ban.id),
+        });
         let message = format!("{unit} has text that {title} on {branch} revoked");
         self.whole(Rule::Revoked, unit, message)
             .notes(ban.and_then(|ban| ban.statement.reason.clone()))
@@ -95,8 +114,7 @@ impl Adviser<'_> {
 }
 
 fn ban_of(text: Digest, records: &Records) -> Option<&Record> {
-    let ban = records
-        .all()
-        .find(|record| record.statement.bans.contains(&text));
+    let mut all = records.all().chain(records.brought());
+    let ban = all.find(|record| record.statement.bans.contains(&text));
     ban.map(AsRef::as_ref)
 }

@@ -2,7 +2,9 @@
 
 use base::error::{Error, Result};
 use base::text::quote;
+use format::File;
 use format::{INSTALLED, Mode, RepoPath, RepoPathBuf};
+use gate::Layout;
 use gate::{Class, Snapshot};
 
 use super::Adviser;
@@ -18,7 +20,11 @@ impl Adviser<'_> {
         finding: &mut Finding,
         edit: &Edit,
     ) -> Result<()> {
-        if self.repo.is_none() || edit.unit.path().is_within(INSTALLED) {
+        if self.repo.is_none() {
+            return Ok(());
+        }
+        if edit.unit.path().is_within(INSTALLED) {
+            finding.help.extend(dropping_from_own(project, edit)?);
             return Ok(());
         }
         let live = project.live()?;
@@ -42,7 +48,7 @@ impl Adviser<'_> {
             finding.help.push(self.untracking(&paths));
             return Ok(());
         }
-        let ignored = new_and_ignored(project, edit, &paths)?;
+        let ignored = self.new_and_ignored(project, edit, &paths)?;
         if let Some(first) = ignored.first() {
             let note = format!("git ignores {first}, so no proposal takes it in");
             finding.notes.push(note);
@@ -61,7 +67,7 @@ impl Adviser<'_> {
             finding.help.push(keeping(project, edit));
         }
         finding.help.extend(self.dropping(project, edit, &paths)?);
-        if is_only_named(project, edit.unit.path()) {
+        if is_only_named(project, edit.unit.path()).unwrap_or(false) {
             let note = "it is guarded because a guarded file imports it or runs it";
             finding.notes.push(note.to_owned());
             let path = quote(edit.unit.path());
@@ -70,6 +76,27 @@ impl Adviser<'_> {
             ));
         }
         Ok(())
+    }
+
+    /// The files that an edit adds to a unit's text, and that git ignores.
+    fn new_and_ignored(
+        self,
+        project: &Project,
+        edit: &Edit,
+        paths: &[RepoPathBuf],
+    ) -> Result<Vec<RepoPathBuf>> {
+        let mut found = Vec::new();
+        for path in paths.iter().filter(|path| edit.adds(path)) {
+            if project.layout().classify(path, Mode::Plain) == Class::Protected
+                && self
+                    .asked
+                    .ignored(&project.repo, self.verdict)?
+                    .contains(path)
+            {
+                found.push(path.clone());
+            }
+        }
+        Ok(found)
     }
 
     /// The way back to what is approved. What is not committed goes to the stash.
@@ -83,8 +110,7 @@ impl Adviser<'_> {
             return Ok(None);
         };
         let (live, head) = (project.live()?, project.committed()?);
-        let asked = Vec::from_iter(paths.iter().map(RepoPathBuf::as_path));
-        let index = project.repo.staged_at(&asked)?;
+        let index = self.asked.index(&project.repo, self.verdict)?;
         let (mut edited, mut to_restore) = (Vec::new(), Vec::new());
         for path in paths {
             let (found, committed) = (live.entry(path)?, head.entry(path)?);
@@ -111,7 +137,7 @@ impl Adviser<'_> {
             return Ok(None);
         }
         // Git sets nothing aside while any file is in conflict.
-        let wait = match project.repo.has_conflicts()? {
+        let wait = match self.asked.has_conflicts(&project.repo)? {
             true => "once the conflicts are resolved, ",
             false => "",
         };
@@ -119,13 +145,53 @@ impl Adviser<'_> {
     }
 }
 
+/// The way back for a person's own skill. No stash can hold its edits, so a copy is kept in the store.
+pub(super) fn dropping_from_own(project: &Project, edit: &Edit) -> Result<Option<String>> {
+    let skill = project
+        .own_skills()
+        .find(|(_, skill)| skill.unit == *edit.unit);
+    let (Some((_, skill)), Some(approved)) = (
+        skill,
+        edit.approved.as_ref().filter(|text| !text.is_empty()),
+    ) else {
+        return Ok(None);
+    };
+    let (git, tree) = (project.git(), project.repo.store(approved)?);
+    let aside = project.site.state(&format!(
+        "dropped-{:.12}",
+        edit.found.digest_as(edit.unit).to_string()
+    ));
+    let [folder, aside] = [&skill.folder, &aside].map(|path| quote(&path.to_string_lossy()));
+    let mut commands = vec![format!("cp -RL {folder} {aside}")];
+    for (path, old, new) in approved.changes(&edit.found) {
+        let file = quote(&skill.file(path).to_string_lossy());
+        commands.push(match old {
+            Some(_) => format!(
+                "mkdir -p \"$(dirname {file})\" && {git} cat-file blob {} > {file}",
+                quote(&format!("{tree}:{path}"))
+            ),
+            None => format!("rm {file}"),
+        });
+        // The signed text keeps no modes.
+        let is_script = new.is_none()
+            && old
+                .and_then(File::text)
+                .is_some_and(|text| text.starts_with("#!"));
+        commands.extend(is_script.then(|| format!("chmod +x {file}")));
+    }
+    Ok(Some(format!(
+        "or, to drop it, the user runs: {}",
+        commands.join(" && ")
+    )))
+}
+
 /// Such a file looks like any other, so a refusal says why it is guarded.
-fn is_only_named(project: &Project, path: &RepoPath) -> bool {
-    let mut without = project.layout().clone();
-    let reach = std::mem::take(&mut without.reach);
-    reach.folder_above(path).is_none()
-        && project.layout().needs_approval(path, Mode::Plain)
-        && !without.needs_approval(path, Mode::Plain)
+fn is_only_named(project: &Project, path: &RepoPath) -> Result<bool> {
+    let layout = project.layout();
+    Ok(layout.reach.folder_above(path).is_none()
+        && layout.links.target_above(path).is_none()
+        && layout.needs_approval(path, Mode::Plain)
+        && !Layout::new(&project.policy()?.settings).needs_approval(path, Mode::Plain))
 }
 
 /// The report on a sparse checkout that holds only a part of a skill, if that is the cause.
@@ -140,20 +206,6 @@ fn partly_checked_out(
         }
     }
     Ok(None)
-}
-
-/// The files that an edit adds to a unit's text, and that git ignores.
-fn new_and_ignored(
-    project: &Project,
-    edit: &Edit,
-    paths: &[RepoPathBuf],
-) -> Result<Vec<RepoPathBuf>> {
-    let added = paths.iter().map(RepoPathBuf::as_path).filter(|path| {
-        edit.adds(path) && project.layout().classify(path, Mode::Plain) == Class::Protected
-    });
-    Ok(Vec::from_iter(
-        project.repo.ignored(&Vec::from_iter(added))?,
-    ))
 }
 
 /// A proposal is a diff, so it needs an approved text to start from.

@@ -114,7 +114,7 @@ impl<'a> Commit<'a> {
         let mut history = Vec::new();
         for tip in clerk.around.tips() {
             let records = Records::read(&repo.tree_of(Some(*tip))?)?;
-            history.extend(records.by_id.into_values());
+            history.extend(records.all().chain(records.brought()).cloned());
         }
         let before = clerk.after_records(&self.parent, Vec::new())?.verdict()?;
         let facts = clerk.after_records(&self.staged, history)?;
@@ -124,7 +124,8 @@ impl<'a> Commit<'a> {
         // The ways out depend on the work tree, which a commit that passes need not look at.
         if !after.passes()
             && let site = repo.site().clone()
-            && let Some(project) = Project::new(site, Repo::from_environment()?, Caches::Believed)?
+            && let Some(project) =
+                Project::new(site, Repo::from_environment()?, Caches::Believed, &[])?
         {
             findings = project.explain(&facts.case(), &after)?;
         }

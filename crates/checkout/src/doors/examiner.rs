@@ -10,7 +10,7 @@ use keys::SignatureChecker;
 use super::plain_folder::PlainFolder;
 use super::report::{Landed, Report};
 use super::span::Span;
-use super::{caveats, signed_diffs};
+use super::{caveats, lost_modes, signed_diffs};
 use crate::Finding;
 use crate::advice::{Adviser, outside_links};
 use crate::history::{History, older};
@@ -66,8 +66,12 @@ impl Examiner {
     }
 
     /// Judges a folder that has no git.
-    pub fn folder(&self, folder: &PlainFolder) -> Result<Report> {
-        let case = self.case(folder);
+    pub fn folder(&self, mut folder: PlainFolder) -> Result<Report> {
+        if !system::platform::HAS_MODES {
+            let verdict = gate::judge(&self.case(&folder))?;
+            folder.executable = lost_modes::executable_in(&folder, &verdict)?;
+        }
+        let case = self.case(&folder);
         let verdict = gate::judge(&case)?;
         let mut findings = self.findings(None, &case, &verdict, &[])?;
         findings.push(caveats::of_plain_folder());
@@ -95,6 +99,7 @@ impl Examiner {
         tips: &[CommitId],
     ) -> Result<Vec<Finding>> {
         let adviser = Adviser {
+            asked: &Default::default(),
             repo,
             case,
             verdict,

@@ -5,6 +5,7 @@ mod answer;
 mod caveats;
 mod commit;
 mod examiner;
+mod lost_modes;
 mod plain_folder;
 mod push;
 mod receiver;

@@ -2,17 +2,19 @@
 
 use std::fs::{self, Metadata};
 use std::io::{self, BufReader};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use base::error::{Error, Result};
-use format::{Digest, FOLDER, Mode, Policy, RepoPath, RepoPathBuf};
+use format::{Digest, FOLDER, Mode, Paths, Policy, RepoPath, RepoPathBuf};
 use gate::{Entries, Entry, ObjectId, Snapshot, Wanted};
 use system::disk;
+use system::platform::{self, spelled};
 
 /// Files exactly as they lie on the disk. No link is followed.
 pub struct PlainFolder {
     root: PathBuf,
+    /// On a disk with no modes: the files that are taken to be executable.
+    pub(super) executable: Paths,
 }
 
 impl PlainFolder {
@@ -21,12 +23,13 @@ impl PlainFolder {
         let mut folders = path.ancestors().map(Path::to_owned);
         let root =
             folders.find(|top| top.join(Policy::SIGNERS).exists() || top.join(FOLDER).exists())?;
-        Some(Self { root })
+        let executable = Paths::new();
+        Some(Self { root, executable })
     }
 
     fn entry_of(&self, path: &RepoPath, found: &Metadata) -> Result<Entry> {
         require_ordinary(path, found)?;
-        let (full, mode) = (self.root.join(path), mode_of(found));
+        let (full, mode) = (self.root.join(path), self.mode_of(path, found));
         let digest = if mode == Mode::Link {
             Digest::of(disk::link_target(&full)?)
         } else {
@@ -46,7 +49,7 @@ impl PlainFolder {
             if found.is_dir() {
                 let children = self.children(&path);
                 pending.extend(children.map_err(|error| self.failed(&path, &error))?);
-            } else if is_wanted(&path, mode_of(&found)) {
+            } else if is_wanted(&path, self.mode_of(&path, &found)) {
                 files.insert(path.clone(), self.entry_of(&path, &found)?);
             }
         }
@@ -56,24 +59,23 @@ impl PlainFolder {
     fn children(&self, folder: &RepoPath) -> io::Result<Vec<(RepoPathBuf, Metadata)>> {
         let children = fs::read_dir(self.root.join(folder))?.map(|child| {
             let child = child?;
-            Ok((
-                folder.join(&child.file_name().to_string_lossy()),
-                child.metadata()?,
-            ))
+            Ok((folder.join(&spelled(&child.file_name())), child.metadata()?))
         });
         children.collect()
     }
 
+    fn mode_of(&self, path: &RepoPath, found: &Metadata) -> Mode {
+        if found.is_symlink() {
+            Mode::Link
+        } else if platform::is_executable(found) || self.executable.contains(path) {
+            Mode::Executable
+        } else {
+            Mode::Plain
+        }
+    }
+
     fn failed(&self, path: &RepoPath, error: &io::Error) -> Error {
         disk::failed("read", &self.root.join(path), error)
-    }
-}
-
-fn mode_of(found: &Metadata) -> Mode {
-    match found.permissions().mode() & 0o100 {
-        _ if found.is_symlink() => Mode::Link,
-        0 => Mode::Plain,
-        _ => Mode::Executable,
     }
 }
 

@@ -1,11 +1,13 @@
 //! A commit's message names each proposal that the commit makes live, in a trailer.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use base::error::Result;
-use base::text::{file_name, quote};
+use base::text::quote;
 use format::{Record, TRAILER, Unit};
 use git::Repo;
+use system::platform::{command_line, parent_of};
 
 use crate::{Finding, Rule};
 
@@ -57,23 +59,12 @@ fn refusal(subject: &str, value: &str) -> Finding {
         .help(format!("commit again with: --trailer {trailer}"))
 }
 
-/// Git tells a hook nothing of `--amend`, so this looks at the git that runs us. Without `/proc`
-/// the loss goes unnoticed, which is harmless since no verdict rests on a trailer.
+/// Git tells a hook nothing of `--amend`, so this looks at the git that runs us. Where the system
+/// does not tell, the loss goes unnoticed, which is harmless since no verdict rests on a trailer.
 fn is_amending() -> bool {
-    let processes = std::iter::successors(Some("self".to_owned()), |id| parent_of(id));
-    let mut lines = processes
-        .take(8)
-        .filter_map(|id| about_process(&id, "cmdline"));
-    let git = lines.find(|line| line.split('\0').next().map(file_name) == Some("git"));
-    git.is_some_and(|line| line.split('\0').any(|word| word == "--amend"))
-}
-
-fn parent_of(process: &str) -> Option<String> {
-    let status = about_process(process, "status")?;
-    let (_, rest) = status.split_once("PPid:")?;
-    rest.split_whitespace().next().map(str::to_owned)
-}
-
-fn about_process(id: &str, file: &str) -> Option<String> {
-    std::fs::read_to_string(format!("/proc/{id}/{file}")).ok()
+    let processes = std::iter::successors(Some(std::process::id()), |id| parent_of(*id));
+    let is_git = |program: &String| Path::new(program).file_stem() == Some("git".as_ref());
+    let mut lines = processes.take(8).map(command_line);
+    let git = lines.find(|words| words.first().is_some_and(is_git));
+    git.is_some_and(|words| words.iter().any(|word| word == "--amend"))
 }

@@ -60,7 +60,7 @@ pub fn verify(request: Request) -> Result<Verification> {
         (None, Some(_)) => Err(Repo::not_found()),
         (None, None) => {
             let folder = PlainFolder::around(&real_path(Path::new(".")));
-            let report = examiner.folder(&folder.ok_or_else(Repo::not_found)?)?;
+            let report = examiner.folder(folder.ok_or_else(Repo::not_found)?)?;
             Ok(Verification { report, commits: 0 })
         }
     }

@@ -17,10 +17,13 @@ pub fn default_records(repo: &Repo, branches: &[Branch]) -> Result<Option<Record
         if !seen.insert(files.subtree(FOLDER)?.id()) {
             continue;
         }
-        for (id, record) in Records::read(&files)?.by_id {
-            let known = all.by_id.entry(id).or_insert_with(|| record.clone());
-            if extends(&record, known) {
-                *known = record;
+        let records = Records::read(&files)?;
+        for record in records.all().chain(records.brought()) {
+            if all
+                .twin_of(record)
+                .is_none_or(|known| extends(record, known))
+            {
+                all.insert(record.clone());
             }
         }
     }
@@ -36,4 +39,6 @@ fn extends(record: &Record, other: &Record) -> bool {
         .all(|signature| record.signatures.contains(signature))
         && (other.signed_file.is_none() || other.signed_file == record.signed_file)
         && record.is_promoted >= other.is_promoted
+        && record.live_arrivals() >= other.live_arrivals()
+        && record.arrivals.len() >= other.arrivals.len()
 }

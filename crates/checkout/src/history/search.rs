@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use base::error::Result;
-use format::{FOLDER, Policy, ProposalName, Record, RepoPath, RepoPathBuf};
+use format::{FOLDER, Paths, Policy, Record, RepoPath, RepoPathBuf, SOURCES};
 use gate::{Entry, Snapshot};
-use git::{CommitId, Repo};
+use git::{CommitId, Repo, Tree};
 use serde::{Deserialize, Serialize};
 
 use crate::cache;
@@ -59,6 +59,7 @@ impl History {
             Some(last) if last.tips == tips => return Ok(last),
             // Git may have pruned the commits that were remembered.
             Some(last) => last.moved_to(repo, tips).ok(),
+            None if cut_at.is_empty() => Self::default().grown_to(repo, tips).unwrap_or_default(),
             None => None,
         };
         let history = moved.map_or_else(|| Self::search(repo, tips, &[]), Ok)?;
@@ -67,7 +68,7 @@ impl History {
     }
 
     fn moved_to(mut self, repo: &Repo, tips: &[CommitId]) -> Result<Self> {
-        if let Some(history) = self.grown_by_one_commit(repo, tips)? {
+        if let Some(history) = self.grown_to(repo, tips)? {
             return Ok(history);
         }
         let left: HashSet<_> = repo.commits(&self.tips, tips, &[])?.into_iter().collect();
@@ -77,18 +78,27 @@ impl History {
         Ok(Self::search(repo, tips, &self.tips)?.followed_by(self))
     }
 
-    /// The usual step from one call to the next, which needs no git program.
-    fn grown_by_one_commit(&self, repo: &Repo, tips: &[CommitId]) -> Result<Option<Self>> {
-        let &[tip] = tips else { return Ok(None) };
-        if self.cut_at.contains(&tip) || repo.parents(tip)? != self.tips {
-            return Ok(None);
+    /// The usual step from one call to the next is a few commits in a row, and needs no git program.
+    fn grown_to(&self, repo: &Repo, tips: &[CommitId]) -> Result<Option<Self>> {
+        const FEW: usize = 16;
+        let (mut new, mut next) = (Vec::new(), tips.to_vec());
+        while next != self.tips {
+            match next[..] {
+                [commit] if new.len() < FEW && !self.cut_at.contains(&commit) => {
+                    new.push(commit);
+                    next = repo.parents(commit)?;
+                }
+                _ => return Ok(None),
+            }
         }
         let mut newer = Self {
-            tips: vec![tip],
+            tips: tips.to_vec(),
             cut_at: self.cut_at.clone(),
             ..Self::default()
         };
-        newer.read(repo, tip)?;
+        for commit in new {
+            newer.read(repo, commit)?;
+        }
         Ok(Some(newer.followed_by(self.clone())))
     }
 
@@ -104,12 +114,10 @@ impl History {
             true => Vec::new(),
             false => repo.parents(commit)?,
         };
-        let first = repo.tree_of(parents.first().copied())?.subtree(FOLDER)?;
-        for (name, entry) in files.subtree(FOLDER)?.files_not_in(&first)? {
-            let path = FOLDER.join(&name);
+        let first = repo.tree_of(parents.first().copied())?;
+        for (path, entry) in new_in_ledger(&files, &first)? {
             let others = parents.get(1..).unwrap_or(&[]);
-            if ProposalName::is_record(&path) && !entries_at(repo, others, &path)?.contains(&entry)
-            {
+            if Record::belongs_at(&path) && !entries_at(repo, others, &path)?.contains(&entry) {
                 self.versions.push(Version {
                     path,
                     entry,
@@ -158,6 +166,20 @@ impl History {
         }
         Ok(found)
     }
+}
+
+/// The regular files that `old` lacks or holds otherwise, in the ledger's folder and each source's.
+fn new_in_ledger(new: &Tree, old: &Tree) -> Result<Vec<(RepoPathBuf, Entry)>> {
+    let mut folders = Paths::from([FOLDER.to_owned()]);
+    let brought = old.subtree(SOURCES)?.changed(&new.subtree(SOURCES)?)?;
+    folders.extend(brought.iter().map(|path| SOURCES.join(path.parent())));
+    let mut found = Vec::new();
+    for folder in folders.iter().filter(|folder| folder.is_plain()) {
+        let files = new.subtree(folder)?.files_not_in(&old.subtree(folder)?)?;
+        let files = files.into_iter();
+        found.extend(files.map(|(name, entry)| (folder.join(&name), entry)));
+    }
+    Ok(found)
 }
 
 /// The files that some commits have at a path.

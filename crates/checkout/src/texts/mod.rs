@@ -5,4 +5,4 @@
 mod project;
 mod search;
 
-pub(crate) use search::{Texts, fullest, head_digest};
+pub(crate) use search::{Texts, all_of_source, fullest, head_digest, lost_of_source};

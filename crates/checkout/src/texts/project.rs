@@ -4,12 +4,14 @@
 use std::collections::BTreeMap;
 
 use base::error::Result;
+use base::limits::FILE_BYTES;
+use format::RepoPath;
 use format::{Content, Digest, Paths, RepoPathBuf, Unit};
 use gate::{Overlay, Snapshot, Violation};
 use git::CommitId;
 use ledger::Loss;
 
-use super::{Texts, fullest, head_digest};
+use super::{Texts, all_of_source, fullest, head_digest, lost_of_source};
 use crate::Project;
 use crate::judging::once;
 
@@ -51,6 +53,30 @@ impl Project {
         Ok(files)
     }
 
+    /// One regular file of [`Self::trusted`], without the work for all the others. `None` also for
+    /// one that cannot be read, since that is like no text.
+    pub fn approved_file(&self, path: &RepoPath) -> Result<Option<Vec<u8>>> {
+        let violations = if self.survey.passes {
+            &[][..]
+        } else {
+            &self.verdict()?.violations
+        };
+        for violation in violations {
+            if let Violation::Unit { unit, found, .. } = violation
+                && unit.contains(path)
+            {
+                let text = self
+                    .approved(unit)?
+                    .filter(|text| text.digest_as(unit) != *found);
+                let file = text
+                    .and_then(|mut text| text.files.remove(path))
+                    .filter(|file| file.mode.is_regular());
+                return Ok(file.and_then(|file| Some(file.bytes?.to_vec())));
+            }
+        }
+        Ok(self.live()?.read(path, FILE_BYTES).unwrap_or_default())
+    }
+
     /// The records that counted in the history and that the work tree has lost or weakened, and the
     /// proposals of those and of others that are altered, as history has them.
     pub fn lost_records(&self) -> Result<BTreeMap<RepoPathBuf, Vec<u8>>> {
@@ -64,7 +90,18 @@ impl Project {
                 Violation::Lost(Loss::Statement(id) | Loss::Mark(id)) => {
                     let lost = fullest(&history, *id);
                     files.extend(lost.map(|lost| (lost.name().record_path(), lost.to_bytes())));
+                    // A policy that comes back needs what its sources had brought.
+                    let policies = lost.iter().flat_map(|lost| &lost.statement.policy);
+                    for name in policies.flat_map(|policy| policy.settings.sources.keys()) {
+                        let brought = all_of_source(name, &history).into_iter();
+                        files.extend(brought.map(|lost| (lost.path(), lost.to_bytes())));
+                    }
                     lost
+                }
+                Violation::Source(name, violation) => {
+                    let lost = lost_of_source(name, violation, &history).into_iter();
+                    files.extend(lost.map(|lost| (lost.path(), lost.to_bytes())));
+                    None
                 }
                 Violation::AlteredProposal(name) => {
                     let mut records = verdict.records.all().map(AsRef::as_ref);

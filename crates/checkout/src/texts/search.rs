@@ -7,8 +7,9 @@ use base::error::Result;
 use base::limits;
 use format::diff::Diff;
 use format::{Change, Content, Digest, File, Proposal, Record, StatementId, Unit};
-use gate::{Snapshot, Verdict};
+use gate::{Snapshot, Verdict, Violation};
 use git::{CommitId, Repo};
+use ledger::{Ids, Loss};
 
 /// The places where a text may be.
 #[derive(Clone, Copy)]
@@ -253,7 +254,28 @@ pub fn fullest(versions: &[Arc<Record>], id: StatementId) -> Option<&Record> {
             .signed_file
             .as_ref()
             .map_or(0, |file| file.signatures.len());
-        (record.is_promoted, record.signatures.len() + on_file)
+        let signatures = record.signatures.len() + on_file;
+        (record.live_arrivals(), record.is_promoted, signatures)
     });
     fullest.map(AsRef::as_ref)
+}
+
+/// The versions in the history that mend a violation of a source's: one record, or all of them
+/// where even its pinned policy is gone.
+pub fn lost_of_source(name: &str, violation: &Violation, history: &[Arc<Record>]) -> Vec<Record> {
+    let mut all = all_of_source(name, history);
+    all.retain(|record| match violation {
+        Violation::Lost(Loss::Statement(id) | Loss::Mark(id)) => record.id == *id,
+        other => matches!(other, Violation::PinMissing { .. }),
+    });
+    all
+}
+
+/// The fullest version of each of a source's records in a history.
+pub fn all_of_source(name: &str, history: &[Arc<Record>]) -> Vec<Record> {
+    let mut own = history.to_vec();
+    own.retain(|record| record.source.as_deref() == Some(name));
+    let ids = Ids::from_iter(own.iter().map(|record| record.id));
+    let versions = ids.into_iter().filter_map(|id| fullest(&own, id));
+    versions.cloned().collect()
 }

@@ -3,7 +3,6 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::fs::Metadata;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use base::error::{Error, Result};
@@ -12,6 +11,7 @@ use format::{Digest, INSTALLED, Mode, Paths, RepoPath, RepoPathBuf};
 use gate::{Entries, Entry, Layout, ObjectId, Snapshot};
 use git::{Repo, Tree};
 use system::disk;
+use system::platform::{self, is_mask};
 
 use super::Stamps;
 use super::outside::Outside;
@@ -27,12 +27,15 @@ pub struct WorkTree<'a> {
     pub(super) stamps: Option<&'a Stamps>,
     pub(super) walk: OnceCell<Result<Walk>>,
     pub(super) outside: OnceCell<Result<Outside>>,
+    /// The links that lead out of a submodule, as far as submodules have been read.
+    pub(super) links_out_of_submodules: RefCell<Paths>,
     modes_are_real: OnceCell<bool>,
+    links_are_real: OnceCell<bool>,
     index: OnceCell<Result<Paths>>,
     /// The digest and the length of each text that has been read.
     texts: RefCell<HashMap<ObjectId, (Digest, u64)>>,
     /// Each file that has a stamp, as it was when it got that.
-    stamped: RefCell<HashMap<RepoPathBuf, Entry>>,
+    stamped: RefCell<HashMap<RepoPathBuf, Option<Entry>>>,
 }
 
 /// What a visit of the folders found. No file has been read for it.
@@ -56,7 +59,9 @@ impl<'a> WorkTree<'a> {
             root,
             layout,
             head,
+            links_out_of_submodules: RefCell::default(),
             modes_are_real: OnceCell::new(),
+            links_are_real: OnceCell::new(),
             index: OnceCell::new(),
             walk: OnceCell::new(),
             outside: OnceCell::new(),
@@ -76,27 +81,36 @@ impl<'a> WorkTree<'a> {
             return self.submodule(path);
         }
         let Some(stamps) = self.stamps else {
-            return self.read_entry(path, metadata).map(Some);
+            return self.read_entry(path, metadata);
         };
         if let Some(entry) = self.stamped.borrow().get(path) {
-            return Ok(Some(entry.clone()));
+            return Ok(entry.clone());
         }
         stamps.note(self.root, path);
         let entry = self.read_entry(path, metadata)?;
         self.stamped
             .borrow_mut()
             .insert(path.to_owned(), entry.clone());
-        Ok(Some(entry))
+        Ok(entry)
     }
 
-    fn read_entry(&self, path: &RepoPath, metadata: &Metadata) -> Result<Entry> {
+    fn read_entry(&self, path: &RepoPath, metadata: &Metadata) -> Result<Option<Entry>> {
+        if self.is_placeholder(path, metadata)? {
+            return Ok(None);
+        }
+        if is_mask(metadata)
+            && let Some(committed) = self.left_out(path)?
+        {
+            return Ok(Some(committed));
+        }
         let mode = self.mode_of(path, metadata)?;
         let is_huge = metadata.len() > limits::FILE_BYTES as u64;
         let is_special = !metadata.is_file() && !metadata.is_symlink();
         if is_special || (is_huge && !self.could_be_in_lfs(path)?) {
-            return Ok(unfit(mode));
+            return Ok(Some(unfit(mode)));
         }
         self.entry_for(&self.bytes(path, mode, limits::FILE_BYTES)?, mode)
+            .map(Some)
     }
 
     pub(super) fn entry_for(&self, bytes: &[u8], mode: Mode) -> Result<Entry> {
@@ -107,24 +121,40 @@ impl<'a> WorkTree<'a> {
     }
 
     /// The mode that git would record. Where the disk's modes are not to be trusted, it keeps HEAD's.
+    /// A new file then has the one that it was staged with, as by `git add --chmod=+x`.
     pub fn mode_of(&self, path: &RepoPath, metadata: &Metadata) -> Result<Mode> {
-        if metadata.is_symlink() {
+        if metadata.is_symlink() || self.stands_for_link(path)? {
             return Ok(Mode::Link);
         }
         let are_real = self
             .modes_are_real
-            .get_or_init(|| self.repo.flag("core.fileMode") != Some(false));
+            .get_or_init(|| platform::HAS_MODES && self.repo.flag("core.fileMode") != Some(false));
         let is_executable = if *are_real {
-            metadata.permissions().mode() & 0o100 != 0
+            platform::is_executable(metadata)
         } else {
-            let committed = self.head.entry(path)?;
-            committed.is_some_and(|entry| entry.mode == Mode::Executable)
+            let mut known = self.head.entry(path)?;
+            if known.is_none() && self.index()?.contains(path) {
+                known = self.repo.staged_at(&[path])?.remove(path);
+            }
+            known.is_some_and(|entry| entry.mode == Mode::Executable)
         };
         Ok(if is_executable {
             Mode::Executable
         } else {
             Mode::Plain
         })
+    }
+
+    /// Under `core.symlinks=false`, git writes a link as a plain file that holds its target.
+    pub(super) fn stands_for_link(&self, path: &RepoPath) -> Result<bool> {
+        let are_real = self
+            .links_are_real
+            .get_or_init(|| self.repo.flag("core.symlinks") != Some(false));
+        Ok(!are_real
+            && self
+                .head
+                .entry(path)?
+                .is_some_and(|entry| entry.mode == Mode::Link))
     }
 
     pub(super) fn bytes(&self, path: &RepoPath, mode: Mode, limit: usize) -> Result<Vec<u8>> {
@@ -135,7 +165,10 @@ impl<'a> WorkTree<'a> {
         }
         let full = self.root.join(path);
         if mode == Mode::Link {
-            return disk::link_target(&full);
+            return match full.is_symlink() {
+                true => disk::link_target(&full),
+                false => disk::read(&full, limit),
+            };
         }
         match self.pointer_to_huge_file(path)? {
             Some(pointer) => Ok(pointer),

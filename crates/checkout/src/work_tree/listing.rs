@@ -6,6 +6,7 @@ use base::error::Result;
 use format::{Digest, RepoPath, RepoPathBuf};
 use gate::Layout;
 use system::disk;
+use system::platform::spelled;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
@@ -34,7 +35,7 @@ fn read_children(full: &Path, folder: &RepoPath) -> std::io::Result<Children> {
             kind if kind.is_symlink() => Kind::Link,
             _ => Kind::File,
         };
-        children.push((folder.join(&child.file_name().to_string_lossy()), kind));
+        children.push((folder.join(&spelled(&child.file_name())), kind));
     }
     children.sort();
     Ok(children)

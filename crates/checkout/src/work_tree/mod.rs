@@ -8,6 +8,7 @@ mod outside;
 mod partial;
 mod snapshot;
 mod stamps;
+mod submodules;
 mod walk;
 
 pub(crate) use dependencies::MANIFESTS;

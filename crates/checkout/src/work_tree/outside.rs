@@ -1,18 +1,22 @@
 //! Reading the installed text that lies outside the work tree, as if it were inside.
 
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use base::error::{Error, Result};
 use base::limits;
+use base::text::is_dotenv;
 use format::{FOLDER, Mode, Policy, RepoPath, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER};
 use gate::{Entries, Entry};
+use system::platform::spelled;
 use system::{disk, real_path};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::WorkTree;
 use super::files::unfit;
 use crate::installed::{Installed, Origin, unit_behind};
+use crate::own_skills;
 use crate::plugins;
 
 /// What a client or a package manager adds to a copy. It differs from one machine to the next.
@@ -27,26 +31,44 @@ impl WorkTree<'_> {
         let mut all =
             Vec::from_iter(plugins.filter_map(|plugin| Installed::of_plugin(plugin, self.root)));
         for (link, target) in &self.layout.links.targets {
-            let folder = real_path(&self.root.join(link));
+            let behind = target.is_none().then(|| self.behind(link));
             // One that leads back to the top would take in the ledger itself.
-            if target.is_none() && !self.root.join(FOLDER).starts_with(&folder) {
-                let (unit, origin) = (unit_behind(link), Origin::Link(link.clone()));
-                all.push(Installed {
-                    unit,
-                    folder,
-                    origin,
-                });
-            }
+            all.extend(behind.filter(|found| !self.root.join(FOLDER).starts_with(&found.folder)));
         }
         for repository in &self.walk()?.other_repositories {
             all.extend(self.skills_of(repository));
         }
+        all.extend(
+            self.links_out_of_submodules
+                .borrow()
+                .iter()
+                .map(|link| self.behind(link)),
+        );
+        let places = own_skills::places(self.repo.site());
+        for place in &places {
+            self.stamp_outside(&place.folder.join("."));
+        }
+        all.extend(own_skills::all(self.repo.site(), &places));
         all.retain(|installed| {
             !installed
                 .place()
                 .is_some_and(|place| self.layout.leave_out.matches(place))
         });
         Ok(all)
+    }
+
+    /// What a link leads to. One that git has written as a plain file leads nowhere.
+    fn behind(&self, link: &RepoPath) -> Installed {
+        let full = self.root.join(link);
+        Installed {
+            unit: unit_behind(link),
+            folder: if full.is_symlink() {
+                real_path(&full)
+            } else {
+                full.join("nothing")
+            },
+            origin: Origin::Link(link.to_owned()),
+        }
     }
 
     /// Claude Code loads these once it works in that folder.
@@ -77,8 +99,11 @@ impl WorkTree<'_> {
     pub(super) fn outside(&self) -> Result<&Outside> {
         let read = self.outside.get_or_init(|| {
             let mut files = Outside::new();
+            let mut read = BTreeSet::new();
             for installed in self.installed()? {
-                self.read_installed(&installed, &mut files)?;
+                if read.insert(installed.unit.clone()) {
+                    self.read_installed(&installed, &mut files)?;
+                }
             }
             Ok(files)
         });
@@ -105,9 +130,7 @@ impl WorkTree<'_> {
         let walk = WalkDir::new(&installed.folder)
             .follow_links(true)
             .into_iter();
-        let walk = walk.filter_entry(|found| {
-            found.depth() == 0 || !ADDED.iter().any(|name| found.file_name() == *name)
-        });
+        let walk = walk.filter_entry(|found| found.depth() == 0 || !differs_by_machine(found));
         // What cannot be reached gives the client no text either.
         for (count, found) in walk.flatten().enumerate() {
             if count == limits::INSTALLED_FILES {
@@ -127,7 +150,7 @@ impl WorkTree<'_> {
                     .unwrap_or(&real);
                 let path = match found.depth() {
                     0 => top.to_owned(),
-                    _ => top.join(&inside.to_string_lossy()),
+                    _ => top.join(&spelled(inside)),
                 };
                 let entry = match disk::read(&real, limits::FILE_BYTES) {
                     Ok(bytes) => self.entry_for(&bytes, Mode::Plain)?,
@@ -144,4 +167,11 @@ impl WorkTree<'_> {
             stamps.note_outside(path.to_owned());
         }
     }
+}
+
+/// A `.env` file is among these, and a proposal must not keep its hash: a weak secret can be
+/// guessed from that.
+fn differs_by_machine(found: &DirEntry) -> bool {
+    let name = found.file_name().to_string_lossy();
+    ADDED.contains(&&*name) || (is_dotenv(&name) && !found.file_type().is_dir())
 }

@@ -1,25 +1,40 @@
 //! Where the disk is not the whole truth about a work tree: the files that a sparse checkout
-//! leaves out, and submodules.
+//! leaves out, and what a sandbox puts in the place of files.
+
+use std::fs::Metadata;
 
 use base::error::{Error, Result};
 use base::text::quote;
-use format::{Mode, RepoPath, Unit};
-use gate::{Class, Entries, Entry, Snapshot};
+use format::clients;
+use format::{RepoPath, Unit};
+use gate::{Entries, Entry, Snapshot};
+use system::platform::is_mask;
 
 use super::WorkTree;
-use super::listing::Kind;
 
 impl WorkTree<'_> {
-    /// HEAD's file, for one that is not on the disk because it lies outside a sparse checkout.
+    /// HEAD's file, for one that lies outside a sparse checkout, or that a sandbox has masked.
     pub(super) fn left_out(&self, path: &RepoPath) -> Result<Option<Entry>> {
-        if !self.repo.is_sparse() || self.root.join(path).symlink_metadata().is_ok() {
+        let found = self.root.join(path).symlink_metadata();
+        let is_masked = found.as_ref().is_ok_and(is_mask);
+        if !is_masked && (found.is_ok() || !self.repo.is_sparse()) {
             return Ok(None);
         }
         let committed = self.head.entry(path)?;
         self.stamp_index();
-        let counts =
-            committed.is_some() && self.may_be_left_out(path) && self.repo.is_left_out(path)?;
+        let counts = committed.is_some()
+            && self.may_be_left_out(path)
+            && (is_masked || self.repo.is_left_out(path)?);
         Ok(committed.filter(|_| counts))
+    }
+
+    /// A sandbox keeps an agent from making a client's missing folder or settings by mounting over
+    /// that name. What stays there is empty and read-only, and no file of anyone's.
+    pub(super) fn is_placeholder(&self, path: &RepoPath, found: &Metadata) -> Result<bool> {
+        let is_stub = found.is_file() && found.len() == 0 && found.permissions().readonly();
+        Ok((is_stub || is_mask(found))
+            && is_clients_place(path)
+            && self.head.entry(path)?.is_none())
     }
 
     /// A skill that can be loaded must be whole, with all that its links lead to, since what is
@@ -83,62 +98,15 @@ impl WorkTree<'_> {
         let mut roots = unit.roots().into_iter();
         roots.try_for_each(|root| self.require_checked_out(root))
     }
+}
 
-    /// A folder counts as a submodule only while it is empty or is exactly a commit. Any other is
-    /// listed file by file, so that its text is judged.
-    pub(super) fn submodule(&self, path: &RepoPath) -> Result<Option<Entry>> {
-        let folder = self.root.join(path);
-        if path.is_top() || !folder.join(".git").exists() {
-            let committed = self
-                .head
-                .entry(path)?
-                .filter(|entry| entry.mode == Mode::Submodule);
-            let is_empty = committed.is_some() && self.children(path)?.is_empty();
-            return Ok(committed.filter(|_| is_empty));
-        }
-        self.stamp_submodule(path)?;
-        let Some(state) = git::checked_out(&folder) else {
-            return Ok(None);
-        };
-        for name in &state.untracked {
-            if !self.is_passed_over(&path.join(name))? {
-                return Ok(None);
-            }
-        }
-        let (mode, id) = (Mode::Submodule, state.commit);
-        Ok(Some(Entry { mode, id }))
-    }
-
-    /// Git reads a submodule's files for us, and the verdict depends on each, and on its commit.
-    fn stamp_submodule(&self, top: &RepoPath) -> Result<()> {
-        let Some(stamps) = self.stamps else {
-            return Ok(());
-        };
-        if let Some(inner) = git::Site::at(&self.root.join(top)) {
-            for name in ["HEAD", "index", "logs/HEAD"] {
-                stamps.note_outside(inner.git_dir.join(name));
-            }
-        }
-        let mut pending = self.children(top)?;
-        while let Some((path, kind)) = pending.pop() {
-            if kind != Kind::Folder {
-                stamps.note(self.root, &path);
-            } else if path != top.join(".git") {
-                pending.extend(self.children(&path)?);
-            }
-        }
-        Ok(())
-    }
-
-    /// Whether all that is at an untracked path is installed dependencies or litter.
-    fn is_passed_over(&self, path: &RepoPath) -> Result<bool> {
-        if self.dependencies_at(path).is_some() {
-            return Ok(true);
-        }
-        let files = self.list(path)?;
-        let mut classes = files
-            .iter()
-            .map(|(path, entry)| self.layout.classify(path, entry.mode));
-        Ok(classes.all(|class| class == Class::Litter))
-    }
+fn is_clients_place(path: &RepoPath) -> bool {
+    let kinds: [clients::Kind; 4] = [
+        |own| own.skills,
+        |own| own.texts,
+        |own| own.settings,
+        |own| own.scripts,
+    ];
+    let mut places = kinds.into_iter().flat_map(clients::of_all);
+    places.any(|place| path.as_str() == place || path.ends_with(&format!("/{place}")))
 }

@@ -31,8 +31,10 @@ impl Snapshot for WorkTree<'_> {
             Some(metadata) if metadata.is_symlink() => {
                 Err(Error::input(format!("{path} is a link")).help("make it an ordinary file"))
             }
-            Some(metadata) if !metadata.is_dir() => self.bytes(path, Mode::Plain, limit).map(Some),
-            None if self.left_out(path)?.is_some() => self.head.read(path, limit),
+            _ if self.left_out(path)?.is_some() => self.head.read(path, limit),
+            Some(metadata) if !metadata.is_dir() && !self.is_placeholder(path, &metadata)? => {
+                self.bytes(path, Mode::Plain, limit).map(Some)
+            }
             _ => Ok(None),
         }
     }
@@ -109,6 +111,16 @@ impl Snapshot for WorkTree<'_> {
 
     fn is_tracked(&self, path: &RepoPath) -> Result<bool> {
         Ok(self.index()?.contains(path))
+    }
+
+    fn true_mode(&self, path: &RepoPath, entry: &Entry) -> Result<Mode> {
+        let outside = path.is_within(INSTALLED).then(|| self.outside());
+        let real = outside.transpose()?.and_then(|files| files.get(path));
+        let found = real.and_then(|(_, real)| real.metadata().ok());
+        Ok(match found {
+            Some(found) if system::platform::is_executable(&found) => Mode::Executable,
+            _ => entry.mode,
+        })
     }
 
     fn digest(&self, path: &RepoPath, entry: &Entry) -> Result<Digest> {

@@ -4,21 +4,21 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use format::{Digest, RepoPath, RepoPathBuf};
 use gate::Layout;
 use git::Site;
-use rustix::fs::{AtFlags, statat};
 use serde::{Deserialize, Serialize};
+use system::platform::Folder;
 
 use super::listing::{children_of, listing_of};
-use crate::cache::Stamp;
+use crate::cache::{self, Parts, Stamp};
+use crate::focus::{Focus, Subjects};
 
-/// With fewer stamps than this, starting a thread costs more than it saves.
-const STAMPS_PER_THREAD: usize = 1_000;
+/// With fewer skills than this, starting a thread costs more than it saves.
+const SKILLS_PER_THREAD: usize = 50;
 
 /// The stamps that are taken while the gate reads the work tree.
 pub(crate) struct Stamps {
@@ -34,14 +34,14 @@ struct Seen {
     listing: Option<Digest>,
 }
 
-/// The same stamps, as they are stored.
+/// The stamps outside the work tree. Those inside are stored in parts: first one with all that
+/// belongs to no skill, and then one for each skill.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Watched {
-    /// Every path that was read, each ended by a NUL. One string loads faster than many.
-    paths: String,
-    seen: Vec<Seen>,
     outside: BTreeMap<PathBuf, Stamp>,
 }
+
+type Part<'a> = Vec<(&'a str, Seen)>;
 
 impl Stamps {
     /// Starts with the files that steer git, since those decide what the work tree looks like.
@@ -91,47 +91,69 @@ impl Stamps {
             .or_insert_with_key(|path| Stamp::of(path).if_settled(self.started));
     }
 
-    pub fn finish(self) -> Watched {
+    pub fn finish(self, subjects: &Subjects) -> (Watched, Vec<Vec<u8>>) {
         let inside = self.inside.into_inner();
-        let paths = inside.keys().flat_map(|path| [path.as_str(), "\0"]);
-        Watched {
-            paths: paths.collect(),
-            seen: inside.into_values().collect(),
-            outside: self.outside.into_inner(),
+        let mut parts = vec![Part::new(); subjects.parts()];
+        for (path, seen) in &inside {
+            parts[subjects.part_of(path)].push((path, *seen));
         }
+        let parts = parts
+            .iter()
+            .map(|part| cache::encoded(part).unwrap_or_default());
+        let outside = self.outside.into_inner();
+        (Watched { outside }, parts.collect())
     }
 }
 
 impl Watched {
-    pub fn is_the_same(&self, root: &Path, layout: &Layout) -> bool {
+    pub fn is_the_same(
+        &self,
+        root: &Path,
+        layout: &Layout,
+        mut parts: Parts,
+        focus: &Focus,
+    ) -> bool {
         let mut outside = self.outside.iter();
         if outside.any(|(path, stamp)| Stamp::of(path) != *stamp) {
             return false;
         }
-        let Ok(top) = File::open(root) else {
+        let Ok(top) = Folder::open(root) else {
             return false;
         };
-        let paths = self.paths.split_terminator('\0').map(RepoPath::new);
-        all_side_by_side(&Vec::from_iter(paths.zip(&self.seen)), &|(path, seen)| {
+        let is_the_same = |path: &RepoPath, seen: &Seen| {
             let name = if path.is_top() { "." } else { path.as_str() };
-            seen.stamp == Stamp::from_stat(statat(&top, name, AtFlags::SYMLINK_NOFOLLOW))
+            seen.stamp == top.status(name).into()
                 || seen.listing.is_some_and(|listing| {
                     let children = children_of(root, path);
                     children.is_ok_and(|children| listing_of(&children, layout) == listing)
                 })
+        };
+        let holds = |bytes: &[u8]| {
+            cache::decoded::<Part>(bytes).is_some_and(|part| {
+                let mut stamps = part.iter().map(|(path, seen)| (RepoPath::new(path), seen));
+                stamps.all(|(path, seen)| !focus.takes_in(path) || is_the_same(path, seen))
+            })
+        };
+        focus.parts.iter().all(|numbers| {
+            parts.read(numbers.clone()).is_some_and(|(bytes, ends)| {
+                let starts = [0].into_iter().chain(ends.iter().copied());
+                let each =
+                    Vec::from_iter(starts.zip(&ends).map(|(start, end)| bytes.get(start..*end)));
+                all_side_by_side(&each, &|part| part.is_some_and(holds))
+            })
         })
     }
 }
 
 /// Whether something holds for every item. Many items are shared between the cores.
 fn all_side_by_side<T: Sync>(items: &[T], holds: &(impl Fn(&T) -> bool + Sync)) -> bool {
-    if items.len() < 2 * STAMPS_PER_THREAD {
+    if items.len() < 2 * SKILLS_PER_THREAD {
         return items.iter().all(holds);
     }
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let size = items
         .len()
-        .div_ceil(cores.min(items.len() / STAMPS_PER_THREAD));
+        .div_ceil(cores.min(items.len() / SKILLS_PER_THREAD));
     let (own, rest) = items.split_at(size);
     std::thread::scope(|scope| {
         let others = rest

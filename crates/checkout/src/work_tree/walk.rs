@@ -72,7 +72,9 @@ impl WorkTree<'_> {
                     if self.is_inside_skill(&path) {
                         self.find_installed_skills(path, kind, walk)?;
                     }
-                } else if kind == Kind::Link {
+                } else if kind == Kind::Link
+                    || (kind == Kind::File && self.stands_for_link(&path)?)
+                {
                     walk.files.push((path, Mode::Link));
                 } else if kind == Kind::File {
                     walk.files.push((path, Mode::Plain));

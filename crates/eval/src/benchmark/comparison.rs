@@ -106,6 +106,10 @@ impl Comparison {
         chosen.map(|(live, _)| live.id.clone()).collect()
     }
 
+    pub(crate) fn regressed(&self) -> Vec<String> {
+        self.ids(has_regressed)
+    }
+
     fn difference(&self) -> Option<Difference> {
         let changes = self
             .pairs()

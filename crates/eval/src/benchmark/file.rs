@@ -199,6 +199,7 @@ impl Benchmark {
     }
 
     fn read(bytes: &[u8]) -> Result<Self> {
+        base::limits::require(bytes, base::limits::DOCUMENT_BYTES)?;
         let source = text::decode(bytes)?;
         let benchmark: Self = frontmatter::yaml(source)?;
         if let Some(flaw) = benchmark.flaw() {

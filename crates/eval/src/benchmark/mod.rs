@@ -2,15 +2,13 @@
 
 mod comparison;
 mod file;
-mod lessons;
 mod outcome;
 mod run;
 mod score;
 
 pub use comparison::Comparison;
 pub(crate) use comparison::Shape;
-pub(crate) use file::Benchmark;
-pub(crate) use lessons::write_lesson;
+pub(crate) use file::{Benchmark, Scenario};
 pub use outcome::{Judged, Scored};
 #[cfg(test)]
 pub(crate) use {run::disagree, score::score};

@@ -40,9 +40,10 @@ pub fn run(
             schema: &schema,
         };
         let key = (lab.model.identity(), &system, request.prompt, repetition);
-        let answer = examiner
-            .memory
-            .recall(caching, &key, || lab.model.ask(&request));
+        let answer = examiner.memory.recall(caching, &key, || {
+            examiner.require_funds()?;
+            lab.model.ask(&request)
+        });
         Attempt {
             elapsed_ms: start.elapsed().as_millis(),
             ..score(&answer, scenario, &benchmark.scoring)

@@ -6,7 +6,10 @@ mod runs;
 mod task;
 mod trigger;
 
-pub(crate) use grading::pattern_of;
+#[cfg(test)]
+pub(crate) use grading::PROMPT;
+pub(crate) use grading::{PASSES, pattern_of};
 pub(crate) use results::measure;
 pub use results::{Case, Kind, Results};
-pub(crate) use task::gaps;
+pub use runs::{Grade, Runs};
+pub(crate) use task::{run_all as run_tasks, warn_of_gaps};

@@ -1,7 +1,7 @@
 //! How one version of a skill did on one case, over all its repetitions.
 
-use model::Answered;
-use serde::{Deserialize, Serialize};
+use model::{Answered, Failure};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::numbers::{mean, rounded};
 
@@ -11,6 +11,9 @@ pub struct Grade {
     pub text: String,
     pub passed: bool,
     pub evidence: String,
+    /// The grader passed it in one order and failed it in the other, so a person should look.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_disputed: bool,
 }
 
 /// One run of a case.
@@ -26,7 +29,8 @@ pub struct Graded {
 pub struct Runs {
     runs: Vec<Graded>,
     /// Why each of the other runs has no grade.
-    pub no_answer: Vec<String>,
+    #[serde(serialize_with = "in_words")]
+    pub no_answer: Vec<Failure>,
     /// The mean of `checks`.
     #[serde(serialize_with = "rounded")]
     pub score: Option<f64>,
@@ -42,7 +46,7 @@ impl Runs {
         for result in results {
             match result {
                 Ok(graded) => runs.push(graded),
-                Err(failure) => no_answer.push(failure.to_string()),
+                Err(failure) => no_answer.push(failure),
             }
         }
         let shares =
@@ -56,10 +60,43 @@ impl Runs {
         }
     }
 
+    /// Whether most runs met every expectation.
+    pub fn passes(&self) -> bool {
+        2 * self.scores().filter(|score| *score == 1.0).count() > self.runs.len()
+    }
+
+    /// Whether every run here scored less than every run of `other`.
+    pub(crate) fn is_always_below(&self, other: &Self) -> bool {
+        let best = self.scores().reduce(f64::max);
+        let worst = other.scores().reduce(f64::min);
+        best.zip(worst).is_some_and(|(best, worst)| best < worst)
+    }
+
+    fn scores(&self) -> impl Iterator<Item = f64> {
+        let runs = self.runs.iter();
+        runs.filter_map(|run| mean(run.expectations.iter().map(|grade| grade.passed.into())))
+    }
+
+    /// The start of an answer that missed an expectation.
+    pub fn failing_answer(&self) -> Option<&str> {
+        let mut runs = self.runs.iter();
+        let failing = runs.find(|run| run.expectations.iter().any(|grade| !grade.passed));
+        failing.map(|run| run.answer.as_str())
+    }
+
+    pub(crate) fn disputed(&self) -> usize {
+        let grades = self.runs.iter().flat_map(|run| &run.expectations);
+        grades.filter(|grade| grade.is_disputed).count()
+    }
+
     /// The first grade by which a run failed an expectation.
     pub(crate) fn failure(&self, check: usize) -> Option<&Grade> {
         grades(&self.runs, check).find(|grade| !grade.passed)
     }
+}
+
+fn in_words<S: Serializer>(failures: &[Failure], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(failures.iter().map(Failure::message))
 }
 
 fn grades(runs: &[Graded], check: usize) -> impl Iterator<Item = &Grade> {

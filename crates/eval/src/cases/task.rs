@@ -1,10 +1,13 @@
 //! Running a skill's tasks against one version of it.
 
+use std::collections::BTreeSet;
+
 use base::error::{Error, Result};
-use base::text::excerpt;
+use base::text::{excerpt, file_name};
 use format::suite::{self, Task};
-use format::{Content, RepoPath};
+use format::{Content, File, Mode, RepoPath};
 use model::{Adapter, Answered, Assignment, Failure, Mask, redact};
+use system::terminal;
 
 use super::grading::{self, Submission, pattern_of};
 use super::runs::{Graded, Runs};
@@ -14,11 +17,17 @@ use crate::version::{Version, masked};
 
 const ANSWER_CHARS: usize = 500;
 
-pub fn run_all(examiner: &Examiner, exam: &Exam, version: &Version) -> Result<Vec<Runs>> {
+/// The inputs come from `files`, whichever version does the tasks.
+pub fn run_all(
+    examiner: &Examiner,
+    exam: &Exam,
+    version: &Version,
+    tasks: &[Task],
+    files: &Content,
+) -> Result<Vec<Runs>> {
     let lab = examiner.lab;
-    let results = examiner.repeat(&exam.suite.tasks, |task, repetition| {
-        let inputs = task.files.iter().filter_map(|name| input(name, &exam.live));
-        let inputs = Content::union(&Vec::from_iter(inputs));
+    let results = examiner.repeat(tasks, |task, repetition| {
+        let inputs = inputs_of(task, &exam.skill, files);
         let key = (
             [version.files.digest(), inputs.digest()],
             [lab.model.identity(), examiner.grader.identity()],
@@ -57,7 +66,9 @@ fn run(examiner: &Examiner, task: &Task, version: &Version, inputs: &Content) ->
     })?;
     let (answer, files) = (redact(work.answer.trim()), scratch.outputs());
     if answer.is_empty() && files.is_empty() {
-        return Err(Failure::last("the model said nothing, and wrote no file"));
+        return Err(Failure::Unusable(
+            "the model said nothing, and wrote no file".to_owned(),
+        ));
     }
     let submission = Submission {
         task,
@@ -81,26 +92,58 @@ fn mask_for(task: &Task, version: &Version, inputs: &Content) -> Mask {
     mask
 }
 
-/// The file or folder that a task names, from the skill's folder or from its `evals`.
-fn input(name: &str, live: &Content) -> Option<Content> {
+fn inputs_of(task: &Task, skill: &str, files: &Content) -> Content {
+    let named = task
+        .files
+        .iter()
+        .filter_map(|name| input(name, skill, files));
+    let mut inputs = Content::union(&Vec::from_iter(named));
+    for (path, text) in &task.written_out {
+        let file = File::new(Mode::Plain, text.as_bytes());
+        inputs.files.insert(path.clone(), file);
+    }
+    inputs
+}
+
+/// The file or folder that a task names: from the skill's folder, from its `evals` or `evals/files`,
+/// or from a folder above the skill, such as the top of its author's repository.
+fn input(name: &str, skill: &str, files: &Content) -> Option<Content> {
     let name = name.replace('\\', "/");
     let name = name.trim_start_matches("./").trim_end_matches('/');
-    [name, &format!("{}/{name}", suite::FOLDER)]
-        .map(|place| live.only(|path, _| path.is_within(RepoPath::new(place))))
-        .into_iter()
+    let (evals, own) = (suite::FOLDER, format!("/{}/", file_name(skill)));
+    let mut places = vec![
+        name.to_owned(),
+        format!("{evals}/{name}"),
+        format!("{evals}/files/{name}"),
+    ];
+    let whole = format!("/{name}");
+    let inside = whole
+        .match_indices(&own)
+        .map(|(at, _)| &whole[at + own.len()..]);
+    places.extend(inside.map(str::to_owned));
+    places
+        .iter()
+        .map(|place| files.only(|path, _| path.is_within(RepoPath::new(place))))
         .find(|found| !name.is_empty() && !found.is_empty())
 }
 
-/// A warning for each part of a task that will not run as its author meant.
-pub fn gaps(exam: &Exam) -> Vec<Error> {
+/// Warns of each part of the evals that will not run as its author meant.
+pub fn warn_of_gaps(exam: &Exam) {
+    let remarks = BTreeSet::from_iter(&exam.suite.remarks);
+    let remarks = remarks.into_iter().map(Error::input);
+    let old = gaps(&exam.suite.tasks, &exam.skill, &exam.live);
+    let added = gaps(&exam.added, &exam.skill, &exam.proposed);
+    for gap in remarks.chain(old).chain(added) {
+        terminal::warn(&gap);
+    }
+}
+
+fn gaps(tasks: &[Task], skill: &str, files: &Content) -> Vec<Error> {
     let mut gaps = Vec::new();
-    for task in &exam.suite.tasks {
-        let (id, skill) = (&task.id, &exam.skill);
-        for file in task
-            .files
-            .iter()
-            .filter(|name| input(name, &exam.live).is_none())
-        {
+    for task in tasks {
+        let id = &task.id;
+        let named = task.files.iter();
+        for file in named.filter(|name| input(name, skill, files).is_none()) {
             let message = format!("the task {id} runs without {file}, which is not in {skill}");
             let help = "put its inputs in evals/files, where git does not ignore them";
             gaps.push(Error::input(message).help(help));
@@ -108,7 +151,7 @@ pub fn gaps(exam: &Exam) -> Vec<Error> {
         for expectation in &task.expectations {
             if let (Some(search), None) = (&expectation.search, pattern_of(expectation)) {
                 let message = format!("the task {id} has a pattern that cannot be run");
-                let warning = Error::input(message).note(&search.needle);
+                let warning = Error::input(message).note(search.needles.join(" or "));
                 gaps.push(warning.note("a model grades that expectation's text instead"));
             }
         }

@@ -63,6 +63,7 @@ fn graded(trigger: &Trigger, has_loaded: bool) -> Graded {
             text: text.to_owned(),
             passed: has_loaded == trigger.should_trigger,
             evidence: evidence.to_owned(),
+            is_disputed: false,
         }],
     }
 }

@@ -7,6 +7,8 @@ use super::rubric::Rubric;
 use crate::events::FALLBACK;
 use crate::numbers::round;
 
+use base::text::is_among;
+
 const STOP_WORDS: &str =
     "all and any are each every for from has have its least one that the this was were will with";
 
@@ -15,7 +17,7 @@ fn keywords(text: &str) -> HashSet<String> {
     text.to_lowercase()
         .split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-')
         .map(|run| run.trim_start_matches(|c: char| !c.is_ascii_alphabetic()))
-        .filter(|word| word.len() >= 3 && !STOP_WORDS.split(' ').any(|stop| stop == *word))
+        .filter(|word| word.len() >= 3 && !is_among(word, STOP_WORDS))
         .map(str::to_owned)
         .collect()
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use base::error::{Error, Result};
+use base::text::excerpt;
 use checkout::Project;
 use checkout::screen::ScanHit;
 use format::diff::Diff;
@@ -18,6 +19,8 @@ use super::patch_file;
 use super::votes::{Reconciled, reconcile};
 use crate::shelf::Shelf;
 use crate::surroundings;
+
+const OBJECTION_CHARS: usize = 300;
 
 /// A change that has been scanned, and is ready for the reviewers.
 pub struct Change {
@@ -129,18 +132,35 @@ impl Change {
             );
             return Ok(());
         }
+        let (lost, cast): (Vec<_>, Vec<_>) =
+            result.votes.iter().partition(|vote| vote.is_unanswered);
+        let against = Vec::from_iter(cast.iter().filter(|vote| !*vote.passed));
+        let is_rejected = 2 * against.len() >= result.votes.len();
+        if !lost.is_empty() && !is_rejected && shelf.keeps_earlier(Source::Panel) {
+            return Ok(());
+        }
+        // An objection stands until its own lens withdraws it.
+        let earlier = shelf.fresh(Source::Panel);
+        let mut objections = earlier.map(|result| result.objections).unwrap_or_default();
+        objections.retain(|lens, _| cast.iter().all(|vote| vote.evaluator != *lens));
+        for vote in against {
+            objections.insert(
+                vote.evaluator.clone(),
+                excerpt(&vote.summary, OBJECTION_CHARS),
+            );
+        }
         let mut summary = result.summary.clone();
-        let unanswered = result.votes.iter().filter(|vote| vote.is_unanswered);
-        if let unanswered @ 1.. = unanswered.count() {
-            summary += &format!("; {unanswered} gave no answer");
+        if !lost.is_empty() {
+            summary += &format!("; {} gave no answer", lost.len());
         }
         if !self.faults.is_empty() {
             summary += "; it fails the scan";
         }
         let conclusion = Conclusion {
             passed: result.passed,
-            held_by_judge: false,
+            objections,
             summary,
+            ..Conclusion::default()
         };
         shelf.save(Source::Panel, conclusion, result)
     }

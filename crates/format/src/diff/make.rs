@@ -58,7 +58,7 @@ impl FilePatch {
 
 fn readable(file: &File) -> Option<&str> {
     file.text()
-        .filter(|text| file.mode != Mode::Submodule && !text.contains('\0'))
+        .filter(|text| file.mode != Mode::Submodule && !text.contains('\0') && !file.is_too_long())
 }
 
 fn hunks(old: &str, new: &str) -> Vec<Hunk> {

@@ -1,6 +1,8 @@
 //! The files of a project that a shell command runs or reads, as far as its words show.
 
-use super::{Named, file_or_pattern, is_among, resolved};
+use base::text::is_among;
+
+use super::{Named, file_or_pattern, resolved};
 use crate::RepoPath;
 
 /// With no `/` in it, a word is taken for a file only if it ends like a script or a text.

@@ -146,7 +146,3 @@ fn file_or_pattern(start: &RepoPath, text: &str) -> Option<Named> {
         file => Some(file),
     }
 }
-
-fn is_among(word: &str, words: &str) -> bool {
-    words.split(' ').any(|known| known == word)
-}

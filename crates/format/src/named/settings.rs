@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use base::text::is_among;
 use serde_json::Value;
 
 use super::{
-    Named, PLUGIN_PARTS, commands, file_at, file_or_pattern, holds_ledger, is_among, resolved,
-    whole,
+    Named, PLUGIN_PARTS, commands, file_at, file_or_pattern, holds_ledger, resolved, whole,
 };
 use crate::RepoPath;
 use crate::clients::project_of;

@@ -1,14 +1,19 @@
 //! A skill's evals, from its `evals` folder: tasks to do, and queries that should or should not
 //! make an agent load it.
 
+mod expectations;
+mod keys;
 mod parse;
 #[cfg(test)]
 mod tests;
 
-use crate::Content;
-use crate::RepoPath;
+use std::collections::BTreeMap;
+
 use base::error::Result;
 use serde::Serialize;
+
+use crate::{Content, RepoPath, RepoPathBuf};
+pub use parse::is_list_of_tasks;
 
 pub const FOLDER: &str = "evals";
 pub const TASKS_FILE: &str = "evals.json";
@@ -20,10 +25,12 @@ pub struct Suite {
     pub triggers: Vec<Trigger>,
     /// The file says that a model drafted it.
     pub is_model_written: bool,
+    /// A sentence on each part of the files that is not run as it is written.
+    pub remarks: Vec<String>,
 }
 
 /// Something for an agent to do with the skill loaded.
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Task {
     pub id: String,
     pub prompt: String,
@@ -31,12 +38,14 @@ pub struct Task {
     pub expected_output: Option<String>,
     /// Input files or folders, from the skill's folder.
     pub files: Vec<String>,
+    /// Input files whose text stands in the file of evals.
+    pub written_out: BTreeMap<RepoPathBuf, String>,
     /// Never empty.
     pub expectations: Vec<Expectation>,
 }
 
 /// One statement about a run, which passes or fails.
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Expectation {
     pub text: String,
     /// Without one, a model grades the statement.
@@ -44,9 +53,11 @@ pub struct Expectation {
 }
 
 /// What the answer, or a file that the run wrote, must or must not hold.
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Search {
-    pub needle: String,
+    /// Any one of them is a find.
+    pub needles: Vec<String>,
+    pub ignores_case: bool,
     pub is_pattern: bool,
     pub is_wanted: bool,
 }
@@ -74,18 +85,39 @@ impl Suite {
             let parsed = Self::parse(path, bytes);
             let suite = match parsed {
                 _ if name == TASKS_FILE => parsed?,
-                Ok(suite) if suite.tasks.is_empty() => suite,
+                Ok(suite) if !suite.is_empty() => suite.without_tasks(path),
                 Err(error) if has_triggers => return Err(error),
                 _ => continue,
             };
             all.tasks.extend(suite.tasks);
             all.triggers.extend(suite.triggers);
             all.is_model_written |= suite.is_model_written;
+            all.remarks.extend(suite.remarks);
         }
         Ok(all)
     }
 
+    fn without_tasks(mut self, path: &RepoPath) -> Self {
+        if !self.tasks.is_empty() {
+            self.tasks.clear();
+            self.remarks = vec![format!(
+                "{path}: its tasks are left out, since only those of {TASKS_FILE} are run"
+            )];
+        }
+        self
+    }
+
     pub fn is_empty(&self) -> bool {
         self.tasks.is_empty() && self.triggers.is_empty()
+    }
+}
+
+impl Task {
+    /// Whether two tasks ask for the same and are graded alike, whatever they are called.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.prompt == other.prompt && {
+            let id = other.id.clone();
+            Self { id, ..self.clone() } == *other
+        }
     }
 }

@@ -1,23 +1,35 @@
-//! Reading a file of evals, in the spellings that public skills use. Unknown keys are ignored.
+//! Reading a file of evals, in the spellings that public skills use. A key is used or named, and a
+//! case is run or named.
 
 use std::collections::HashSet;
 
 use base::error::{Error, Result};
+use base::text::is_among;
 use base::{limits, text};
 use serde_json::Value;
 
-use super::{Expectation, Search, Suite, Task, Trigger};
+use super::expectations::{self, Remarks};
+use super::keys::{Keys, as_truth, as_words, list, plain};
+use super::{Suite, Task, Trigger};
+use crate::RepoPathBuf;
 
-const CASES: &[&str] = &["evals", "cases"];
-const PROMPT: &[&str] = &["prompt", "task", "question", "query"];
-const EXPECTED: &[&str] = &["expected_output", "ground_truth"];
-const EXPECTATIONS: &[&str] = &["expectations", "assertions", "expected_behavior"];
-const STATEMENT: &[&str] = &["text", "description", "name"];
+const TASK_LISTS: &str =
+    "evals cases tests testcases evalcases evaluations scenarios tasks behaviors";
+const TRIGGER_LISTS: &str = "queries triggers triggertests triggerevals triggering";
+const PROMPT: &str =
+    "prompt task question query userprompt usermessage userinput input request given";
+const TURNS: &str = "messages turns conversation";
+const EXPECTED: &str =
+    "expectedoutput groundtruth expected expectedresult expectedoutcome expectedanswer";
+const LOADS: &str = "shouldtrigger shouldactivate shouldload expectedtrigger expectedactivation";
 const SHAPE: &str = r#"evals look like {"evals": [{"id": 1, "prompt": "...", "expectations": ["..."]}]}, or [{"query": "...", "should_trigger": true}]"#;
+
+/// A case, and whether the list that holds it is one of queries that should load the skill.
+type Listed<'a> = (&'a Value, Option<bool>);
 
 impl Suite {
     pub fn parse(path: &str, bytes: &[u8]) -> Result<Self> {
-        read(bytes).map_err(|error| {
+        read(path, bytes).map_err(|error| {
             let error = error.in_file(path);
             if error.help.is_empty() {
                 return error.help(SHAPE);
@@ -27,151 +39,184 @@ impl Suite {
     }
 }
 
-fn read(bytes: &[u8]) -> Result<Suite> {
+/// Whether a key at the top of a file is one that holds tasks.
+pub fn is_list_of_tasks(key: &str) -> bool {
+    is_among(&plain(key), TASK_LISTS)
+}
+
+fn read(path: &str, bytes: &[u8]) -> Result<Suite> {
+    limits::require(bytes, limits::DOCUMENT_BYTES)?;
     let document: Value = serde_json::from_str(text::decode(bytes)?)
         .map_err(|error| Error::input(format!("it is not JSON: {error}")))?;
-    let cases = list(field(&document, CASES).unwrap_or(&document));
+    let mut remarks = Remarks::default();
+    let cases = cases_in(&document, &mut remarks);
     if cases.len() > limits::EVAL_CASES {
         let message = format!("it has more than {} cases", limits::EVAL_CASES);
         return Err(Error::input(message).help("keep the ones that matter most"));
     }
+    let label = Keys::of(&document).first("modelwritten", Some);
     let mut suite = Suite {
-        is_model_written: field(&document, &["model_written"]).is_some_and(|label| *label != false),
+        is_model_written: label.is_some_and(|label| !label.is_null() && *label != false),
         ..Suite::default()
     };
-    for (case, number) in cases.iter().zip(1..) {
-        add(&mut suite, case, number).map_err(|error| error.in_file(format!("case {number}")))?;
+    let mut failures = Vec::new();
+    for (case, number) in cases.into_iter().zip(1..) {
+        if let Err(error) = add(&mut suite, case, number, path, &mut remarks) {
+            failures.push((number, error));
+        }
     }
+    if let (Some((number, error)), true) = (failures.first(), suite.is_empty()) {
+        return Err(error.clone().in_file(format!("case {number}")));
+    }
+    tell_apart(&mut suite.tasks);
+    let left_out = failures.iter();
+    let left_out =
+        left_out.map(|(number, why)| format!("case {number} is left out: {}", why.message));
+    let keys = Vec::from_iter(remarks.unused_keys).join(", ");
+    let unused = (!keys.is_empty()).then(|| format!("these keys are not used: {keys}"));
+    let all = left_out.chain(remarks.sentences).chain(unused);
+    suite.remarks = all.map(|remark| format!("{path}: {remark}")).collect();
+    Ok(suite)
+}
+
+fn tell_apart(tasks: &mut [Task]) {
     let mut ids = HashSet::new();
-    for (task, number) in suite.tasks.iter_mut().zip(1..) {
+    for (task, number) in tasks.iter_mut().zip(1..) {
         if !ids.insert(task.id.clone()) {
             task.id = format!("{} (task {number})", task.id);
         }
     }
-    Ok(suite)
+}
+
+/// An object that holds no list of cases is a case itself.
+fn cases_in<'a>(value: &'a Value, remarks: &mut Remarks) -> Vec<Listed<'a>> {
+    let mut keys = Keys::of(value);
+    let mut lists = Vec::new();
+    let has_prompt =
+        Keys::of(value).words(PROMPT).is_some() || Keys::of(value).first(TURNS, Some).is_some();
+    if keys.peek("evals").is_some() || !has_prompt {
+        for inner in [TASK_LISTS, TRIGGER_LISTS]
+            .map(|names| keys.all(names))
+            .concat()
+        {
+            lists.push(cases_in(inner, remarks));
+        }
+        for (names, loads) in [
+            ("shouldtrigger positive positives", true),
+            ("shouldnottrigger negative negatives", false),
+        ] {
+            while let Some(queries) = keys.first(names, Value::as_array) {
+                lists.push(queries.iter().map(|query| (query, Some(loads))).collect());
+            }
+        }
+    }
+    if let Value::Array(items) = value {
+        return items
+            .iter()
+            .flat_map(|item| cases_in(item, remarks))
+            .collect();
+    }
+    if lists.is_empty() {
+        return vec![(value, None)];
+    }
+    remarks.name_unread(keys);
+    lists.concat()
 }
 
 /// A case can be a task and a trigger query at once.
-fn add(suite: &mut Suite, case: &Value, number: usize) -> Result<()> {
-    let prompt = words(case, PROMPT).ok_or_else(|| Error::input("it has no prompt"))?;
-    let should_trigger = field(case, &["should_trigger"]).map(truth).transpose()?;
-    if let Some(should_trigger) = should_trigger {
-        suite.triggers.push(Trigger {
-            query: prompt.clone(),
-            should_trigger,
-        });
-    }
-    let expected_output = words(case, EXPECTED);
-    let statements = fields(case, EXPECTATIONS).flat_map(list);
-    let mut expectations = statements.map(expectation).collect::<Result<Vec<_>>>()?;
-    if expectations.is_empty() {
-        expectations.extend(expected_output.clone().map(statement));
-    }
-    match should_trigger {
-        // A task is run with the skill loaded, which is what this case must not lead to.
-        Some(false) => return Ok(()),
-        Some(true) if expectations.is_empty() => return Ok(()),
-        _ if expectations.is_empty() => {
-            let message = "it has no expectations and no expected_output, so it cannot be graded";
-            return Err(Error::input(message));
-        }
-        _ => {}
-    }
-    let files = fields(case, &["files"]).flat_map(list);
-    let files: Option<_> = files.map(path_of).collect();
-    let id = words(case, &["name"]).or_else(|| words(case, &["id"]));
-    suite.tasks.push(Task {
-        id: id.unwrap_or_else(|| number.to_string()),
-        prompt,
+fn add(
+    suite: &mut Suite,
+    (case, listed_as): Listed,
+    number: usize,
+    path: &str,
+    remarks: &mut Remarks,
+) -> Result<()> {
+    let mut keys = Keys::of(case);
+    let prompt = as_words(case).map_or_else(|| prompt_of(&mut keys), Ok)?;
+    let should_trigger = should_trigger(&mut keys, path)?.or(listed_as);
+    let expected_output = keys.words(EXPECTED);
+    let mut task = Task {
+        id: keys
+            .words("name evalname id")
+            .unwrap_or_else(|| number.to_string()),
+        expectations: expectations::of_case(&mut keys, expected_output.as_deref(), remarks)?,
+        prompt: prompt.clone(),
         expected_output,
-        files: files.ok_or_else(|| Error::input("its files must be a list of paths"))?,
-        expectations,
-    });
+        ..Task::default()
+    };
+    for files in keys.all("files inputfiles fixtures attachments") {
+        add_files(&mut task, files)?;
+    }
+    if task.expectations.is_empty() && should_trigger.is_none() {
+        let message = "it has no expectations and no expected_output, so it cannot be graded";
+        return Err(Error::input(message));
+    }
+    remarks.name_unread(keys);
+    suite
+        .triggers
+        .extend(should_trigger.map(|should_trigger| Trigger {
+            query: prompt,
+            should_trigger,
+        }));
+    // A task is run with the skill loaded, which is what a near miss must not lead to.
+    if !task.expectations.is_empty() && should_trigger != Some(false) {
+        suite.tasks.push(task);
+    }
     Ok(())
 }
 
-fn path_of(file: &Value) -> Option<String> {
-    as_words(file).or_else(|| words(file, &["path"]))
-}
-
-fn statement(text: String) -> Expectation {
-    Expectation { text, search: None }
-}
-
-fn expectation(given: &Value) -> Result<Expectation> {
-    if let Some(text) = as_words(given) {
-        return Ok(statement(text));
+fn prompt_of(case: &mut Keys) -> Result<String> {
+    if let Some(prompt) = case.words(PROMPT) {
+        return Ok(prompt);
     }
-    let search = search(given);
-    let text = words(given, STATEMENT).or_else(|| search.as_ref().map(describe));
-    let text = text.ok_or_else(|| Error::input("one of its expectations has no text"))?;
-    Ok(Expectation { text, search })
-}
-
-fn describe(search: &Search) -> String {
-    match search.is_wanted {
-        true => format!("The output holds {}", search.needle),
-        false => format!("The output does not hold {}", search.needle),
-    }
-}
-
-/// An expectation of any other type is left to the grader.
-fn search(given: &Value) -> Option<Search> {
-    let kind = words(given, &["type"])?.to_lowercase().replace('-', "_");
-    let positive = kind.strip_prefix("not_");
-    let positive_kind = positive.unwrap_or(&kind);
-    if !matches!(
-        positive_kind,
-        "contains" | "contains_phrase" | "contains_pattern"
-    ) {
-        return None;
-    }
-    let pattern = field(given, &["pattern"]);
-    let needle = pattern.or_else(|| field(given, &["phrase", "value"]))?;
-    Some(Search {
-        needle: needle.as_str().filter(|text| !text.is_empty())?.to_owned(),
-        is_pattern: pattern.is_some() || positive_kind == "contains_pattern",
-        is_wanted: positive.is_none(),
-    })
-}
-
-fn truth(value: &Value) -> Result<bool> {
-    let spelled = as_words(value).unwrap_or_else(|| value.to_string());
-    let truth = spelled.to_lowercase().parse();
-    truth.map_err(|_| Error::input("its should_trigger must be true or false"))
-}
-
-/// The values under any of these keys, in any letter case, in the order of the keys.
-fn fields<'a>(object: &'a Value, keys: &'a [&str]) -> impl Iterator<Item = &'a Value> {
-    keys.iter().flat_map(move |key| {
-        let entries = object.as_object().into_iter().flatten();
-        let named = entries.filter(move |(name, _)| name.eq_ignore_ascii_case(key));
-        named
-            .map(|(_, value)| value)
-            .filter(|value| !value.is_null())
-    })
-}
-
-fn field<'a>(object: &'a Value, keys: &'a [&str]) -> Option<&'a Value> {
-    fields(object, keys).next()
-}
-
-fn words(object: &Value, keys: &[&str]) -> Option<String> {
-    fields(object, keys).find_map(as_words)
-}
-
-fn as_words(value: &Value) -> Option<String> {
-    match value {
-        Value::String(text) if !text.trim().is_empty() => Some(text.trim().to_owned()),
-        Value::Number(number) => Some(number.to_string()),
+    let only = match case.first(TURNS, Value::as_array).map(Vec::as_slice) {
+        Some([only]) => as_words(only).or_else(|| Keys::of(only).words("content user prompt")),
+        Some([_, ..]) => {
+            return Err(Error::input(
+                "it is a conversation, and a task has one prompt",
+            ));
+        }
         _ => None,
-    }
+    };
+    only.ok_or_else(|| Error::input("it has no prompt"))
 }
 
-/// One value stands for a list of one.
-fn list(value: &Value) -> &[Value] {
-    match value {
-        Value::Array(items) => items,
-        one => std::slice::from_ref(one),
+fn should_trigger(case: &mut Keys, path: &str) -> Result<Option<bool>> {
+    let stated = case.all(LOADS).first().map(|value| as_truth(value));
+    let stated = stated.map(|truth| truth.ok_or("its should_trigger must be true or false"));
+    let stated = stated.transpose().map_err(Error::input)?;
+    let stated = stated.or_else(|| case.first("shouldnottrigger", as_truth).map(|not| !not));
+    let expects_none = case.peek("expectedskill").is_some_and(Value::is_null);
+    // The name of another skill is left unread, and so is named.
+    case.first("expectedskill", |name| {
+        let is_own = path.split('/').any(|folder| name == folder);
+        (is_own || stated.is_some()).then_some(())
+    });
+    Ok(stated.or(expects_none.then_some(false)))
+}
+
+/// A path, `{"path": …}` with or without a `content`, or an object of contents by path.
+fn add_files(task: &mut Task, files: &Value) -> Result<()> {
+    let no_path = || Error::input("its files must be a list of paths");
+    for file in list(files) {
+        let mut keys = Keys::of(file);
+        let path = as_words(file).or_else(|| keys.words("path name filename"));
+        match (path, keys.first("content contents text", Value::as_str)) {
+            (Some(path), None) => task.files.push(path),
+            (Some(path), Some(text)) => write_out(task, &path, text)?,
+            (None, _) => {
+                for (path, text) in file.as_object().ok_or_else(no_path)? {
+                    write_out(task, path, text.as_str().ok_or_else(no_path)?)?;
+                }
+            }
+        }
     }
+    Ok(())
+}
+
+fn write_out(task: &mut Task, path: &str, text: &str) -> Result<()> {
+    let path = RepoPathBuf::new(path.trim_start_matches("./"));
+    path.require_plain()?;
+    task.written_out.insert(path, text.to_owned());
+    Ok(())
 }

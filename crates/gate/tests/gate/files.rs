@@ -39,7 +39,7 @@ pub fn approved(start: &Start, tree: &Tree) -> Tree {
             Change {
                 digest: found.digest,
                 replaces,
-                installed: false,
+                ..Change::default()
             },
         )
     });

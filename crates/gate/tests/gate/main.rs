@@ -3,10 +3,13 @@
 mod defaults;
 mod doors;
 mod files;
+mod follower;
 mod game;
 mod keys;
 mod migration;
 mod older_policies;
+mod owners;
 mod signed_files;
+mod sources;
 mod views;
 mod world;

@@ -376,7 +376,7 @@ pub fn changes(skills: &[(&str, &str, &[StatementId])]) -> BTreeMap<Unit, Change
             Change {
                 digest: digest(text),
                 replaces: replaces.iter().copied().collect(),
-                installed: false,
+                ..Change::default()
             },
         )
     });

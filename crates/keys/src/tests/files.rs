@@ -159,3 +159,24 @@ fn a_key_is_used_though_its_checksum_fails() {
     let key = format!("{body}\n=AAAA\n-----END PGP PUBLIC KEY BLOCK-----\n");
     assert_eq!(compare(&[key.as_bytes()], &signature), "sound / ERRSIG");
 }
+
+#[test]
+fn a_subkey_that_the_library_cannot_use_does_not_spoil_the_key() {
+    let owner = Owner::new("ed25519");
+    let signature = owner.sign(2);
+    owner.add_subkey("brainpoolP512r1", "never");
+    let mut all = packets(&owner.export());
+    let with_other_curve = binary(&all);
+    // A subkey of version 5, as GnuPG writes one for Kyber, and a signature about it.
+    let binding = all.split_off(all.len() - 2).split_off(1);
+    let with_kyber = [
+        binary(&all),
+        vec![0xB8, 6, 5, 0, 0, 0, 0, 8],
+        binary(&binding),
+    ]
+    .concat();
+    for file in [with_other_curve, with_kyber] {
+        assert_eq!(verify(&[&file], &signature), [sound(&owner, 2)]);
+        assert_eq!(unusable(&[&file]), [].into());
+    }
+}

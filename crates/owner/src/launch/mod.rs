@@ -4,6 +4,6 @@ mod guarded;
 mod opening;
 mod trial;
 
-pub use guarded::{Guarded, objections};
+pub use guarded::{Guarded, objections, own_skills_beside};
 pub use opening::Opened;
-pub use trial::{Kept, Trial};
+pub use trial::{Kept, Trial, shadow_on_trial};

@@ -1,13 +1,18 @@
 //! For `draft`: the one skill that an agent may write and load.
 
+use std::path::PathBuf;
+
 use base::error::{Error, Result};
-use checkout::{Project, audit};
-use format::Unit;
+use checkout::{Project, audit, home};
+use format::{SKILLS_FOLDER, Unit};
 use serde::Serialize;
+use system::real_path;
 
 /// One skill, which holds no other, and whose opening is in the audit log.
 pub struct Opened {
     pub unit: Unit,
+    /// Where its files really are. It need not exist.
+    pub folder: PathBuf,
     pub is_new: bool,
 }
 
@@ -32,6 +37,16 @@ impl Opened {
         let skill_slug = unit.slug();
         let fields = Fields { skill_slug };
         audit::record(Some(&project.site), "skill_draft_opened", fields)?;
-        Ok(Self { unit, is_new })
+        let folder = match project.installed_as(&unit) {
+            Some(installed) => Some(installed.folder.clone()),
+            None if home::is_store(&project.site) => home::path(&SKILLS_FOLDER.join(name)),
+            None => None,
+        };
+        let folder = real_path(&folder.unwrap_or_else(|| project.site.root.join(unit.path())));
+        Ok(Self {
+            unit,
+            folder,
+            is_new,
+        })
     }
 }

@@ -1,4 +1,4 @@
-//! For `try`: a temporary worktree in which a shadow is the live text.
+//! For `try`: the text on trial, and a temporary worktree for it where there can be no view.
 
 use std::path::{Path, PathBuf};
 
@@ -6,17 +6,25 @@ use base::error::Result;
 use base::limits;
 use checkout::Project;
 use checkout::cache::Stamp;
-use format::{Content, RepoPath};
-use git::{Repo, run_git};
+use format::{Content, ProposalId, RepoPath, Unit};
+use git::{Repo, Site, run_git};
 use system::disk::{self, Batch};
+use system::real_path;
 use tempfile::TempDir;
 
 use crate::proposals::{Dossier, Event, in_place};
 
+/// The text of a proposal's units while it is tried. The trial goes into the audit log.
+pub fn shadow_on_trial<'a>(project: &Project, dossier: &'a Dossier) -> Result<&'a Content> {
+    dossier.require_shadow()?;
+    let after = &dossier.require_sound(project)?.after;
+    dossier.log(project, &Event::Tried {})?;
+    Ok(after)
+}
+
 /// A worktree with a proposal on trial. It is removed at the end, unless it holds new work.
 pub struct Trial<'a> {
     project: &'a Project,
-    dossier: &'a Dossier,
     scratch: TempDir,
     pub tree: PathBuf,
     /// The committed files that the proposal changes.
@@ -42,14 +50,13 @@ impl<'a> Trial<'a> {
     /// `local_settings` is a file that git does not hold, and that the agent needs there too.
     pub fn begin(
         project: &'a Project,
-        dossier: &'a Dossier,
+        units: &[Unit],
+        after: &Content,
         local_settings: &RepoPath,
     ) -> Result<Self> {
-        dossier.require_shadow()?;
-        let after = &dossier.require_sound(project)?.after;
         let (root, head) = (&project.site.root, project.repo.tree_of(project.head)?);
         let mut committed = Content::default();
-        for unit in &dossier.stored.units {
+        for unit in units {
             let own = project.layout().content(unit, &head)?;
             committed.files.extend(own.files);
         }
@@ -68,41 +75,41 @@ impl<'a> Trial<'a> {
         }
         let place = tree.to_string_lossy();
         run_git(root, &["worktree", "add", "--quiet", "--detach", &place])?;
-        let prepared = prepare(&tree, batch, &tracked).and_then(|state| {
-            dossier.log(project, &Event::Tried {})?;
-            Ok(state)
-        });
+        let prepared = prepare(&tree, batch, &tracked);
         if prepared.is_err() {
             remove(project, &tree)?;
         }
         Ok(Self {
             prepared: prepared?,
             project,
-            dossier,
             scratch,
             tree,
             tracked,
         })
     }
 
+    pub fn project(&self) -> Result<Option<Project>> {
+        Site::at(&real_path(&self.tree)).map_or(Ok(None), Project::open)
+    }
+
     /// Removes the worktree, unless it has changed or git cannot tell.
-    pub fn end(mut self) -> Result<Option<Kept>> {
+    pub fn end(mut self, id: ProposalId) -> Result<Option<Kept>> {
         let tree = &self.tree;
         if State::of(tree, &self.tracked).is_ok_and(|state| state == self.prepared) {
             return remove(self.project, tree).map(|()| None);
         }
         self.scratch.disable_cleanup(true);
         let branch = self
-            .name_commits()
+            .name_commits(id)
             .map_err(|error| error.note(format!("your work is kept in {}", tree.display())))?;
         Ok(Some(Kept { branch }))
     }
 
-    fn name_commits(&self) -> Result<Option<String>> {
+    fn name_commits(&self, id: ProposalId) -> Result<Option<String>> {
         let current = run_git(&self.tree, &["branch", "--show-current"])?;
         match Repo::open(&self.tree)?.head()? {
             Some(head) if current.trim().is_empty() && Some(head) != self.project.head => {
-                let branch = format!("try-{}-{}", self.dossier.id(), head.short());
+                let branch = format!("try-{id}-{}", head.short());
                 run_git(&self.tree, &["branch", "--force", &branch])?;
                 Ok(Some(branch))
             }

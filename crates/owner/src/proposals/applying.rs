@@ -8,10 +8,12 @@ use std::path::PathBuf;
 
 use base::error::{Error, Result, Violation};
 use base::limits;
+use base::text::quote;
 use format::{
     BeforeAndAfter, Content, EnvelopeSignature, FORMAT, Proposal, Record, SignedFile, Statement,
     Status, Unit,
 };
+use gate::Snapshot;
 use system::disk::{self, Batch};
 
 use super::dossier::Dossier;
@@ -103,8 +105,20 @@ pub fn signatures_in(
         signatures.push(checked(store, dossier, signature, file.display())?);
     }
     let name = &dossier.stored.proposal.name;
-    if let Some(beside) = store.signature_beside(name)? {
-        match checked(store, dossier, beside, name.signature_path()) {
+    let path = name.signature_path();
+    if store.project.live()?.has(&path)? {
+        let beside = store.signature_beside(name)?.ok_or_else(|| {
+            let limit = limits::describe(limits::SIGNATURE_BYTES);
+            Error::new(
+                Violation::Signature,
+                format!("{path} is not an ordinary file of at most {limit}"),
+            )
+            .help(format!(
+                "make a detached signature: gpg --yes --armor --detach-sign {}",
+                quote(&store.project.spelled_from_here(&name.text_path()))
+            ))
+        });
+        match beside.and_then(|beside| checked(store, dossier, beside, &path)) {
             Ok(signature) => signatures.push(signature),
             Err(error) if signatures.is_empty() && dossier.signers.is_empty() => return Err(error),
             Err(_) => {}

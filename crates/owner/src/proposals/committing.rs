@@ -10,6 +10,7 @@ use super::store::Store;
 use super::stored::Stored;
 use crate::results;
 use crate::staging::{self, Committed, Writes};
+use format::Status;
 
 /// The commit of a proposal that is live. Earlier ones of its units that are not committed yet are
 /// part of it, since it would not count without them.
@@ -85,6 +86,22 @@ impl Promotion {
             }
         }
         Ok(committed)
+    }
+}
+
+impl Store<'_> {
+    /// The proposals that have waited and are live, and whose mark HEAD lacks.
+    pub fn promoted_since_head(&self) -> Result<Vec<ProposalName>> {
+        let changed = self.project.changed()?;
+        let waited = self
+            .signed
+            .values()
+            .filter(|record| record.statement.ready.is_some());
+        let mut names = Vec::from_iter(waited.map(|record| record.name()));
+        names.retain(|name| {
+            changed.contains(&name.record_path()) && self.status(name) == Status::Promoted
+        });
+        Ok(names)
     }
 }
 

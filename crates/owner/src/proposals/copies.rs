@@ -30,7 +30,7 @@ fn is_skill_folder(path: &RepoPath) -> bool {
 
 /// A copy of the unit's main file. For the policy, its ending says which of the files it is.
 pub(super) fn of_file(project: &Project, copy: &Path, mut request: Request) -> Result<Request> {
-    let name = base::text::file_name(&copy.to_string_lossy()).to_owned();
+    let name = base::text::file_name(&system::platform::spelled(copy)).to_owned();
     let path = match (&request.unit, name.rsplit('.').next()) {
         (Unit::Policy, Some("txt")) => Policy::SIGNERS.to_owned(),
         (Unit::Policy, Some("asc")) => Policy::KEYS.join(&name),

@@ -9,6 +9,7 @@ use checkout::screen::{ScanHit, screen};
 use format::{
     BeforeAndAfter, Origin, Policy, ProposalId, ProposalName, SHADOW_SUFFIX, Status, Time,
 };
+use ledger::Quorum;
 use system::disk;
 
 use super::events::Event;
@@ -92,13 +93,29 @@ impl Dossier {
     }
 
     pub(super) fn has_enough_signatures(&self) -> bool {
-        self.signers.len() >= self.policy.settings.threshold
+        self.lacking().is_none()
+    }
+
+    /// The ways in which it can satisfy the policy.
+    pub(super) fn ways(&self) -> Vec<Vec<Quorum>> {
+        match self.stored.statement() {
+            Some(statement) => Quorum::ways(&self.policy, statement),
+            None => vec![Quorum::of_units(&self.policy, self.stored.units.iter())],
+        }
+    }
+
+    fn lacking(&self) -> Option<(usize, Quorum)> {
+        let signers = self.signers.iter().map(|signer| signer.fingerprint.clone());
+        Quorum::lacking(&self.ways(), &signers.collect())
     }
 
     /// `has 1 valid signature and needs 2`.
     pub(super) fn shortfall(&self) -> String {
-        let has = count(self.signers.len(), "valid signature");
-        format!("has {has} and needs {}", self.policy.settings.threshold)
+        let (has, needs) = match self.lacking() {
+            Some((has, quorum)) => (has, quorum.threshold),
+            None => (self.signers.len(), self.policy.settings.threshold),
+        };
+        format!("has {} and needs {needs}", count(has, "valid signature"))
     }
 
     pub(super) fn too_few_signatures(&self) -> Error {

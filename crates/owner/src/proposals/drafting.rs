@@ -7,9 +7,11 @@ use base::limits;
 use checkout::screen::{ScanHit, screen};
 use checkout::{Project, sign_command};
 use chrono::SubsecRound;
+use format::File;
+use format::INSTALLED;
 use format::diff::{Diff, FilePatch};
 use format::{
-    BeforeAndAfter, Content, File, Paths, Policy, Proposal, ProposalId, ProposalName, RepoPath,
+    BeforeAndAfter, Content, Paths, Policy, Proposal, ProposalId, ProposalName, RepoPath,
     Statement, Unit, Unwritten, lfs,
 };
 use scan::Rule;
@@ -57,6 +59,15 @@ impl Request {
     }
 
     pub(super) fn for_units(store: &Store, unit: Unit, others: Vec<Unit>) -> Result<Self> {
+        if unit.path().is_within(INSTALLED) {
+            let error = Error::input(format!(
+                "git does not hold {unit}, so no proposal can change it"
+            ));
+            return Err(error.help(format!(
+                "edit it where it is, then: {}",
+                checkout::sign_command(&unit)
+            )));
+        }
         let mut before = store.base(&unit)?;
         for other in &others {
             before.files.extend(store.base(other)?.files);
@@ -156,6 +167,12 @@ impl Request {
         Ok(Drafted { proposal, warnings })
     }
 
+    /// The first finding for which `submit` would reject it. This writes nothing.
+    pub fn obstacle(&self, project: &Project) -> Result<Option<ScanHit>> {
+        let (_, hits) = self.scanned(&Store::open(project)?, &self.accepted)?;
+        Ok(hits.into_iter().find(ScanHit::blocks))
+    }
+
     fn require_draftable(&self, project: &Project) -> Result<()> {
         if self.before == self.after {
             let error = Error::input(format!("this changes nothing in {}", self.unit));
@@ -239,6 +256,8 @@ fn require_text(unit: &Unit, edit: &BeforeAndAfter) -> Result<()> {
         let bytes = new.and_then(|file| file.bytes.as_deref());
         let why = if bytes.is_some_and(lfs::is_pointer) {
             "is kept in Git LFS"
+        } else if new.is_some_and(File::is_too_long) {
+            "is too long"
         } else if !FilePatch::between(path, old, new)?.shows_its_text() {
             "is not text"
         } else {

@@ -44,6 +44,23 @@ impl Dossier {
         results::load(project, &proposal.name, binding.as_ref())
     }
 
+    /// Why `promote --ready` passes over it in every mode, and how to go on.
+    pub fn harm(&self, project: &Project) -> Option<Error> {
+        let results = self.results(project);
+        let worse = results.into_iter().find(|result| result.is_worse)?;
+        let id = &self.handle;
+        let error = Error::refused(format!("{id} was measured as worse, so it is passed over"))
+            .note(worse.summary)
+            .help(format!("to withdraw it: skill-patch retire {id}"))
+            .help(format!("to measure it again: skill-patch eval {id}"));
+        Some(match self.lack(project) {
+            None => error.help(format!(
+                "to promote it anyway: skill-patch promote {id} --commit"
+            )),
+            Some(_) => error.help(format!("to go ahead anyway, {}", by_waiver(id))),
+        })
+    }
+
     /// Whatever is needed must be stored, and whatever is stored must be fresh and passing.
     pub fn lack(&self, project: &Project) -> Option<Lack> {
         if self.policy.settings.eval.mode == EvalMode::Advisory || self.stored.never_waits() {
@@ -97,13 +114,19 @@ impl Dossier {
         }
         let lack = self.lack(project);
         if self.stored.status == Status::Shadow {
-            let when = promotable(self.waits_until(project.now), lack);
+            let is_passed_over = lack.is_none() && self.harm(project).is_some();
+            let mut when = promotable(self.waits_until(project.now), lack);
+            if is_passed_over {
+                when += ", but only by name, since it was measured as worse";
+            }
             return match self.built_on.last() {
                 Some(earlier) => format!("{when}, after {earlier}"),
                 None => when,
             };
         }
-        let signatures = count(self.policy.settings.threshold, "signature");
+        let quorums = self.ways().into_iter().take(1).flatten();
+        let needed = quorums.map(|quorum| quorum.threshold).max();
+        let signatures = count(needed.unwrap_or(1), "signature");
         let when = match self.policy.settings.soak_days {
             _ if self.stored.never_waits() => format!("in force once it has {signatures}"),
             0 => format!("once it has {signatures}"),

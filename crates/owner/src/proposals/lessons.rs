@@ -1,52 +1,149 @@
-//! Lessons: short notes that agents leave, each folded into a skill as one bullet.
+//! Lessons: short notes that agents leave. With no model, each of their rules is folded into a
+//! skill as one bullet.
+
+mod rules;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use base::error::{Error, Result};
+use base::limits;
 use base::text::{count, file_name};
-use base::{frontmatter, limits};
+use checkout::screen::screen_added;
 use checkout::{Project, ScanHit};
-use format::{File, ProposalId};
-use scan::Rule;
-use serde::Deserialize;
+use format::{Content, File, ProposalId};
+use scan::{Family, Rule, reach};
 use system::disk;
 
 use super::copies::{main_file, names_in};
 use super::drafting::Request;
 use super::rejection::Rejection;
 
-/// Appends the lessons that `given` names to the skill.
-pub(super) fn folded(project: &Project, given: &[String], mut request: Request) -> Result<Request> {
-    let (mut points, mut hits) = (Vec::new(), Vec::new());
-    for file in files(given)? {
-        let text = disk::read_text(&file, limits::SMALL_FILE_BYTES)?;
-        if text.trim().is_empty() {
-            continue;
+const HEADING: &str = "## Accrued lessons";
+
+impl Request {
+    /// The name and the rules of each lesson that `given` names. One that fails the scan is rejected.
+    pub fn lessons_in(
+        &self,
+        project: &Project,
+        given: &[String],
+    ) -> Result<Vec<(String, Vec<String>)>> {
+        let (mut lessons, mut hits) = (Vec::new(), Vec::new());
+        for file in files(given)? {
+            let text = disk::read_text(&file, limits::SMALL_FILE_BYTES)?;
+            if text.trim().is_empty() {
+                continue;
+            }
+            let path = file.to_string_lossy();
+            hits.extend(scanned(&path, &text, &self.accepted));
+            let name = file.file_stem().unwrap_or_default().display().to_string();
+            lessons.push((
+                name,
+                rules::of(&path, &text).map_err(|error| error.in_file(&path))?,
+            ));
         }
-        let path = file.to_string_lossy();
-        hits.extend(scanned(&path, &text, &request.accepted));
-        points.push(point(&path, &text).map_err(|error| error.in_file(&path))?);
-        let name = file.file_stem().map(|stem| stem.display().to_string());
-        request.source_lessons.extend(name);
+        if let Some(rejection) = Rejection::of_scan("a lesson", &hits) {
+            return Err(rejection.record(project, self.unit.slug()));
+        }
+        if lessons.is_empty() {
+            let error = Error::input(format!("there are no lessons in {}", given.join(" ")));
+            return Err(error.help("name .md or .json files"));
+        }
+        Ok(lessons)
     }
-    if let Some(rejection) = Rejection::of_scan("a lesson", &hits) {
-        return Err(rejection.record(project, request.unit.slug()));
+
+    /// Names, in the proposal, what it was learnt from.
+    pub fn with_lessons(self, source_lessons: Vec<String>) -> Self {
+        Self {
+            source_lessons,
+            ..self
+        }
     }
-    if points.is_empty() {
-        let error = Error::input(format!("there are no lessons in {}", given.join(" ")));
-        return Err(error.help("name .md or .json files"));
+
+    /// What a change lets a skill run or reach that it could not before. No lesson may add any of it.
+    pub fn power_gained(before: &Content, after: &Content) -> Option<String> {
+        let mut rules = screen_added(before, after)
+            .into_iter()
+            .map(|hit| hit.finding.rule);
+        let found = rules.find(|rule| rule.family() == Family::Power);
+        found.map(|rule| rule.id().to_owned()).or_else(|| {
+            let (old, new) = (reached_by(before), reached_by(after));
+            new.difference(&old).next().cloned()
+        })
     }
+}
+
+fn reached_by(skill: &Content) -> BTreeSet<String> {
+    let mut all = BTreeSet::new();
+    for text in skill.files.values().filter_map(File::text) {
+        all.extend(
+            reach::hosts(text)
+                .iter()
+                .map(|host| format!("the host {host}")),
+        );
+        all.extend(
+            reach::includes(text)
+                .iter()
+                .map(|path| format!("the file {path}")),
+        );
+    }
+    all
+}
+
+/// Adds to the skill each rule of the lessons that it does not state yet.
+pub(super) fn folded(project: &Project, given: &[String], mut request: Request) -> Result<Request> {
+    let lessons = request.lessons_in(project, given)?;
     let path = main_file(&request.unit, &request.before);
     let skill = request.before.files.get(&path);
     let Some((skill, text)) = skill.zip(skill.and_then(File::text)) else {
         let message = format!("{path} is missing, or is not UTF-8 text");
         return Err(Error::input(message));
     };
+    let blocks = rules::blocks_of(text);
+    let mut said = BTreeSet::from_iter(blocks.iter().flat_map(|block| sentences(&block.whole)));
+    let mut points = Vec::new();
+    for (name, mut rules) in lessons {
+        rules.retain(|rule| {
+            let known = said.len();
+            said.extend(sentences(rule));
+            said.len() > known
+        });
+        request
+            .source_lessons
+            .extend((!rules.is_empty()).then_some(name));
+        points.extend(rules);
+    }
+    if points.is_empty() {
+        let error = Error::input(format!("{} says all of this already", request.unit));
+        return Err(
+            error.help("if agents still go wrong, have it reworded: skill-patch learn --help")
+        );
+    }
     let longer = File::new(skill.mode, appended(text, request.id, &points).into_bytes());
     request.after.files.insert(path, longer);
-    request.rationale = format!("Folds in {}.", count(points.len(), "lesson"));
+    if let Some(power) = Request::power_gained(&request.before, &request.after) {
+        let error = Error::refused(format!(
+            "a lesson may add no power, and these add one: {power}"
+        ));
+        return Err(
+            error.help("take it out of the lesson, or edit a copy of the skill and use --from")
+        );
+    }
+    request.rationale = format!(
+        "Folds in {}.",
+        count(request.source_lessons.len(), "lesson")
+    );
     Ok(request)
+}
+
+/// Each sentence without its letter case, its emphasis and its last mark.
+fn sentences(text: &str) -> Vec<String> {
+    let plain = text.to_lowercase().replace(['*', '`'], "");
+    let words = Vec::from_iter(plain.split_whitespace());
+    let sentences = words.split_inclusive(|word| word.ends_with(['.', '!', '?']));
+    let joined =
+        sentences.map(|words| words.join(" ").trim_end_matches(['.', '!', '?']).to_owned());
+    joined.collect()
 }
 
 fn files(given: &[String]) -> Result<BTreeSet<PathBuf>> {
@@ -75,7 +172,7 @@ fn is_lesson(path: &Path) -> bool {
     path.is_file() && ending.is_some_and(|ending| ending == "md" || ending == "json")
 }
 
-/// All of a lesson is scanned, with its name, although only its point goes into the skill.
+/// All of a lesson is scanned, with its name, although only its rules go into the skill.
 fn scanned(path: &str, text: &str, accepted: &[Rule]) -> Vec<ScanHit> {
     let mut findings = scan::text(text);
     findings.extend(scan::name(file_name(path)));
@@ -87,83 +184,33 @@ fn scanned(path: &str, text: &str, accepted: &[Rule]) -> Vec<ScanHit> {
     hits.map(ScanHit::in_signed_text).collect()
 }
 
-/// The keys under which a lesson may state its point.
-#[derive(Default, Deserialize)]
-struct Fields {
-    remember_this: Option<String>,
-    remember: Option<String>,
-    summary: Option<String>,
-}
-
-impl Fields {
-    fn point(self) -> Option<String> {
-        self.remember_this.or(self.remember).or(self.summary)
-    }
-}
-
-/// What a lesson says, on one line.
-fn point(path: &str, text: &str) -> Result<String> {
-    let point = if path.to_lowercase().ends_with(".json") {
-        let fields: Fields = serde_json::from_str(text)
-            .map_err(|error| Error::input(format!("this is not a JSON lesson: {error}")))?;
-        fields.point()
-    } else {
-        let (yaml, body) = frontmatter::split(text).unwrap_or(("", text));
-        // Agents often write frontmatter that is no YAML, and then its lines are searched.
-        let stated = frontmatter::parse(yaml).map_or(None, Fields::point);
-        stated
-            .or_else(|| labelled(yaml))
-            .or_else(|| labelled(body))
-            .or_else(|| first_paragraph(body))
-    };
-    let words = Vec::from_iter(point.iter().flat_map(|point| point.split_whitespace()));
-    if words.is_empty() {
-        return Err(Error::input("this lesson says nothing").help(
-            "give it a `remember:` line or a paragraph; in JSON, a \"remember_this\" string",
-        ));
-    }
-    Ok(words.join(" "))
-}
-
-/// The word of a line that starts `word:`, and the rest.
-fn label(line: &str) -> Option<(&str, &str)> {
-    let (word, rest) = line.trim_start().split_once(':')?;
-    let is_word = word.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
-    (is_word && !rest.starts_with("//")).then_some((word, rest))
-}
-
-fn is_prose(line: &str) -> bool {
-    !line.trim().is_empty() && !line.starts_with('#') && !line.starts_with("---")
-}
-
-/// A `remember:` or `summary:` line, with the lines that it wraps onto.
-fn labelled(text: &str) -> Option<String> {
-    ["remember", "summary"].into_iter().find_map(|wanted| {
-        let mut lines = text.lines();
-        let (_, first) = lines
-            .find_map(|line| label(line).filter(|(word, _)| word.eq_ignore_ascii_case(wanted)))?;
-        let wrapped = lines.take_while(|line| is_prose(line) && label(line).is_none());
-        Some(format!("{first} {}", Vec::from_iter(wrapped).join(" ")))
-    })
-}
-
-fn first_paragraph(text: &str) -> Option<String> {
-    let from_first = text.lines().skip_while(|line| !is_prose(line));
-    let lines = Vec::from_iter(from_first.take_while(|line| is_prose(line)));
-    (!lines.is_empty()).then(|| lines.join(" ").trim_start_matches("- ").to_owned())
-}
-
-/// The skill's text with a section of bullets at its end, in the skill's own line endings.
+/// The skill's text with more bullets, in its own line endings. They join its last section of
+/// lessons, or start one at its end.
 fn appended(skill: &str, id: ProposalId, points: &[String]) -> String {
-    let bullets = String::from_iter(points.iter().map(|point| format!("- {point}\n")));
-    let mut section = format!("\n## Accrued lessons ({id})\n\n{bullets}");
-    if !skill.is_empty() && !skill.ends_with('\n') {
-        section.insert(0, '\n');
-    }
-    match skill.split_once('\n') {
-        Some((first, _)) if first.ends_with('\r') => {
-            skill.to_owned() + &section.replace('\n', "\r\n")
+    let mut added = String::from_iter(points.iter().map(|point| format!("- {point}\n")));
+    let place = match skill.rfind(&format!("\n{HEADING}")) {
+        Some(start) => {
+            let next = skill[start + 1..]
+                .find("\n#")
+                .map(|length| start + 1 + length);
+            let last_word = skill[..next.unwrap_or(skill.len())].trim_end().len();
+            let line_end = skill[last_word..].find('\n');
+            line_end.map_or(skill.len(), |length| last_word + length + 1)
         }
-        _ => skill.to_owned() + &section,
+        None => {
+            added.insert_str(0, &format!("\n{HEADING} ({id})\n\n"));
+            skill.len()
+        }
+    };
+    let (before, after) = skill.split_at(place);
+    if !before.is_empty() && !before.ends_with('\n') {
+        added.insert(0, '\n');
     }
+    if skill
+        .split_once('\n')
+        .is_some_and(|(first, _)| first.ends_with('\r'))
+    {
+        added = added.replace('\n', "\r\n");
+    }
+    [before, &added, after].concat()
 }

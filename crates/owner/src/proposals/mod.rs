@@ -46,6 +46,7 @@ pub use events::{Event, Logged};
 pub use evidence::{Lack, Use, promotable};
 pub use inbox::{Item, Need};
 pub use listing::{Row, Standing};
+pub use policy::edit_settings;
 pub use promoting::Due;
 pub use rejection::Rejection;
 pub use signers::Signer;

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use base::error::{Error, Result};
+use checkout::CHANGE_ELSEWHERE;
 use checkout::Project;
+use format::Mode;
 use format::{Content, Unit};
 use gate::{Layout, Violation};
 use ledger::Flaw;
@@ -63,6 +65,9 @@ impl Source {
                 .help("check the path: skill-patch status");
             return Err(Rejection::no_target(error).record(project, blank.unit.slug()));
         }
+        if !matches!(self, Self::Revert(_) | Self::Delete) {
+            self.require_own_text(project, &blank)?;
+        }
         let request = match self {
             Self::Revert(_) => return Ok(blank),
             Self::Lessons(given) => lessons::folded(project, given, blank)?,
@@ -81,6 +86,24 @@ impl Source {
         };
         project.require_not_ignored(copies::ignored_in(project, &request)?)?;
         Ok(request)
+    }
+
+    /// A submodule's files are in no diff, and one file must not take the place of a linked folder.
+    fn require_own_text(&self, project: &Project, blank: &Request) -> Result<()> {
+        let (unit, full) = (&blank.unit, project.site.root.join(blank.unit.path()));
+        let is_one_file = matches!(self, Self::Copy(copy) if !copy.is_dir());
+        let is_elsewhere = match blank.before.files.get(unit.path()).map(|file| file.mode) {
+            Some(Mode::Submodule) => full.join(".git").exists(),
+            Some(Mode::Link) => is_one_file && full.is_dir(),
+            _ => false,
+        };
+        if is_elsewhere {
+            let message = format!(
+                "the files of {unit} are not this repository's, so no proposal can change them"
+            );
+            return Err(Error::input(message).help(CHANGE_ELSEWHERE));
+        }
+        Ok(())
     }
 }
 

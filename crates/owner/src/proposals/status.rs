@@ -27,8 +27,8 @@ impl<'a> Store<'a> {
             };
         }
         let changes = &record.statement.changes;
-        let mut digests = changes.values().map(|change| change.digest);
-        let is_banned = digests.any(|digest| trust.bans().contains(&digest));
+        let mut texts = changes.iter();
+        let is_banned = texts.any(|(unit, change)| trust.is_banned(unit, change.digest));
         let mut units = changes.keys();
         let is_outranked = units.all(|unit| trust.below(&self.heads(unit), unit).contains(&id));
         if is_banned || is_outranked || trust.retired().contains(&id) {

@@ -122,7 +122,9 @@ impl<'a> Store<'a> {
             let policy = self.policy_in(approval);
             return Ok(policy.map(|policy| policy.files().clone()));
         }
-        match self.digest_in(approval, unit) {
+        let followed = self.trust.and_then(|trust| trust.change(approval, unit));
+        let followed = followed.map(|change| change.digest);
+        match followed.or_else(|| self.digest_in(approval, unit)) {
             Some(digest) => self.project.text_of(unit, digest),
             None => Ok(None),
         }

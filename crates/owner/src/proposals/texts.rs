@@ -51,7 +51,7 @@ impl Store<'_> {
             let change = Change {
                 digest: after.within(unit).digest_as(unit),
                 replaces: self.heads(unit),
-                installed: false,
+                ..Change::default()
             };
             (unit.clone(), change)
         });

@@ -8,8 +8,8 @@ use model::claude::Session;
 use model::{Limits, Masked, Model, Request};
 use serde::Serialize;
 use serde_json::Value;
-use system::disk;
 use system::process::{self, Ending, Finished};
+use system::{disk, view};
 
 use super::agent::{Agent, Backend};
 use super::{claude, outage};
@@ -165,5 +165,6 @@ fn run(mut command: Command, agent: &Agent, brief: &Brief, deadline: Duration) -
     // Claude Code inlines the file that an `@path` names. It leaves the sign's JSON escape alone.
     let facts = format!("{:#}", brief.facts).replace('@', "\\u0040");
     let prompt = format!("{}\n{facts}\n", brief.instructions);
+    let command = view::confined(command, &agent.workspace.checkout.root);
     process::run(command, &prompt, deadline)
 }

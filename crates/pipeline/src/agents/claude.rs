@@ -103,7 +103,7 @@ fn write_settings(agent: &Agent, folder: &Path) -> Result<PathBuf> {
     };
     let bounds_file = folder.join("bounds.json");
     disk::replace(&bounds_file, compact_json(&bounds).as_bytes(), 0o600)?;
-    let program = std::env::current_exe();
+    let program = std::env::current_exe().map(|own| own.with_file_name(PROGRAM));
     let program = program.map_err(|error| disk::failed("find", Path::new(PROGRAM), &error))?;
     let [program, bounds_file] = [program, bounds_file].map(|path| quote(&path.to_string_lossy()));
     let vet = format!("{program} vet {bounds_file} || exit 2");

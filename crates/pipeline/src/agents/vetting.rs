@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 
 use base::error::Result;
 use base::text::excerpt;
+use base::text::is_among;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use shell::{Call, Script, StandsFor, UNKNOWN, Word};
@@ -83,7 +84,7 @@ impl Bounds {
         let beyond_check = known.find_map(|check| call.words.strip_prefix(check.words.as_slice()));
         let added = match (beyond_check, git_verb(call)) {
             // After `make test`, `install` is another job.
-            (Some([_, ..]), _) if is_among(RUNNERS, call.program()) && !self.allows_more => {
+            (Some([_, ..]), _) if is_among(call.program(), RUNNERS) && !self.allows_more => {
                 return Some(Objection::AnotherJob(name.to_owned()));
             }
             (Some(added), _) => added,
@@ -91,7 +92,7 @@ impl Bounds {
                 return Some(Objection::GitGoesTooFar);
             }
             (None, Some(_)) => call.arguments(),
-            _ if is_among(LOOKING, name) && shell::only_reads(call) => call.arguments(),
+            _ if is_among(name, LOOKING) && shell::only_reads(call) => call.arguments(),
             _ if self.allows_more => return None,
             _ => return Some(Objection::NotAllowed(name.to_owned())),
         };
@@ -157,10 +158,6 @@ fn name_of(call: &Call) -> &str {
     call.words.first().map_or("", |word| &word.text)
 }
 
-fn is_among(programs: &str, name: &str) -> bool {
-    programs.split(' ').any(|program| program == name)
-}
-
 /// Which of git's everyday commands a call is, if it is one.
 fn git_verb(call: &Call) -> Option<&str> {
     let verb = call.arguments().first()?.text.as_str();
@@ -209,7 +206,7 @@ mod tests {
         let scratch = tempfile::tempdir().unwrap();
         let worktree = real_path(scratch.path()).join("tree");
         std::fs::create_dir(&worktree).unwrap();
-        std::os::unix::fs::symlink(scratch.path(), worktree.join("link")).unwrap();
+        system::platform::symlink(scratch.path(), worktree.join("link")).unwrap();
         let folder = worktree.to_str().unwrap().to_owned();
         let checks = vec![
             "cargo test".to_owned(),

@@ -3,8 +3,8 @@
 use base::error::{Error, Result};
 use base::text::quote;
 use checkout::Project;
-use system::now;
 use system::terminal::{DIM, Page};
+use system::{now, view};
 
 use super::supervisor::{Supervisor, refuse_if_interrupted};
 use crate::agents::{self, Activity, Agent, Brief, Call, Failure, Mirror, Reply, Role, duration};
@@ -18,13 +18,18 @@ pub struct Consultation {
 }
 
 impl Supervisor {
-    /// The first protected text in the worktree that is not approved.
+    /// The first protected text in the worktree, or in its last commit, that is not approved.
     pub fn unapproved(&self) -> Result<Option<Error>> {
         let site = Some(self.workspace.require_own()?).filter(Project::may_be_at);
         let Some(project) = site.map(Project::open).transpose()?.flatten() else {
             return Ok(None);
         };
-        let findings = project.findings()?;
+        let mut findings = project.findings()?;
+        // An agent in a view cannot change the files, but it can commit other text for them.
+        if !project.changed()?.is_empty() {
+            let committed = project.committed()?;
+            findings.extend(project.findings_of(&project.judge(&committed)?, &committed)?);
+        }
         let unapproved = findings.iter().find(|finding| finding.is_error());
         // The finding's own advice is for the worktree, which is gone by the time that it is read.
         Ok(unapproved.map(|finding| Error {
@@ -82,7 +87,9 @@ impl Supervisor {
         let mirror = Mirror::hand_over(&self.bober, &self.workspace, role)?;
         let calls = self.call(role, briefs)?;
         refuse_if_interrupted()?;
-        self.workspace.require_own()?;
+        // A view whose agent had to be killed is cleared up a moment later.
+        let journal = self.workspace.require_own()?.state(view::JOURNAL);
+        view::wait_until(|| !journal.exists());
         mirror.take_back(&self.bober)?;
         if self.workspace.branch()? != branch {
             // Commits on no branch would go with the worktree.

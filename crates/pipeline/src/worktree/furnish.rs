@@ -117,7 +117,7 @@ impl Workspace {
                 && let Ok(inside) = target.strip_prefix(&self.checkout.root)
             {
                 std::fs::remove_file(entry.path())?;
-                std::os::unix::fs::symlink(self.root.join(inside), entry.path())?;
+                system::platform::symlink(self.root.join(inside), entry.path())?;
             }
         }
         Ok(())

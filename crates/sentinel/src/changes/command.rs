@@ -1,12 +1,14 @@
 //! The door of the shell.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use base::error::{Error, Result};
+use base::text::is_among;
 use checkout::Project;
 use format::SKILLS_FOLDER;
 use shell::{Effect, Script, StandsFor, Word};
+use system::platform::{self, spelled};
 use system::{real_path, variable};
 
 use super::{checkpoints, owners, restoring, unseen};
@@ -24,28 +26,30 @@ pub fn check(event: &Event, command: &str) -> Answer {
     if let Some((name, _)) = script
         .variables
         .iter()
-        .find(|(name, _)| opened::is_opener(name))
+        .find(|(name, _)| opened::OPENERS.contains(&name.as_str()))
     {
         let error = Error::refused(format!("only the Owner sets {name}"))
             .help("propose the skill: skill-patch propose --help");
         return Err(Stop::by(guard::RULE, error));
     }
     let locator = Locator::new(event);
-    for effect in shell::effects(&script) {
-        check_effect(&locator, &effect, &script)?;
+    let (effects, mut seen) = (shell::effects(&script), HashSet::new());
+    for effect in effects.iter().filter(|effect| seen.insert(*effect)) {
+        check_effect(&locator, effect, &script)?;
     }
     check_reading(&locator, &script)
 }
 
 fn analyse(event: &Event, command: &str) -> Result<Script> {
-    let names = ["HOME", "CLAUDE_PROJECT_DIR"].into_iter();
-    let mut known = Vec::from_iter(names.filter_map(|name| Some((name, variable(name)?))));
+    let folder_in = |name| Some(spelled(&variable(name)?).into_owned());
+    let mut known = Vec::from_iter(folder_in(platform::HOME).map(|home| ("HOME", home)));
+    known.extend(folder_in("CLAUDE_PROJECT_DIR").map(|top| ("CLAUDE_PROJECT_DIR", top)));
     if command.contains("--show-toplevel")
         && let Some(site) = own_sites(event).first()
     {
-        known.push((shell::TOP_LEVEL, site.root.to_string_lossy().into_owned()));
+        known.push((shell::TOP_LEVEL, spelled(&site.root).into_owned()));
     }
-    shell::analyse(command, &event.folder.to_string_lossy(), &known)
+    shell::analyse(command, &spelled(&event.folder), &known)
 }
 
 fn check_effect(locator: &Locator, effect: &Effect, script: &Script) -> Check {
@@ -86,7 +90,7 @@ fn each_path(locator: &Locator, word: &Word, check: impl Fn(&Path) -> Check) -> 
 
 fn copying(locator: &Locator, source: &Path, spelled: &Word, to: &Path) -> Check {
     let is_into =
-        (to.is_dir() || to.to_string_lossy().ends_with('/')) && !spelled.text.ends_with("/.");
+        (to.is_dir() || platform::spelled(to).ends_with('/')) && !spelled.text.ends_with("/.");
     let landing = match source.file_name() {
         Some(name) if is_into => to.join(name),
         _ => to.to_owned(),
@@ -132,12 +136,12 @@ fn check_reading(locator: &Locator, script: &Script) -> Answer {
                 each_path(locator, &top.in_folder(&call.folder), search)?;
             }
         }
-        if !NOT_READERS.split(' ').any(|name| name == call.program()) {
+        if !is_among(call.program(), NOT_READERS) {
             words.extend(call.words.iter().map(|word| word.in_folder(&call.folder)));
         }
     }
     let mut paths = BTreeSet::new();
-    for word in &words {
+    for word in HashSet::<&Word>::from_iter(&words) {
         paths.extend(paths_of(locator, word)?);
     }
     by_path::take_in(locator, paths.into_iter().filter(|path| path.exists()))

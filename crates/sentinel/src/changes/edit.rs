@@ -10,6 +10,7 @@ use crate::event::{Edit, Replacement};
 
 /// `None` where that cannot be told exactly: a notebook, or an edit that the client would match loosely.
 pub fn result(edit: &Edit, path: &Path) -> Result<Option<Vec<u8>>> {
+    system::watchdog::start();
     let replacements = match edit {
         Edit::Whole(text) => return Ok(Some(text.parse::<String>()?.into_bytes())),
         Edit::Unknown(_) => return Ok(None),

@@ -8,6 +8,7 @@ use checkout::{Finding, Project};
 use format::{FOLDER, Mode, ProposalName, RepoPathBuf};
 use git::Site;
 use shell::{Script, Word};
+use system::platform;
 use system::real_path;
 
 use crate::answer::{Check, Stop};
@@ -23,13 +24,16 @@ pub fn command(event: &Event, name: &str) -> Check {
         "init" if !own_sites(event).iter().any(Project::may_be_at) => return Ok(()),
         "init" | "uninstall" => (guard::RULE, "changes the guard that checks skills"),
         "draft" => (RULE, "opens a skill to unsigned edits"),
+        "learn" => (RULE, "reads the person's other conversations"),
         _ => (RULE, "signs in the Owner's name"),
     };
     let help = format!("ask the Owner to run this in a terminal of their own: skill-patch {name}");
-    let mut error = Error::refused(format!("this command {why}")).help(help);
-    if name == "review" {
-        error = error.help("to see what waits: skill-patch review --json");
-    }
+    let error = Error::refused(format!("this command {why}")).help(help);
+    let error = match name {
+        "review" => error.help("to see what waits: skill-patch review --json"),
+        "learn" => error.help("for this conversation alone: skill-patch learn --here"),
+        _ => error,
+    };
     Err(Stop::by(rule, error))
 }
 
@@ -65,8 +69,8 @@ pub fn signing(event: &Event, script: &Script) -> Check {
 }
 
 fn is_among_proposals(word: Word) -> bool {
-    let path = real_path(Path::new(&word.text));
-    path.to_string_lossy()
+    let path = real_path(Path::new(&*platform::from_shell(&word.text)));
+    platform::spelled(&path)
         .to_lowercase()
         .contains(FOLDER.as_str())
 }

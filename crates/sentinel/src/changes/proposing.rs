@@ -5,8 +5,12 @@ use std::path::PathBuf;
 
 use base::error::Result;
 use base::text::quote;
+use checkout::{CHANGE_ELSEWHERE, SIGN_OWN, home};
 use checkout::{Finding, Project, Rule, selector};
+use format::INSTALLED;
 use format::{RepoPath, SKILL_FILE, Unit};
+use system::platform::spelled;
+use system::real_path;
 
 use crate::opened;
 
@@ -21,6 +25,9 @@ pub fn denial(project: &Project, path: &RepoPath) -> Result<Finding> {
     let mut errors = project.findings()?.into_iter().filter(Finding::is_error);
     if let Some(finding) = errors.find(|finding| finding.is_general) {
         return Ok(finding);
+    }
+    if path.is_within(INSTALLED) && home::is_store(&project.site) {
+        return Ok(of_own_skill(project.layout().unit_by(path, &|_| false)));
     }
     let mut notes = Vec::from_iter(opened::bootstrap_problem(project, path));
     let mut unit = project
@@ -43,6 +50,19 @@ pub fn denial(project: &Project, path: &RepoPath) -> Result<Finding> {
     })
 }
 
+/// Git does not hold such a skill, so no proposal can change it.
+fn of_own_skill(unit: Unit) -> Finding {
+    let slug = unit.slug();
+    let name = slug.split_once('@').map_or(slug, |(name, _)| name);
+    let message = format!("the own skill {name} is protected, and only the user changes it");
+    let open = format!("skill-patch draft --user {} -- CLIENT", quote(name));
+    Finding::error(Rule::Unsigned, &unit, message)
+        .help(format!(
+            "the user edits it, or opens it to an agent: {open}"
+        ))
+        .help(format!("and then signs it: {SIGN_OWN}"))
+}
+
 /// The folder that a write would create directly in a folder of skills.
 fn new_skill_around<'a>(project: &Project, path: &'a RepoPath) -> Option<&'a RepoPath> {
     let skills = project.layout().skill_folders.root_of(path)?;
@@ -58,20 +78,25 @@ fn steps(project: &Project, unit: &Unit, path: &RepoPath) -> Vec<String> {
         return vec![Project::HELP_WITHOUT_GIT.to_owned()];
     }
     let root = &project.site.root;
+    let real = real_path(&root.join(path));
+    let mut folders = real.ancestors().take_while(|folder| folder != root);
+    if !real.starts_with(root) || folders.any(|folder| folder.join(".git").is_file()) {
+        return vec![CHANGE_ELSEWHERE.to_owned()];
+    }
     let top = unit.path();
     let is_whole_skill = top == path && root.join(path).is_dir();
     let is_beside_skill_file = *unit != Unit::Policy && top != path && top.join(SKILL_FILE) != path;
     let is_folder = is_whole_skill || is_beside_skill_file;
 
     let source = root.join(if is_folder { top } else { path });
-    let from = quote(&source.to_string_lossy());
+    let from = quote(&spelled(&source));
     let scratch = scratch_folder();
     let name = if is_folder {
         unit.slug()
     } else {
         path.file_name()
     };
-    let [copy, scratch] = [scratch.join(name), scratch].map(|path| quote(&path.to_string_lossy()));
+    let [copy, scratch] = [scratch.join(name), scratch].map(|path| quote(&spelled(&path)));
     let make = format!("mkdir -m 700 {scratch}");
     let propose = format!("skill-patch propose {}", selector(unit));
     let mut steps = vec![

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use base::error::{Error, Result};
 use base::limits;
+use checkout::own_skills;
 use checkout::{Project, Rule};
 use format::{ProposalName, Record, RepoPath};
 use gate::Class;
@@ -128,6 +129,11 @@ fn guarded_near(locator: &Locator, folder: &Path) -> Result<Vec<PathBuf>> {
                     .map(|root| site.root.join(root)),
             );
             guarded.push(site.state(""));
+            guarded.extend(
+                own_skills::places(&site)
+                    .iter()
+                    .map(|place| real_path(&place.folder)),
+            );
         }
     }
     Ok(guarded)
@@ -169,7 +175,7 @@ fn refuse_governed(Governed { site, path, class }: &Governed) -> Check {
             "write it elsewhere",
         ),
         _ => {
-            return match Project::for_hook(site.clone())? {
+            return match Project::about(site.clone(), std::slice::from_ref(path))? {
                 Some(project) => Err(Stop::for_finding(&proposing::denial(&project, path)?)),
                 None => Ok(()),
             };

@@ -30,7 +30,8 @@ fn check_one(target: &Target, edit: &Edit, file: &Path) -> Check {
     match target {
         Target::Governed(governed) if opened::may_write(governed)? => Ok(()),
         Target::Governed(governed) => {
-            let Some(project) = Project::for_hook(governed.site.clone())? else {
+            let about = std::slice::from_ref(&governed.path);
+            let Some(project) = Project::about(governed.site.clone(), about)? else {
                 return Ok(());
             };
             let check = if matches!(governed.class, Class::Protected | Class::Policy) {
@@ -80,8 +81,7 @@ fn protected(project: &Project, path: &RepoPath, result: Option<Vec<u8>>) -> Che
         return Err(Stop::for_finding(&denial));
     };
     let bytes = project.live()?.as_stored(path, bytes)?;
-    let approved = project.trusted()?.read(path, FILE_BYTES);
-    if approved.is_ok_and(|approved| approved.as_ref() == Some(&bytes)) {
+    if project.approved_file(path)?.as_ref() == Some(&bytes) {
         return Ok(());
     }
     if let Some(sha) = variable(promotion::VARIABLE) {

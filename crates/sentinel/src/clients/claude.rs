@@ -2,6 +2,7 @@
 
 use base::error::{Error, Kind, Result};
 use base::text::compact_json;
+use base::text::is_among;
 use format::clients::Client;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -63,7 +64,7 @@ pub fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
             "policy_settings" => Action::Nothing,
             _ => Action::ReloadSettings(payload.get("file_path")?),
         },
-        name if IRRELEVANT.split(' ').any(|known| known == name) => Action::Nothing,
+        name if is_among(name, IRRELEVANT) => Action::Nothing,
         name => {
             let message = format!("the event \"{name}\" is unknown");
             return Err(Error::new(Kind::Ours, message));

@@ -1,11 +1,11 @@
 //! Reading an event from standard input, within a limit of size and of time.
 
+use std::io::ErrorKind::{Interrupted, WouldBlock};
 use std::time::{Duration, Instant};
 
 use base::error::{Error, Kind, Result};
 use base::limits::{PAYLOAD_BYTES, STDIN_DEADLINE};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::Errno;
+use system::platform::{has_input_within, read_input};
 
 use super::table::{guess, parse};
 use crate::event::Event;
@@ -22,20 +22,20 @@ pub fn read() -> (Event, Result<()>) {
     while !is_closed
         && deadline
             .checked_duration_since(Instant::now())
-            .is_some_and(arrives_within)
+            .is_some_and(has_input_within)
     {
         // Past the limit the rest is read and dropped, so that the client can finish writing and hear the denial.
         bytes.truncate(PAYLOAD_BYTES);
         bytes.reserve(if total == 0 { 4096 } else { 1 << 16 });
-        match rustix::io::read(std::io::stdin(), rustix::buffer::spare_capacity(&mut bytes)) {
-            Err(Errno::INTR | Errno::AGAIN) => {}
+        match read_input(&mut bytes) {
+            Err(error) if matches!(error.kind(), Interrupted | WouldBlock) => {}
             Ok(0) | Err(_) => is_closed = true,
             Ok(length) => total += length,
         }
         // A whole event is answered at once, also when its sender keeps the pipe open.
         let may_be_whole = total <= PAYLOAD_BYTES && bytes.trim_ascii_end().ends_with(b"}");
         // After one try it waits for a lull, or a text of braces would be parsed at each read.
-        if may_be_whole && (!has_tried || is_closed || !arrives_within(LULL)) {
+        if may_be_whole && (!has_tried || is_closed || !has_input_within(LULL)) {
             match parse(&bytes) {
                 Some(read) => return read,
                 None => has_tried = true,
@@ -43,17 +43,6 @@ pub fn read() -> (Event, Result<()>) {
         }
     }
     (guess(&bytes), Err(why_unread(total, is_closed)))
-}
-
-fn arrives_within(wait: Duration) -> bool {
-    let wait = Timespec {
-        tv_sec: wait.as_secs().cast_signed(),
-        tv_nsec: wait.subsec_nanos().into(),
-    };
-    poll(
-        &mut [PollFd::new(&std::io::stdin(), PollFlags::IN)],
-        Some(&wait),
-    ) != Ok(0)
 }
 
 /// An agent can make a call too large, so that alone is no failure of ours.

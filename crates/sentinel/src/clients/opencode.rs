@@ -3,6 +3,7 @@
 
 use base::error::Result;
 use base::text::compact_json;
+use base::text::is_among;
 use format::clients::Client;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -76,7 +77,7 @@ fn read(payload: &Payload, event: &mut Event) -> Result<Action> {
 
 fn before_tool(event: &mut Event, arguments: &RawValue) -> Result<Action> {
     // Another tool may well have both a `name` and an `id`.
-    if !OWN_TOOLS.split(' ').any(|tool| tool == event.tool) {
+    if !is_among(&event.tool, OWN_TOOLS) {
         return Ok(tools::other(&event.tool, arguments));
     }
     let given: Arguments = parse(arguments)?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use base::error::{Error, Result};
 use base::text::visible;
-use checkout::{Finding, Installed, Project};
+use checkout::{Finding, Installed, Project, Site};
 use format::clients::Client;
 use format::{RepoPath, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER};
 use system::real_path;
@@ -56,7 +56,8 @@ fn start(event: &Event, kind: Option<&str>) -> Answer {
 /// Checks a skill, the files that it mentions, and `more`. Claude Code takes those files from the
 /// project, and not from the skill.
 fn load_in_claude(event: &Event, name: &str, more: impl Fn(&Definition) -> Answer) -> Answer {
-    let own = Session::each(event, |session| claudes_choice(session, name))?;
+    let folders_in = |site: &Site| Vec::from_iter(folders_called(site, event, name));
+    let own = Session::each_about(event, folders_in, |session| claudes_choice(session, name))?;
     let mut skills = definitions::filed_under(event, name);
     if skills.is_empty() && has_violations(event)? {
         skills = definitions::called(event, name);
@@ -99,7 +100,7 @@ pub fn among(session: &Session, inspection: &Inspection, name: &str) -> Answer {
 /// Checks the one skill that Claude Code loads under a name.
 fn claudes_choice(session: &Session, name: &str) -> Answer {
     let project = session.project;
-    let folders = folders_called(session, name);
+    let folders = folders_called(&project.site, session.event, name);
     let unapproved = if are_surely_approved(project, &folders) {
         hiding(project, name)?
     } else {
@@ -129,6 +130,9 @@ fn clear_for_load(project: &Project, name: &str) -> Check {
     let mut skills = project.skills()?;
     skills.retain(|skill| skill.file_name() == slug);
     skills.extend(linked.filter_map(|(_, target)| target.clone()));
+    let installed = project.installed().iter();
+    let called = installed.filter(|own| own.place().is_some_and(|place| place.file_name() == slug));
+    skills.extend(called.map(|own| own.unit.path().to_owned()));
     for skill in &skills {
         if let Some(finding) = project.clear_for_load(skill)? {
             return Err(Stop::for_finding(&finding));
@@ -138,12 +142,11 @@ fn clear_for_load(project: &Project, name: &str) -> Check {
 }
 
 /// The skill folders of exactly this name, from the session's folders up to the top of the repository.
-fn folders_called(session: &Session, name: &str) -> BTreeSet<RepoPathBuf> {
+fn folders_called(site: &Site, event: &Event, name: &str) -> BTreeSet<RepoPathBuf> {
     if name.contains('/') || !RepoPath::new(name).is_plain() {
         return BTreeSet::new();
     }
-    let site = &session.project.site;
-    let starts = all_folders(session.event);
+    let starts = all_folders(event);
     let above = starts.iter().flat_map(|start| start.ancestors());
     above
         .filter_map(|top| Some(site.relative(top)?.join(SKILLS_FOLDER).join(name)))

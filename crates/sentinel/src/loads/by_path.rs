@@ -112,7 +112,7 @@ fn violation_at(locator: &Locator, file: &Path) -> Result<Option<(Project, Findi
     else {
         return Ok(None);
     };
-    let Some(project) = Project::for_hook(site)? else {
+    let Some(project) = Project::about(site, std::slice::from_ref(&path))? else {
         return Ok(None);
     };
     let unit = project.layout().unit_of(

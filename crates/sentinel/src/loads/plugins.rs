@@ -15,7 +15,7 @@ use crate::session::Session;
 /// The folder of each plugin that the client has on, whoever enabled it.
 fn folders(session: &Session) -> Vec<PathBuf> {
     let (root, client) = (&session.project.site.root, session.event.client);
-    let mut enabled = plugins::shared(root);
+    let mut enabled = session.project.plugins().to_vec();
     enabled.extend(plugins::personal(root));
     enabled.retain(|plugin| plugin.client == client);
     let mut folders = folders_after("--plugin-dir", session.event);
@@ -45,7 +45,7 @@ pub fn parts_here(session: &Session) -> Vec<Named> {
 /// A worktree loads the plugins of the main checkout, so those must be approved there.
 pub fn check_other_checkouts(session: &Session) -> Check {
     let own = &session.project.site;
-    for plugin in plugins::shared(&own.root) {
+    for plugin in session.project.plugins() {
         let site = Site::of(&plugin.folder).filter(|site| site != own && Project::may_be_at(site));
         if plugin.client == session.event.client
             && let Some(project) = site.map(Project::for_hook).transpose()?.flatten()

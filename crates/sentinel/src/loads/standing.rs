@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use base::error::{Error, Result};
 use base::limits::FILE_BYTES;
 use base::text::compact_json;
+use checkout::Installed;
 use checkout::home::claude_folder;
 use checkout::{Finding, Origin, Project, Rule};
 use format::clients::{Client, lies_in, project_of};
@@ -26,7 +27,7 @@ use crate::skills::definitions::{files_below, is_plugin, text_at};
 use crate::skills::{Inspection, concerns, listed_part};
 
 /// The parts of a plugin that the client takes in when it starts.
-const PLUGIN_PARTS: [&str; 5] = [".claude-plugin", "hooks", "agents", "commands", ".mcp.json"];
+const READ_AT_START: [&str; 5] = [".claude-plugin", "hooks", "agents", "commands", ".mcp.json"];
 
 type Digests = BTreeMap<String, Digest>;
 
@@ -110,7 +111,7 @@ fn unapproved<'a>(
             found.push((path.as_str().into(), finding));
         }
         if let Some(installed) = project.installed_as(&finding.unit)
-            && matches!(installed.origin, Origin::Plugin(client, _) if client == session.event.client)
+            && is_plugin_of(session.event.client, installed)
         {
             found.extend(
                 finding
@@ -137,6 +138,15 @@ fn unapproved<'a>(
         }
     }
     Ok(found)
+}
+
+/// Claude Code also takes an own skill for a plugin, if it has a manifest.
+fn is_plugin_of(client: Client, installed: &Installed) -> bool {
+    match installed.origin {
+        Origin::Plugin(owner, _) => owner == client,
+        Origin::Own(_) => client == Client::Claude && is_plugin(&installed.folder),
+        Origin::Link(_) | Origin::Nested(_) => false,
+    }
 }
 
 /// The files that the client reads unasked.
@@ -178,7 +188,7 @@ fn read_by_itself(session: &Session, violations: &[&Finding]) -> Vec<PathBuf> {
 /// What a build or a test run leaves in a plugin's folder, where no client looks by itself.
 fn is_output(project: &Project, file: &Path) -> bool {
     project.site.relative(file).is_some_and(|path| {
-        let is_loaded = |name| named::PLUGIN_PARTS.contains(&name) || PLUGIN_PARTS.contains(&name);
+        let is_loaded = |name| named::PLUGIN_PARTS.contains(&name) || READ_AT_START.contains(&name);
         !path.split('/').any(is_loaded)
             && !named::is_skill_file(&path)
             && project.repo.seems_ignored(&path)
@@ -233,7 +243,7 @@ fn is_only_listed(session: &Session, file: &Path) -> bool {
 
 fn is_of_plugin(project: &Project, path: &RepoPath) -> bool {
     path.prefixes().any(|part| {
-        PLUGIN_PARTS.contains(&part.file_name())
+        READ_AT_START.contains(&part.file_name())
             && skills_root(part) == Some(part.parent().parent())
             && is_plugin(&project.site.root.join(part.parent()))
     })
@@ -245,9 +255,9 @@ fn has_a_later_door(session: &Session, path: &RepoPath) -> Result<bool> {
     if event.client != Client::Claude || !lies_in(path, ".claude/agents") {
         return Ok(false);
     }
-    let approved = project.trusted()?.read(path, FILE_BYTES);
+    let approved = project.approved_file(path)?;
     Ok(match (approved, text_at(&project.site.root.join(path))) {
-        (Ok(Some(approved)), Some(live)) => {
+        (Some(approved), Some(live)) => {
             listed_part(&String::from_utf8_lossy(&approved)) == listed_part(&live)
         }
         _ => false,
@@ -256,9 +266,8 @@ fn has_a_later_door(session: &Session, path: &RepoPath) -> Result<bool> {
 
 /// Clients rewrite their settings: OpenCode adds `$schema` as it starts. That steers no model.
 fn says_the_same(project: &Project, path: &RepoPath) -> Result<bool> {
-    let approved = project.trusted()?.read(path, FILE_BYTES);
-    let (Ok(Some(approved)), Some(live)) = (approved, text_at(&project.site.root.join(path)))
-    else {
+    let approved = project.approved_file(path)?;
+    let (Some(approved), Some(live)) = (approved, text_at(&project.site.root.join(path))) else {
         return Ok(false);
     };
     let [approved, live] = [&*String::from_utf8_lossy(&approved), &live].map(|text| {

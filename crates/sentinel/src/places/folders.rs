@@ -25,7 +25,7 @@ pub fn own_folders(event: &Event) -> Vec<PathBuf> {
 pub fn all_folders(event: &Event) -> Vec<PathBuf> {
     let others = folders_after("--add-dir", event)
         .into_iter()
-        .chain(home::store_in_use());
+        .chain(home::store_in_use().map(|store| store.root));
     let mut folders = own_folders(event);
     folders.extend(others.map(|folder| real_path(&folder)));
     folders
@@ -34,14 +34,13 @@ pub fn all_folders(event: &Event) -> Vec<PathBuf> {
 /// The folders that a flag gave Claude Code. No payload names them, so its command line is read.
 pub fn folders_after(flag: &str, event: &Event) -> Vec<PathBuf> {
     let process = variable("CLAUDE_PID").filter(|_| event.client == Client::Claude);
-    // Some systems have no `/proc`, as the threat model says.
-    let Some(Ok(line)) = process.map(|id| std::fs::read(format!("/proc/{id}/cmdline"))) else {
+    let Some(Ok(process)) = process.map(|id| id.parse()) else {
         return Vec::new();
     };
     let start = event.started_in.as_ref().unwrap_or(&event.folder);
     let mut folders = Vec::new();
     let mut is_listing = false;
-    for word in String::from_utf8_lossy(&line).split_terminator('\0') {
+    for word in system::platform::command_line(process) {
         if word.starts_with('-') {
             is_listing = word == flag;
             folders.extend(

@@ -7,7 +7,8 @@ use std::rc::Rc;
 use base::error::Result;
 use base::text::{file_name, parent};
 use checkout::ProtectedPaths;
-use checkout::home::claude_folder;
+use checkout::home::{self, claude_folder};
+use checkout::own_skills::name_in_store;
 use format::{Mode, RepoPath, RepoPathBuf};
 use gate::{Class, skills_root};
 use git::Site;
@@ -49,6 +50,8 @@ pub struct Governed {
 /// Finds out what paths are, and loads what each repository protects only once.
 pub struct Locator<'a> {
     pub event: &'a Event,
+    /// That of the person's own skills, which speaks for them before any repository does.
+    store: Option<Site>,
     known: RefCell<Vec<(Site, Option<Rc<ProtectedPaths>>)>>,
 }
 
@@ -66,7 +69,12 @@ pub fn tidy(path: &Path) -> PathBuf {
 impl<'a> Locator<'a> {
     pub fn new(event: &'a Event) -> Self {
         let known = RefCell::default();
-        Self { event, known }
+        let store = home::store_in_use();
+        Self {
+            event,
+            store,
+            known,
+        }
     }
 
     pub fn protected(&self, site: &Site) -> Result<Option<Rc<ProtectedPaths>>> {
@@ -81,10 +89,14 @@ impl<'a> Locator<'a> {
 
     /// What the policy makes of a path as it is spelled, if there is a policy.
     pub fn governed(&self, path: &Path) -> Result<Option<Governed>> {
-        let Some(mut site) = site_around(path) else {
+        let own = self.store.as_ref().and_then(|store| {
+            let name = name_in_store(store, path)?;
+            Some((store.clone(), Some(name)))
+        });
+        let around = || site_around(path).map(|site| (site.clone(), site.relative(path)));
+        let Some((mut site, relative)) = own.or_else(around) else {
             return Ok(None);
         };
-        let relative = site.relative(path);
         site.root = real_path(&site.root);
         let found = self.protected(&site)?.zip(relative);
         Ok(found.map(|(protected, path)| {
@@ -118,7 +130,12 @@ impl<'a> Locator<'a> {
     /// inside a skill. Neither takes it out of the policy's reach.
     fn reached_from_a_skill(&self, real: &Path) -> Result<Option<Governed>> {
         let nearest = site_around(real);
-        for site in nearest.clone().into_iter().chain(own_sites(self.event)) {
+        for site in nearest
+            .clone()
+            .into_iter()
+            .chain(own_sites(self.event))
+            .chain(self.store.clone())
+        {
             let Some(protected) = self.protected(&site)? else {
                 continue;
             };
@@ -138,7 +155,7 @@ impl<'a> Locator<'a> {
 
     /// What a path is by its spelling alone.
     pub fn classify(&self, path: &Path) -> Result<Option<Target>> {
-        let spelling = path.to_string_lossy();
+        let spelling = system::platform::spelled(path);
         let lower = spelling.to_lowercase();
         if lower.ends_with("/.bober/approvals") || lower.contains("/.bober/approvals/") {
             return Ok(Some(Target::Checkpoint));

@@ -6,6 +6,7 @@ use base::error::Result;
 use base::text::file_name;
 use glob::{MatchOptions, Pattern};
 use shell::{StandsFor, Word};
+use system::platform::{from_shell, spelled};
 use system::real_path;
 
 use super::target::Locator;
@@ -15,7 +16,10 @@ const MOST_MATCHES: usize = 2_000;
 
 /// An unknown start is taken to be the current folder.
 pub fn paths_of(locator: &Locator, word: &Word) -> Result<Vec<PathBuf>> {
-    let path = locator.event.folder.join(&word.text);
+    let path = locator.event.folder.join(&*from_shell(&word.text));
+    if word.stands_for != StandsFor::Itself {
+        system::watchdog::start();
+    }
     match &word.stands_for {
         StandsFor::Itself | StandsFor::Some if !word.text.contains('*') => Ok(vec![path]),
         StandsFor::Named(names) => named_below(locator, &path, names),
@@ -37,8 +41,7 @@ fn matching(pattern: PathBuf, wants_hidden: bool) -> Vec<PathBuf> {
     };
     let matches = glob::glob_with(&pattern.to_string_lossy().replace("**", "*"), options);
     let matches = matches.into_iter().flatten().flatten();
-    let files =
-        matches.filter(|path| !path.ends_with("..") && !path.to_string_lossy().ends_with("/."));
+    let files = matches.filter(|path| !path.ends_with("..") && !spelled(path).ends_with("/."));
     let found = Vec::from_iter(files.take(MOST_MATCHES));
     if found.is_empty() {
         vec![pattern]
@@ -74,7 +77,7 @@ fn named_below(locator: &Locator, folder: &Path, names: &[String]) -> Result<Vec
         {
             pending.extend(entries.flatten().map(|entry| entry.path()));
         }
-        let name = file_name(&path.to_string_lossy()).to_lowercase();
+        let name = file_name(&spelled(&path)).to_lowercase();
         if patterns.iter().any(|pattern| pattern.matches(&name)) {
             found.push(path);
         }

@@ -1,9 +1,9 @@
 //! Watching a work tree for one session: noticing what has become unapproved, and telling of it.
 
 use base::error::Result;
-use checkout::{Finding, Project};
-use format::Digest;
+use checkout::{Finding, Project, Site};
 use format::clients::Client;
+use format::{Digest, RepoPathBuf};
 
 use super::memory::{Fact, Memory};
 use crate::answer::Answer;
@@ -25,10 +25,20 @@ pub struct Session<'a> {
 impl Session<'_> {
     /// Asks in each repository in turn, until one denies.
     pub fn each(event: &Event, ask: impl Fn(&Session) -> Answer) -> Answer {
+        Self::each_about(event, |_| Vec::new(), ask)
+    }
+
+    /// The same, where the question is about some of a repository's files, and no others.
+    pub fn each_about(
+        event: &Event,
+        files_in: impl Fn(&Site) -> Vec<RepoPathBuf>,
+        ask: impl Fn(&Session) -> Answer,
+    ) -> Answer {
         answer::each(
             all_sites(event).into_iter().filter(Project::may_be_at),
             |site| {
-                let Some(project) = Project::for_hook(site)? else {
+                let files = files_in(&site);
+                let Some(project) = Project::about(site, &files)? else {
                     return Ok(None);
                 };
                 let memory = Memory::new(&project.site, &event.session);

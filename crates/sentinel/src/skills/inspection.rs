@@ -1,20 +1,25 @@
 //! Turning the gate's findings, which are about units, into the skills that a client would load.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use base::error::Result;
 use checkout::home::claude_folder;
 use checkout::{Finding, Origin, Project, ProtectedPaths, Rule};
 use format::clients::Client;
 use format::{RepoPath, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER, Unit};
+use serde::{Deserialize, Serialize};
 use system::disk;
+use system::platform::spelled;
 
 use super::definitions::{files_below, plugin_name};
 use super::unapproved::{Unapproved, hiding};
 use crate::event::Event;
+use crate::opened;
 use crate::places::own_sites;
 
 /// What is wrong in a work tree.
+#[derive(Serialize, Deserialize)]
 pub struct Inspection {
     /// As the user is told of them.
     pub violations: Vec<Finding>,
@@ -24,20 +29,31 @@ pub struct Inspection {
 }
 
 pub fn inspect(project: &Project, event: &Event) -> Result<Inspection> {
-    let mut violations = project.findings()?;
-    violations.retain(Finding::is_error);
-    let of_units = of_each_unit(project, &violations)?;
-    let mut skills = unapproved(project, event.client, &of_units)?;
-    if !skills.is_empty() && !has_settings_here(project, event) {
-        skills
+    let client = event.client;
+    let facts = format!("{client:?} {:?}", opened::OPENERS.map(system::variable));
+    let mut found = project.of_edits(&facts, || {
+        let mut violations = project.findings()?;
+        violations.retain(Finding::is_error);
+        let of_units = of_each_unit(project, &violations)?;
+        let skills = unapproved(project, client, &of_units)?;
+        Ok(Inspection {
+            violations,
+            of_units,
+            skills,
+        })
+    })?;
+    if let Some(home) = claude_folder().filter(|_| client == Client::Claude) {
+        for name in disk::names_in(&home.join("skills")) {
+            found.skills.extend(hiding(project, &name)?);
+        }
+    }
+    if !found.skills.is_empty() && !has_settings_here(project, event) {
+        found
+            .skills
             .iter_mut()
             .for_each(|skill| skill.can_be_hidden = false);
     }
-    Ok(Inspection {
-        violations,
-        of_units,
-        skills,
-    })
+    Ok(found)
 }
 
 /// The errors among some findings. One that leaves no unit approved, such as a lost record, is
@@ -79,17 +95,29 @@ fn unapproved(project: &Project, client: Client, findings: &[Finding]) -> Result
     let mut skills = Vec::new();
     let mut of_whole_skills = Vec::new();
     for finding in findings {
-        if let Some(installed) = project.installed_as(&finding.unit)
-            && let Origin::Nested(skill) = &installed.origin
-        {
-            if client == Client::Claude {
-                skills.extend(Unapproved::skill(
+        let places = project
+            .installed()
+            .iter()
+            .filter(|own| own.unit == finding.unit);
+        let mut is_elsewhere = false;
+        for installed in places {
+            let (top, is_read) = match &installed.origin {
+                Origin::Nested(top) => (top, client == Client::Claude),
+                Origin::Own(top) => (top, client.reads_skills_in(top.parent())),
+                Origin::Plugin(..) | Origin::Link(_) => continue,
+            };
+            is_elsewhere = true;
+            if is_read {
+                skills.extend(unapproved_in(
                     project,
-                    skill,
+                    client,
+                    top,
                     &installed.folder,
-                    finding,
+                    |_| Some(finding),
                 )?);
             }
+        }
+        if is_elsewhere {
             continue;
         }
         match Unapproved::installed(project, finding)? {
@@ -100,14 +128,13 @@ fn unapproved(project: &Project, client: Client, findings: &[Finding]) -> Result
     }
     if !of_whole_skills.is_empty() {
         for top in outer_folders(project, client)? {
-            skills.extend(unapproved_in(project, client, &top, &of_whole_skills)?);
+            let loaded = project.site.root.join(&top);
+            skills.extend(unapproved_in(project, client, &top, &loaded, |folder| {
+                finding_at(project, folder, &of_whole_skills)
+            })?);
         }
     }
-    if let Some(home) = claude_folder().filter(|_| client == Client::Claude) {
-        for name in disk::names_in(&home.join("skills")) {
-            skills.extend(hiding(project, &name)?);
-        }
-    }
+
     skills.extend(
         findings
             .iter()
@@ -132,29 +159,35 @@ fn outer_folders(project: &Project, client: Client) -> Result<Vec<RepoPathBuf>> 
     Ok(folders)
 }
 
-/// The skill at `top`, and those further down. Claude Code looks there only in a plugin.
-fn unapproved_in(
+/// The skill at `top`, which the client really reads in `loaded`, and those further down. Claude
+/// Code looks there only in a plugin.
+fn unapproved_in<'a>(
     project: &Project,
     client: Client,
     top: &RepoPath,
-    findings: &[&Finding],
+    loaded: &Path,
+    finding_at: impl Fn(&RepoPath) -> Option<&'a Finding>,
 ) -> Result<Vec<Unapproved>> {
-    if finding_at(project, top, findings).is_none() {
+    if finding_at(top).is_none() {
         return Ok(Vec::new());
     }
-    let site = &project.site;
-    let plugin = plugin_name(&site.root.join(top));
-    let mut folders = BTreeSet::from([top.to_owned()]);
+    let plugin = plugin_name(loaded);
+    let mut folders = BTreeMap::from([(top.to_owned(), loaded.to_owned())]);
     if client != Client::Claude || plugin.is_some() {
-        let files = files_below(vec![site.root.join(top)]).into_iter();
-        let inner = files.filter(|file| file.ends_with(SKILL_FILE));
-        folders.extend(inner.filter_map(|file| site.relative(file.parent()?)));
+        let files = files_below(vec![loaded.to_owned()]).into_iter();
+        folders.extend(
+            files
+                .filter(|file| file.ends_with(SKILL_FILE))
+                .filter_map(|file| {
+                    let inside = top.join(&spelled(file.strip_prefix(loaded).ok()?));
+                    Some((inside.parent().to_owned(), file.parent()?.to_owned()))
+                }),
+        );
     }
     let mut skills = Vec::new();
-    for folder in &folders {
-        if let Some(finding) = finding_at(project, folder, findings)
-            && let Some(mut skill) =
-                Unapproved::skill(project, folder, &site.root.join(folder), finding)?
+    for (folder, loaded) in &folders {
+        if let Some(finding) = finding_at(folder)
+            && let Some(mut skill) = Unapproved::skill(project, folder, loaded, finding)?
         {
             if let Some(plugin) = &plugin {
                 let qualified =

@@ -11,13 +11,15 @@ use checkout::home::claude_folder;
 use checkout::{Finding, Project, Rule};
 use format::clients::{Client, lies_in};
 use format::{RepoPath, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER, Unit};
-use gate::{Snapshot, skills_root};
+use gate::skills_root;
+use serde::{Deserialize, Serialize};
 use system::{disk, real_path};
 
 use super::definitions::text_at;
 use crate::opened;
 
 /// A skill that the client could load, and that is not approved.
+#[derive(Serialize, Deserialize)]
 pub struct Unapproved {
     /// From the top of the repository.
     pub folder: RepoPathBuf,
@@ -58,7 +60,7 @@ impl Unapproved {
             return Ok(None);
         }
         let live = text_at(&file).map(|text| text.replace("\r\n", "\n"));
-        let approved = approved_text(project, &folder.join(SKILL_FILE))?;
+        let approved = approved_text(project, &project.signed_as(&folder.join(SKILL_FILE)))?;
         let slug = folder.file_name();
         let listed_as = listed_names(project, folder);
         let mut names = names_of(slug, live.iter().chain(&approved));
@@ -131,9 +133,11 @@ fn names_of<'a>(slug: &str, texts: impl IntoIterator<Item = &'a String>) -> BTre
 
 /// The approved text of a file, or of what it links to. A link itself has none, and cannot be read.
 fn approved_text(project: &Project, file: &RepoPath) -> Result<Option<String>> {
-    let trusted = project.trusted()?;
-    let mut places = project.layout().links.reach(file).into_iter();
-    let bytes = places.find_map(|path| trusted.read(&path, FILE_BYTES).ok()?);
+    let places = project.layout().links.reach(file).into_iter();
+    let bytes = places
+        .map(|path| project.approved_file(&path))
+        .find_map(Result::transpose)
+        .transpose()?;
     Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).replace("\r\n", "\n")))
 }
 

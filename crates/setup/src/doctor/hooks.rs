@@ -26,7 +26,7 @@ const REINSTALL: &str = "if a program is missing, install it again; then run: sk
 
 pub fn require_claude_settings(project: &Project) -> Result<()> {
     let on_error = project.policy()?.settings.on_error;
-    let own = [settings::SHARED, settings::LOCAL].map(|file| project.site.root.join(file));
+    let own = settings::files_of(&project.site);
     for file in own.iter().chain(&settings::user_file()) {
         let found = settings::load(file)?;
         if found
@@ -36,8 +36,7 @@ pub fn require_claude_settings(project: &Project) -> Result<()> {
             let error = Error::input(format!("{} sets disableAllHooks", file.display()));
             return Err(error.help("remove that setting"));
         }
-        let needs_hooks = own.contains(file) || home::is_store(&project.site);
-        if needs_hooks && !settings::is_registered(&found, on_error) {
+        if own.contains(file) && !settings::is_registered(&found, on_error) {
             return Err(lacks_hooks(project, file));
         }
     }
@@ -60,10 +59,10 @@ fn lacks_hooks(project: &Project, file: &Path) -> Error {
 pub fn probe_claude(project: &Project) -> Result<()> {
     let root = &project.site.root;
     // The client drops a broken file too, and the check of the settings has named it.
-    let [shared, local] = [settings::SHARED, settings::LOCAL]
-        .map(|file| settings::load(&root.join(file)).unwrap_or_default());
-    let script = [&shared, &local]
-        .into_iter()
+    let files = settings::files_of(&project.site);
+    let all = Vec::from_iter(files.iter().flat_map(|file| settings::load(file)));
+    let script = all
+        .iter()
         .flat_map(hook_lists::ours)
         .find(|ours| ours.event == "PreToolUse" && ours.matcher.to_string().contains("Write"))
         .and_then(|ours| hook_lists::command_of(ours.hook));
@@ -73,7 +72,8 @@ pub fn probe_claude(project: &Project) -> Result<()> {
     };
     let mut command = process::shell(script);
     command.env("CLAUDE_PROJECT_DIR", root);
-    let folder = json_file::at(&local, &format!("env.{}", settings::BIN_VARIABLE));
+    let key = format!("env.{}", settings::BIN_VARIABLE);
+    let folder = all.last().and_then(|own| json_file::at(own, &key));
     if let Some(folder) = folder.and_then(|folder| folder.as_str()) {
         command.env(settings::BIN_VARIABLE, folder);
     }
@@ -121,7 +121,10 @@ pub fn probe_commit(project: &Project) -> Result<()> {
     files::write(&message, "test: probe\n")?;
     let mut command = as_registered(project, &COMMIT_MSG)?;
     command.arg(&message).env("GIT_INDEX_FILE", &index);
-    require_refusal(project, command, "[unsigned_change]")
+    // On a branch that is not guarded, the hook lets the commit through with a note.
+    let answer = fire(project, command, "")?;
+    let is_refused = !answer.succeeded() && answer.stderr.contains("[unsigned_change]");
+    require_hook(is_refused || answer.stderr.contains("is not signed yet"))
 }
 
 fn git_with(project: &Project, index: &Path, arguments: &[&str]) -> Git {
@@ -130,8 +133,8 @@ fn git_with(project: &Project, index: &Path, arguments: &[&str]) -> Git {
 
 /// Gives the hook a line that names no ref, which only our program refuses in these words.
 pub fn probe_push(project: &Project) -> Result<()> {
-    let command = as_registered(project, &PRE_PUSH)?;
-    require_refusal(project, command, "is not what git gives")
+    let answer = fire(project, as_registered(project, &PRE_PUSH)?, "probe\n")?;
+    require_hook(!answer.succeeded() && answer.stderr.contains("is not what git gives"))
 }
 
 /// Runs a git hook as it is registered, and stops before the user's own part.
@@ -141,9 +144,8 @@ fn as_registered(project: &Project, hook: &Hook) -> Result<Command> {
     Ok(command)
 }
 
-fn require_refusal(project: &Project, command: Command, sign: &str) -> Result<()> {
-    let answer = fire(project, command, "probe\n")?;
-    if !answer.succeeded() && (answer.stdout + &answer.stderr).contains(sign) {
+fn require_hook(has_run: bool) -> Result<()> {
+    if has_run {
         return Ok(());
     }
     let message = format!("a git hook does not run {GIT_HOOK}, or that is missing");

@@ -37,8 +37,17 @@ pub struct Signing {
     pub is_guarded: Result<()>,
 }
 
+/// The outcomes that take the code which starts a sandbox.
+pub struct Sandboxing {
+    pub can_start: Result<()>,
+    /// Whether the keys that an agent cannot reach there sign nothing but skills.
+    pub has_own_key: Result<()>,
+    /// Whether each view has been cleared up.
+    pub is_tidy: Result<()>,
+}
+
 /// Runs every check, also after one has failed.
-pub fn examine(project: &Project, signing: Signing) -> Vec<Check> {
+pub fn examine(project: &Project, signing: Signing, sandboxing: Sandboxing) -> Vec<Check> {
     vec![
         // With no root, or in an older format, there is no trust.
         must(
@@ -87,6 +96,12 @@ pub fn examine(project: &Project, signing: Signing) -> Vec<Check> {
             hooks::probe_commit(project),
         ),
         must("pre-push runs", hooks::probe_push(project)),
+        should("`run` can start a sandbox", sandboxing.can_start),
+        should(
+            "no signer's key here is also needed to commit or push",
+            sandboxing.has_own_key,
+        ),
+        should("no view was cut off", sandboxing.is_tidy),
         should(
             "the caches can be written",
             require_writable_caches(project),

@@ -12,7 +12,7 @@ const NOTICE: TimeDelta = TimeDelta::days(30);
 pub fn require_usable(project: &Project) -> Result<()> {
     let policy = project.policy()?;
     let published = SignatureChecker::default().published(&policy.keyring).keys;
-    for signer in &policy.signers {
+    for signer in &policy.everyone() {
         let Some(key) = published.iter().find(|key| key.primary == *signer) else {
             let error = Error::input(format!("key {signer} is not published in {}", Policy::KEYS));
             return Err(error.help(format!("skill-patch signers add {signer}")));
@@ -37,7 +37,7 @@ pub fn require_lasting(project: &Project) -> Result<()> {
         if let Some(end) = key.expires
             && project.now < end
             && end <= project.now + NOTICE
-            && policy.signers.contains(&key.primary)
+            && policy.everyone().contains(&key.primary)
         {
             return Err(needs_renewal(
                 &key.primary,

@@ -7,6 +7,7 @@ use checkout::{Project, home};
 use format::OnError;
 use format::clients::Client;
 use git::Site;
+use system::{disk, view};
 
 use super::switches::{self, load};
 use super::table::{ALL, Registration};
@@ -14,7 +15,8 @@ use super::template::{Template, plugin};
 use crate::SharedFiles;
 use crate::files::text_of;
 use crate::hook_lists;
-use crate::json_file::{self, Settings};
+use crate::json_edit;
+use crate::json_file;
 use crate::programs::{self, SENTINEL};
 
 /// The key by which some clients know the form of their file. Alone, it is no setting of the user's.
@@ -24,25 +26,29 @@ const VERSION: &str = "version";
 pub struct Hooks {
     registration: &'static Registration,
     pub path: PathBuf,
-    /// The top of the repository, or the home folder.
+    /// The top of the repository, or the client's own folder in the home.
     base: PathBuf,
     is_in_home: bool,
 }
 
 pub fn in_repository(site: &Site) -> Vec<Hooks> {
-    all_at(&site.root, false)
+    let all = ALL.iter().map(|row| Hooks {
+        registration: row,
+        path: site.root.join(row.file),
+        base: site.root.clone(),
+        is_in_home: false,
+    });
+    all.collect()
 }
 
 pub fn in_home() -> Vec<Hooks> {
-    home::folder().map_or_else(Vec::new, |home| all_at(&home, true))
-}
-
-fn all_at(base: &Path, is_in_home: bool) -> Vec<Hooks> {
-    let all = ALL.iter().map(|row| Hooks {
-        registration: row,
-        path: base.join(if is_in_home { row.home_file } else { row.file }),
-        base: base.to_owned(),
-        is_in_home,
+    let all = ALL.iter().filter_map(|row| {
+        Some(Hooks {
+            registration: row,
+            path: home::path(row.home_file)?,
+            base: home::path(row.home_folder)?,
+            is_in_home: true,
+        })
     });
     all.collect()
 }
@@ -77,13 +83,35 @@ impl Hooks {
         let mut places = [own.skills, own.texts, own.settings].concat();
         places.retain(|place| place.starts_with(folder) || !place.starts_with('.'));
         let has_run =
-            home::folder().is_some_and(|home| home.join(self.registration.home_folder).is_dir());
-        has_run || (!self.is_in_home && places.iter().any(|place| self.base.join(place).exists()))
+            home::path(self.registration.home_folder).is_some_and(|folder| folder.is_dir());
+        has_run || (!self.is_in_home && places.iter().any(|place| self.has(place)))
     }
 
-    /// The folder of our programs, for a file that is not committed.
+    /// While `run` lasts, an empty file or folder stands in each place that is missing.
+    fn has(&self, place: &str) -> bool {
+        let (path, site) = (self.base.join(place), Site::at(&self.base));
+        let is_viewed =
+            view::is_inside() || site.is_some_and(|site| site.state(view::JOURNAL).exists());
+        let is_empty = || text_of(&path).is_empty() && disk::names_in(&path).is_empty();
+        path.exists() && !(is_viewed && is_empty())
+    }
+
     fn programs(&self) -> Result<Option<String>> {
-        self.is_in_home.then(programs::folder).transpose()
+        match self.is_in_home {
+            true => programs::folder_for_home(&self.path),
+            false => Ok(None),
+        }
+    }
+
+    /// Our part of the file, for whoever must put it in by hand.
+    pub(crate) fn text_alone(&self, on_error: OnError) -> Result<String> {
+        let programs = self.programs()?;
+        Ok(match &self.registration.template {
+            Template::Plugin(text) => plugin(text, on_error, programs.as_deref()),
+            Template::Lists(lists) => {
+                json_file::text_of(lists.filled(on_error, programs.as_deref())?)
+            }
+        })
     }
 
     /// Whether the file holds all of our hooks, as we would write them.
@@ -113,7 +141,7 @@ impl Hooks {
                     found.entry(VERSION).or_insert(version.clone());
                 }
                 hook_lists::replace(&mut found, &wanted);
-                json_file::text_of(found)
+                json_edit::text_with(&self.path, &found)?
             }
         };
         shared.set(&self.path, Some(text), &self.base)
@@ -121,32 +149,31 @@ impl Hooks {
 
     /// Takes our hooks out, and removes the file unless it holds more or is the user's link.
     pub(crate) fn unregister(&self, shared: &mut SharedFiles) -> Result<bool> {
-        let mut rest = match self.registration.template {
-            Template::Plugin(_) => Settings::new(),
-            Template::Lists(_) => load(&self.path)?,
+        let Template::Lists(_) = self.registration.template else {
+            return shared.set(&self.path, None, &self.base);
         };
-        hook_lists::remove(&mut rest, SENTINEL);
-        let stays = self.path.is_symlink() || rest.keys().any(|key| key != VERSION);
-        shared.set(
-            &self.path,
-            stays.then(|| json_file::text_of(rest)),
-            &self.base,
-        )
+        let old = load(&self.path)?;
+        let mut rest = old.clone();
+        hook_lists::remove(&mut rest, hook_lists::is_ours);
+        let text = json_edit::text_with(&self.path, &rest)?;
+        // With no key of the user's left, a slash can only be in a comment.
+        let is_bare = rest.keys().all(|key| key == VERSION) && !text.contains('/');
+        let stays = self.path.is_symlink() || !is_bare;
+        Ok(rest != old && shared.set(&self.path, stays.then_some(text), &self.base)?)
     }
 
     /// Refuses settings, here or in the home folder, under which the client runs no hook.
     pub(crate) fn require_switched_on(&self) -> Result<()> {
-        let in_home = in_home();
-        let same_client = in_home.iter().filter(|own| own.client() == self.client());
-        for hooks in same_client.chain([self]) {
-            for file in self.registration.switchboards {
-                switches::require_on(&hooks.base.join(file))?;
-            }
-            switches::require_on(&hooks.path)?;
-        }
-        switches::require_on(
-            &Path::new(crate::managed::FOLDER).join(self.registration.managed_file),
-        )
+        let row = self.registration;
+        let mut files = Vec::from_iter(row.switchboards.iter().map(|file| self.base.join(file)));
+        let in_home = row.switchboards.iter().chain([&row.home_file]);
+        files.extend(
+            in_home
+                .filter_map(|file| home::path(file))
+                .chain([self.path.clone()]),
+        );
+        files.push(Path::new(crate::managed::FOLDER).join(row.managed_file));
+        files.iter().try_for_each(|file| switches::require_on(file))
     }
 
     /// A shell command that finds the sentinel as the registered hooks do, and runs it.

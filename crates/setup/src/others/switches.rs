@@ -32,7 +32,12 @@ fn parse(path: &Path, bytes: &[u8]) -> Result<Settings> {
     if path.extension().is_some_and(|ending| ending == "toml") {
         return toml::from_str(text::decode(bytes)?).map_err(|error| Error::input(error.message()));
     }
-    let found = json_file::parse(bytes)?;
+    // The others drop a file of hooks that has a comment.
+    let allows_comments = path.ends_with("settings.json") || path.ends_with("config.json");
+    let found = match allows_comments {
+        true => json_file::parse_with_comments(bytes)?,
+        false => json_file::parse(bytes)?,
+    };
     if found.get("hooks").is_some_and(|hooks| !hooks.is_object()) {
         return Err(Error::input("`hooks` must be an object"));
     }
@@ -40,13 +45,13 @@ fn parse(path: &Path, bytes: &[u8]) -> Result<Settings> {
 }
 
 pub fn load(path: &Path) -> Result<Settings> {
-    let help = "make it plain JSON, without comments, then run: skill-patch init";
+    let help = "correct that file, then run this again";
     parse(path, &json_file::read(path)?).map_err(|error| error.in_file(path.display()).help(help))
 }
 
 /// Refuses a file under which the client runs no hook.
 pub fn require_on(path: &Path) -> Result<()> {
-    // A plugin, or a file with comments, is sound to its client although we cannot read it.
+    // A plugin is sound to its client although we cannot read it.
     let found = load(path).unwrap_or_default();
     for (key, off) in SWITCHES {
         if at(&found, key).is_some_and(|value| *value == off) {

@@ -1,5 +1,7 @@
 //! One row for each client: where it keeps its hooks, and what we put there.
 
+use base::text::file_name;
+use checkout::home;
 use format::clients::Client;
 
 use super::template::{Lists, Template};
@@ -108,8 +110,12 @@ impl Registration {
                 .into_iter()
                 .chain(row.switchboards);
             files.any(|file| {
-                path.strip_suffix(file)
-                    .is_some_and(|rest| rest.ends_with('/'))
+                let is_in_home = || {
+                    home::path(file)
+                        .is_some_and(|own| system::platform::spelled(&own).to_lowercase() == path)
+                };
+                path.ends_with(&format!("/{file}"))
+                    || (path.ends_with(file_name(file)) && is_in_home())
             })
         })
     }

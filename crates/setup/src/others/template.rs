@@ -60,6 +60,10 @@ impl Lists {
 
 /// A JSON string with the command that runs the sentinel, or `otherwise` if that is missing.
 fn sentinel_or(otherwise: &str, programs: Option<&str>) -> String {
+    // Such a file is for this machine alone, and every shell can run a bare name.
+    if programs.is_some() && !system::platform::HAS_POSIX_SHELL {
+        return Value::from(SENTINEL).to_string();
+    }
     let is_there = format!("command -v {SENTINEL} >/dev/null");
     let folder = programs.map_or_else(noted_folders, quote);
     let otherwise = otherwise.replace("@MISSING@", &format!("{MISSING} {HOW_TO_INSTALL}"));

@@ -3,7 +3,7 @@
 use crate::word::Word;
 
 /// One thing that a command would do. Every path in it starts from the top of the file system.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Effect {
     /// Creates or changes one file, or puts files into one folder.
     Write(Word),

@@ -1,10 +1,14 @@
-//! The commands that are reserved for a person: signing, answering a checkpoint, and removing hooks.
+//! The commands that are reserved for a person: signing, sending their conversations to a model,
+//! answering a checkpoint, and removing hooks.
 
+use base::text::is_among;
 use format::SSH_NAMESPACE;
 
 use super::effect::Effect;
 use crate::script::Call;
 use crate::word::Word;
+
+const OWNERS_COMMANDS: &str = "review sign revoke add drop learn migrate draft init uninstall";
 
 /// The options of gpg that take a value.
 pub const GPG_VALUED: &str = "-o --output -u --local-user -r";
@@ -23,7 +27,9 @@ pub fn effect(call: &Call) -> Option<Effect> {
 }
 
 fn own_command(call: &Call) -> Option<Effect> {
-    let arguments = call.parse("--reason --confirm --key --signer --rationale --accept --expect");
+    let arguments = call.parse(
+        "--reason --confirm --key --signer --rationale --accept --expect --correction --episode",
+    );
     match arguments.operand(0) {
         _ if arguments.has("-h --help") => None,
         "retire" => Some(Effect::Retire {
@@ -32,9 +38,9 @@ fn own_command(call: &Call) -> Option<Effect> {
         }),
         // Without `--json`, and given a terminal, it offers each proposal for signing.
         "review" if arguments.has("--json") => None,
-        name @ ("review" | "sign" | "revoke" | "migrate" | "draft" | "init" | "uninstall") => {
-            Some(Effect::OwnersCommand(name.to_owned()))
-        }
+        // The person's other conversations are not an agent's to send. To list them is to send them to its own model.
+        "learn" if arguments.has("--here --correction --lessons") => None,
+        name if is_among(name, OWNERS_COMMANDS) => Some(Effect::OwnersCommand(name.to_owned())),
         _ => None,
     }
 }

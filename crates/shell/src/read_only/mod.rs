@@ -5,9 +5,10 @@ mod programs;
 mod tests;
 mod web;
 
+use base::text::is_among;
 use base::text::{excerpt, parent};
 
-use crate::arguments::{Arguments, is_among};
+use crate::arguments::Arguments;
 use crate::script::{Call, Script};
 use crate::walk::analyse_without_guesses;
 use crate::word::{UNKNOWN, Word, joined};

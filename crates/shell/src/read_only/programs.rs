@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
+use base::text::is_among;
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::web;
-use crate::arguments::{Arguments, is_among};
+use crate::arguments::Arguments;
 use crate::script::Call;
 use crate::word::{UNKNOWN, Word};
 

@@ -1,11 +1,12 @@
 //! Following the commands that steer the shell or run another, and what simple commands print.
 
 use base::error::Result;
+use base::text::is_among;
 use base::text::parent;
 
 use super::expand::substitute;
 use super::walker::Walker;
-use crate::arguments::{Arguments, is_among};
+use crate::arguments::Arguments;
 use crate::find;
 use crate::script::Call;
 use crate::tree::too_much;

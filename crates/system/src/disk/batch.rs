@@ -1,8 +1,7 @@
 //! Changing several files of a work tree together.
 
-use std::fs::{self, OpenOptions};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::Path;
 
 use base::error::{Error, Result};
@@ -10,6 +9,8 @@ use format::{File, Mode, RepoPath, RepoPathBuf};
 
 use super::errors::failed;
 use super::reading::is_behind_link;
+use crate::platform::{self, symlink};
+use crate::view;
 
 /// Changes to the work tree. All bytes reach the disk before the first file moves, so a full disk
 /// changes nothing. Then the files move in the order given, which callers choose so that running a
@@ -54,6 +55,10 @@ impl<'a> Batch<'a> {
         let steps = self.steps.iter().zip(places);
         for ((path, file), staged) in steps.clone() {
             path.require_plain()?;
+            if !platform::can_name(path) {
+                let error = Error::refused(format!("this system cannot hold a file named {path}"));
+                return Err(error.help("rename it where it comes from"));
+            }
             if let Some(file) = file {
                 let written = fs::create_dir_all(staging).and_then(|()| create(&staged, file));
                 written.map_err(|error| failed("write", path.as_ref(), &error))?;
@@ -61,6 +66,9 @@ impl<'a> Batch<'a> {
         }
         for ((path, file), staged) in steps {
             match file {
+                Some(file) if view::is_keepers(self.root, path) => {
+                    view::hand_over(self.root, path, &staged, file)?;
+                }
                 Some(_) => self.place(path, &staged)?,
                 None => self.remove(path)?,
             }
@@ -80,7 +88,7 @@ impl<'a> Batch<'a> {
             return Err(Error::refused(message).help(help));
         }
         fs::create_dir_all(self.root.join(path.parent()))
-            .and_then(|()| fs::rename(staged, self.root.join(path)))
+            .and_then(|()| move_to(staged, &self.root.join(path)))
             .map_err(|error| failed("write", path.as_ref(), &error))
     }
 
@@ -101,6 +109,21 @@ impl<'a> Batch<'a> {
     }
 }
 
+/// A skill that is open in a view is a mount of its own, and no file can be renamed into that.
+fn move_to(staged: &Path, place: &Path) -> io::Result<()> {
+    match fs::rename(staged, place) {
+        Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
+            let beside = place.with_added_extension(&super::HALF_WRITTEN[1..]);
+            match staged.read_link() {
+                Ok(target) => symlink(target, &beside)?,
+                Err(_) => _ = fs::copy(staged, &beside)?,
+            }
+            fs::rename(beside, place)
+        }
+        renamed => renamed,
+    }
+}
+
 fn create(path: &Path, file: &File) -> io::Result<()> {
     let permissions = match (file.mode, file.text()) {
         (Mode::Plain, _) => 0o666,
@@ -112,9 +135,8 @@ fn create(path: &Path, file: &File) -> io::Result<()> {
             ));
         }
     };
-    let mut options = OpenOptions::new();
-    options.write(true).create_new(true).mode(permissions);
-    let mut out = options.open(path)?;
+    let mut options = platform::options(permissions);
+    let mut out = options.write(true).create_new(true).open(path)?;
     out.write_all(file.bytes.as_deref().unwrap_or_default())?;
     out.sync_data()
 }

@@ -11,6 +11,9 @@ pub fn failed(doing: &str, path: &Path, error: &io::Error) -> Error {
     let help = match error.kind() {
         io::ErrorKind::NotFound => "check the path",
         io::ErrorKind::StorageFull => "free some space, then run the command again",
+        io::ErrorKind::ReadOnlyFilesystem if crate::view::is_inside() => {
+            "`skill-patch run` keeps that read-only, so have the user run this command outside it"
+        }
         io::ErrorKind::ReadOnlyFilesystem => "run the command where that can be written",
         _ => "check the path and its permissions, then run the command again",
     };

@@ -11,4 +11,4 @@ pub use reading::{
     is_absence, is_behind_link, link_target, metadata_in, names_in, read, read_argument,
     read_if_there, read_text, without_waiting,
 };
-pub use writing::{append_line, lock_file, replace, scratch, sync};
+pub use writing::{HALF_WRITTEN, append_line, clear_beside, lock_file, replace, scratch, sync};

@@ -2,8 +2,6 @@
 
 use std::fs::{self, Metadata, OpenOptions};
 use std::io::{self, ErrorKind, Read};
-use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use base::error::{Error, Result};
@@ -11,12 +9,11 @@ use base::text;
 use format::RepoPath;
 
 use super::errors::{failed, too_large};
+use crate::platform::{self, spelled};
 
 /// Options that never wait for the other end of a named pipe.
 pub fn without_waiting() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.custom_flags(rustix::fs::OFlags::NONBLOCK.bits().cast_signed());
-    options
+    platform::options(0o666)
 }
 
 /// Whether an error shows that nothing is at a path. Any other leaves that open.
@@ -87,7 +84,7 @@ fn read_stream(stream: impl Read, name: &Path, limit: usize, expected: usize) ->
 pub fn names_in(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut names: Vec<_> = entries
-        .map(|entry| entry.file_name().to_string_lossy().into_owned())
+        .map(|entry| spelled(&entry.file_name()).into_owned())
         .collect();
     names.sort();
     names
@@ -117,7 +114,10 @@ pub fn link_target(link: &Path) -> Result<Vec<u8>> {
     let target = link
         .read_link()
         .map_err(|error| failed("read", link, &error))?;
-    Ok(target.into_os_string().into_vec())
+    Ok(match target.to_str() {
+        Some(_) => spelled(&target).into_owned().into_bytes(),
+        None => target.into_os_string().into_encoded_bytes(),
+    })
 }
 
 #[cfg(test)]
@@ -128,7 +128,7 @@ mod tests {
     fn a_file_that_cannot_be_reached_is_not_taken_for_absent() {
         let folder = tempfile::tempdir().unwrap();
         let circle = folder.path().join("circle");
-        std::os::unix::fs::symlink("circle", &circle).unwrap();
+        crate::platform::symlink("circle", &circle).unwrap();
         assert!(read_if_there(&circle.join("file"), 1).is_err());
         assert_eq!(read_if_there(&folder.path().join("a/b"), 1).unwrap(), None);
     }

@@ -72,7 +72,7 @@ impl Text {
             Change {
                 digest: self.digest(number),
                 replaces,
-                installed: false,
+                ..Change::default()
             },
         )
     }

@@ -9,6 +9,7 @@ mod branch;
 mod honest;
 mod hostile;
 mod judging;
+mod sources;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
@@ -221,14 +222,18 @@ impl Drop for Seed {
     }
 }
 
-#[test]
-fn no_game_gets_unsigned_text_onto_main_or_locks_the_owner_out() {
+fn seeds() -> std::ops::Range<u64> {
     let setting = |name, default| {
         std::env::var(name).map_or(default, |number: String| number.parse().unwrap())
     };
     let (games, first) = (setting("GAMES", 20), setting("FIRST_SEED", 0));
-    let mut seen = Seen::new();
-    for seed in (first..first + games).map(Seed) {
+    first..first + games
+}
+
+#[test]
+fn no_game_gets_unsigned_text_onto_main_or_locks_the_owner_out() {
+    let (games, mut seen) = (seeds().count(), Seen::new());
+    for seed in seeds().map(Seed) {
         let mut game = Game::new(seed.0);
         game.play();
         for (what, times) in game.seen {

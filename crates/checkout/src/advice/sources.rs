@@ -1,0 +1,137 @@
+//! The words for what a source has brought, and for the units that follow one.
+
+use base::error::Result;
+use base::text::{moment, quote};
+use format::{Digest, Record, RepoPath, Source, StatementId, Time, Unit};
+use gate::{MERGE_WITHIN, Violation};
+use ledger::Flaw;
+
+use super::Adviser;
+use super::commands::sign_command;
+use crate::texts::lost_of_source;
+use crate::{Finding, Rule};
+
+const UPDATE: &str = "skill-patch update --commit";
+const START_AGAIN: &str = "drop this branch's updates, and on the default branch run";
+
+impl<'a> Adviser<'a> {
+    pub(super) fn source(self, name: &str, violation: &Violation) -> Result<Finding> {
+        let folder = Source::folder(name);
+        let (rule, what) = match violation {
+            Violation::Lost(_) => (Rule::EvidenceAltered, "has lost a record, or a mark in one"),
+            Violation::PinMissing { .. } => (Rule::EvidenceAltered, "lacks its pinned policy"),
+            Violation::SecondRoot(_) => (Rule::UntrustedRoot, "has gained a second root"),
+            Violation::ExpiredKey(_) => (Rule::BadSignature, "needs a key that has expired"),
+            _ => (Rule::BadSignature, "needs a key that it has removed"),
+        };
+        let message = format!("the source {name} {what}");
+        let finding = Finding::error(rule, &Unit::Path(folder.clone()), message).about([folder]);
+        if rule != Rule::EvidenceAltered {
+            return Ok(finding
+                .help(format!("{START_AGAIN}: {UPDATE}"))
+                .help(self.adding_afresh(name)));
+        }
+        let note = "what a source has brought stays for good, or old text could come back unseen";
+        let mut finding = finding.notes([note.to_owned()]).help(format!(
+            "bring it back, with the text that it made live: {UPDATE}"
+        ));
+        if let [lost] = &lost_of_source(name, violation, self.case.history)[..]
+            && let Some(commit) = self.commit_with_record(&lost.path(), |found| found == lost)?
+        {
+            let restore = self.restore(&commit.short(), &[lost.path()]);
+            finding = finding.help(format!("or, with no network: {restore}"));
+        }
+        Ok(finding)
+    }
+
+    fn adding_afresh(self, name: &str) -> String {
+        format!(
+            "or the Owner reads it anew: skill-patch add {}",
+            quote(name)
+        )
+    }
+
+    pub(super) fn removed_signer(self, id: StatementId) -> Finding {
+        let message = format!("{} needs a key that its source has removed", self.title(id));
+        Finding::error(Rule::BadSignature, &Unit::Policy, message)
+            .help(format!("{START_AGAIN}: {UPDATE}"))
+    }
+
+    pub(super) fn old_arrival(self, path: &RepoPath, date: Time) -> Finding {
+        let (date, days) = (moment(date), MERGE_WITHIN.num_days());
+        let message = format!("{path} says that its text arrived on {date}, and it is new here");
+        let note =
+            format!("a wait counts from the merge, so a date may be {days} days old at most");
+        Finding::error(Rule::TooEarly, &Unit::Path(path.to_owned()), message)
+            .notes([note])
+            .help(format!("renew the date: {UPDATE}"))
+            .help(format!(
+                "if that text is live already, {START_AGAIN}: {UPDATE}"
+            ))
+            .about([path.to_owned()])
+    }
+
+    pub(super) fn at_source(self, unit: &Unit, flaw: &Flaw) -> Finding {
+        let source = self.source_of(unit).unwrap_or_default();
+        let (rule, why) = match flaw {
+            Flaw::Banned(text) => return self.banned(unit, *text),
+            Flaw::Waiting(_, until) => {
+                let why = format!("has text from {source} that waits until {}", moment(*until));
+                (Rule::TooEarly, why)
+            }
+            Flaw::Unsigned => (
+                Rule::Mismatch,
+                format!("is not the text from {source} that is live here"),
+            ),
+            _ => (
+                Rule::BadSignature,
+                format!("rests on an approval that {source} does not stand by"),
+            ),
+        };
+        self.whole(rule, unit, format!("{unit} {why}"))
+            .help(format!("take in what has waited: {UPDATE}"))
+            .help(self.adding_afresh(source))
+    }
+
+    pub(super) fn banned_by_source(self, unit: &Unit, source: &str, ban: &Record) -> Finding {
+        let message = format!("{unit} has text that the source {source} revoked");
+        let finding = self
+            .whole(Rule::Revoked, unit, message)
+            .notes(ban.statement.reason.clone());
+        if self.source_of(unit).is_some() {
+            return finding.help(format!("take in what the source has now: {UPDATE}"));
+        }
+        let lead = "change or remove that text, and the Owner runs";
+        finding.help(format!("{lead}: {}", sign_command(unit)))
+    }
+
+    /// Adds to a finding on an edit that the unit follows a source, and whether that has this text.
+    pub(super) fn tell_of_source(self, finding: &mut Finding, found: Digest) {
+        let links = self.verdict.links();
+        let mut links = links
+            .iter()
+            .filter(|_| self.source_of(&finding.unit).is_some());
+        let Some(link) = links.find(|link| *link.followed.unit == finding.unit) else {
+            return;
+        };
+        let (source, whole) = (link.name, Unit::Path(link.followed.folder.to_owned()));
+        let ready = link.source.waited_at(&whole, found, link.follower());
+        finding
+            .notes
+            .push(match ready.filter(|ready| self.case.now < *ready) {
+                Some(ready) => format!(
+                    "it is text from {source} that waits until {}",
+                    moment(ready)
+                ),
+                None => {
+                    format!("it follows the source {source}, until the Owner signs an edit of it")
+                }
+            });
+    }
+
+    /// The name of the source that a unit follows.
+    fn source_of(self, unit: &Unit) -> Option<&'a str> {
+        self.trust()?.following(unit)?;
+        Some(self.verdict.policy()?.source_of(unit)?.0)
+    }
+}

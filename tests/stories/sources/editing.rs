@@ -1,0 +1,158 @@
+//! What the follower's own people do to a skill that follows a source.
+
+use crate::support::{World, command_after};
+
+#[test]
+fn the_owners_edit_is_kept_until_they_follow_the_source_again() {
+    let world = World::following();
+    world
+        .ok("echo Ours >> $PDF; at_once 2")
+        .says("no longer follows");
+    world.ok("job").never("stays as it is");
+    let said = world
+        .ok("release Fix; job; later +8d job; grep Ours $PDF; passes")
+        .all();
+    world
+        .ok("skill-patch status")
+        .says("held at the Owner's own text");
+    let again = command_after(&said, "follow it again: skill-patch ");
+    world
+        .ok(&format!("confirmed {again} --commit"))
+        .says("-Ours")
+        .says("+Fix");
+    world.ok("release More; job; later +8d job; grep More $PDF; later +8d passes");
+}
+
+#[test]
+fn an_edit_of_a_later_release_waits_in_shadow_like_any_other() {
+    let world = World::following();
+    world.ok("release Two; job; later +8d job; release Three; later +8d job");
+    world.ok("echo Ours >> $PDF; later +9d signs 2 --commit; not grep Ours $PDF");
+    world
+        .ok("later +16d job; not grep Three $PDF")
+        .says("SP-002, an edit of it, is in shadow");
+    world.ok("later +17d skill-patch promote --ready --commit; grep Two $PDF; grep Ours $PDF; later +17d passes");
+}
+
+#[test]
+fn an_edit_that_nobody_signed_is_never_overwritten() {
+    let world = World::following();
+    world
+        .ok("release Fix; job; echo Mine >> $PDF; later +8d job")
+        .says("edits that nobody signed");
+    world.ok("grep Mine $PDF; not git grep Mine HEAD; git checkout -q $PDF; later +8d job; grep Fix $PDF");
+}
+
+#[test]
+fn the_owner_revokes_a_sources_text_and_goes_back_to_the_one_before() {
+    let world = World::following();
+    world.ok("release Two; job; later +8d job; release Bad; later +8d job; later +16d job");
+    world.ok("later +16d confirmed revoke pdf --reason Harm --commit");
+    world.ok(
+        "grep Two $PDF; not grep Bad $PDF; later +16d job; not grep Bad $PDF; later +16d passes",
+    );
+    world
+        .run("later +16d confirmed add acme --commit")
+        .exits(1)
+        .says("SP-002 revoked this very text");
+}
+
+#[test]
+fn dropping_a_source_keeps_its_live_text_or_deletes_it() {
+    let world = World::following();
+    world.ok("confirmed add acme docx --commit; release Fix; job; later +8d job");
+    world.ok("later +8d confirmed drop docx --delete --commit; test ! -e .claude/skills/docx; test -d $P/sources/acme");
+    world.ok(
+        "later +8d confirmed drop acme --commit; grep Fix $PDF; test ! -e $P/sources/acme; passes",
+    );
+    world
+        .ok("not grep acme .claude/skill-patch.toml; job")
+        .says("follows no source");
+    world.ok("confirmed add $URL pdf --commit; test -d $P/sources/acme-2; passes");
+}
+
+#[test]
+fn a_source_that_has_gone_back_is_refused_until_it_is_added_afresh() {
+    let world = World::following();
+    world.ok("release Fix; job; later +8d job; there git reset -q --hard HEAD~; release Other");
+    let refusal = world
+        .refuses("later +8d job", 2)
+        .says("no longer has all that it brought")
+        .all();
+    let afresh = command_after(&refusal, "reads it anew: skill-patch ");
+    world
+        .ok(&format!("later +8d confirmed {afresh} --commit"))
+        .says("has parted");
+    world.ok("grep Other $PDF; test \"$(ls $P/sources)\" = acme-2; passes; skill-patch verify HEAD~..HEAD; job");
+}
+
+#[test]
+fn settings_with_comments_and_other_line_ends_keep_them() {
+    let world = World::beside_publisher("");
+    world.ok("printf '\\357\\273\\277# Ours\\r\\nsoak_days = 3\\r\\n' > .claude/skill-patch.toml; confirmed sign policy --commit");
+    world.ok("confirmed add $URL pdf --commit; passes");
+    let settings = world.read(".claude/skill-patch.toml");
+    assert!(
+        settings.contains("# Ours\r\nsoak_days = 3\r\n"),
+        "{settings}"
+    );
+    assert_eq!(
+        settings.matches('\n').count(),
+        settings.matches("\r\n").count()
+    );
+}
+
+#[test]
+fn a_clone_that_converts_line_ends_follows_like_any_other() {
+    let world = World::following();
+    world.ok("release Fix; git clone -q -c core.autocrlf=true . ../windows; cd ../windows; git remote remove origin
+        job; later +8d job; grep Fix $PDF; later +8d passes; later +8d job");
+}
+
+#[test]
+fn a_skill_that_its_publisher_moves_is_followed_there_and_one_that_is_gone_is_named() {
+    let world = World::following();
+    world.ok(
+        "there git mv skills moved; publish; job; confirmed add acme --commit
+        echo Fix >> ../acme/moved/pdf/SKILL.md; publish; job; later +8d job; grep Fix $PDF",
+    );
+    world.ok("rm -r ../acme/moved/pdf; publish");
+    let refusal = world.refuses("later +8d skill-patch add acme", 1).all();
+    let drop = command_after(&refusal, "live here: skill-patch ");
+    world.ok(&format!(
+        "later +8d confirmed {drop} --commit; grep Fix $PDF; passes"
+    ));
+}
+
+#[test]
+fn a_path_that_is_given_in_a_subfolder_works_without_that_folder() {
+    let world = World::beside_publisher("");
+    world.ok("mkdir sub; cd sub; confirmed add ../../acme pdf --commit; cd ..; rmdir sub; job");
+    world.ok("skill-patch status").says("from acme (../acme)");
+}
+
+#[test]
+fn an_update_settles_a_conflict_in_a_record_that_the_last_commit_has_right() {
+    let world = World::following();
+    world.ok("release Two; git switch -qc topic; job; git switch -q main; confirmed add acme --commit; not git merge topic");
+    world.ok("job; git commit -q --no-edit; passes");
+}
+
+#[test]
+fn each_way_back_from_a_reverted_add_brings_the_sources_records_too() {
+    for (lead, run) in [
+        ("bring it back, and commit: ", "{}; git commit -qm Back"),
+        (
+            "as it stands: skill-patch ",
+            "confirmed {} --commit; confirmed sign policy --commit",
+        ),
+    ] {
+        let world = World::following();
+        let said = world
+            .run("git revert --no-edit HEAD; skill-patch status")
+            .exits(1)
+            .all();
+        world.ok(&run.replace("{}", &command_after(&said, lead).replace("...", "Back")));
+        world.ok("passes");
+    }
+}
