@@ -9,7 +9,7 @@ impl World {
     pub fn at_terminal(&self, command: &str, answers: &[(&str, &str)]) -> Run {
         self.write(
             "../at-terminal",
-            format!(". \"$HOME/prelude\"\n{command}\n"),
+            format!(". \"$HOME/prelude\"; tty > \"$HOME/tty\"\n{command}\n"),
         );
         let script = "exec timeout 120 script -qec 'sh \"$HOME/at-terminal\"' /dev/null";
         let mut child = self.command(script).spawn().unwrap();
@@ -18,7 +18,12 @@ impl World {
         let mut screen = Vec::new();
         for byte in BufReader::new(child.stdout.take().unwrap()).bytes() {
             screen.push(byte.unwrap());
-            if let Some((_, typed)) = answers.next_if(|(cue, _)| screen.ends_with(cue.as_bytes())) {
+            if let Some((cue, typed)) = answers.next_if(|(cue, _)| screen.ends_with(cue.as_bytes()))
+            {
+                // Gpg asks first, and then switches the echo off, which drops what was typed.
+                if cue.contains("passphrase") {
+                    self.ok(r#"await 'stty -a < "$(cat ~/tty)" | grep -qw -- -echo'"#);
+                }
                 write!(keys, "{typed}").unwrap();
             }
         }
