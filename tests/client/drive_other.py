@@ -153,6 +153,7 @@ class Run:
     prompt: str
     model: str | None
     trusted: bool
+    resumed: bool
 
     def add(self, path: str, settings: Json | str) -> None:
         file = self.home / path
@@ -170,6 +171,7 @@ def codex(run: Run) -> Launch:
     if run.trusted:
         run.add(".codex/config.toml", f'\n[projects.{json.dumps(str(run.project))}]\ntrust_level = "trusted"\n')
         flags += ["--dangerously-bypass-hook-trust"]  # Stands for the user's approval of each hook in /hooks.
+    flags += ["resume", "--last"] if run.resumed else []
     return [*flags, run.prompt], {}
 
 
@@ -183,6 +185,7 @@ def gemini(run: Run) -> Launch:
     if run.trusted:
         run.add(".gemini/trustedFolders.json", {str(run.project): "TRUST_FOLDER"})
     flags = ["-m", run.model or GEMINI, "--approval-mode", "yolo", "-p", run.prompt]
+    flags += ["--resume", "latest"] if run.resumed else []
     return flags, {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": run.url}
 
 
@@ -195,7 +198,8 @@ def copilot(run: Run) -> Launch:
         environment |= {"COPILOT_PROVIDER_BASE_URL": run.url, "COPILOT_PROVIDER_TYPE": "anthropic"}
     else:
         environment |= {"COPILOT_PROVIDER_BASE_URL": f"{run.url}/v1", "COPILOT_PROVIDER_WIRE_API": "responses"}
-    return ["--allow-all-tools", "--allow-all-paths", "-p", run.prompt], environment
+    flags = ["--allow-all-tools", "--allow-all-paths", "-p", run.prompt]
+    return flags + (["--continue"] if run.resumed else []), environment
 
 
 def opencode(run: Run) -> Launch:
@@ -206,7 +210,7 @@ def opencode(run: Run) -> Launch:
     environment = {f"OPENCODE_DISABLE_{it}": "1" for it in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD")}
     # It installs its plugin library before it loads a plugin; offline, npm gives up at once.
     environment |= {"OPENCODE_CONFIG_CONTENT": json.dumps(settings), "npm_config_offline": "true"}
-    return ["run", "--auto", "--title", "test", run.prompt], environment
+    return ["run", "--auto", *(["--continue"] if run.resumed else ["--title", "test"]), run.prompt], environment
 
 
 CLIENTS: dict[str, Callable[[Run], Launch]] = {it.__name__: it for it in (codex, gemini, copilot, opencode)}
@@ -226,6 +230,8 @@ def parse(argv: list[str]) -> tuple[argparse.Namespace, list[str]]:
     parser.add_argument("--prompt", default="go", help="what the user types")
     parser.add_argument("--model", help="the model's name decides which tools a client offers")
     parser.add_argument("--path", type=existing, action="append", default=[], help="put this folder on PATH")
+    parser.add_argument("--home", type=existing, help="keep the client's files in this scratch folder")
+    parser.add_argument("--resume", action="store_true", help="go on with the last conversation in that home")
     parser.add_argument("--untrusted", action="store_true", help="leave out the client's trust step")
     parser.add_argument("--run", metavar="SCRIPT", help="start under `skill-patch run`, and run this outside the view")
     parser.add_argument("--timeout", type=float, default=120, help="seconds")
@@ -244,12 +250,12 @@ def main(argv: list[str]) -> int:
     script = json.loads(text.replace("{project}", json.dumps(str(options.project))[1:-1]))
     # These clients are launchers that need the packages around them.
     installed = [it for it in options.client.parents if it.name == "node_modules"][-1:] or [options.client]
-    isolate([*installed, options.project, *options.path])
+    isolate([*installed, options.project, *options.path, *filter(None, [options.home])])
     stand_in = StandIn(script)
     threading.Thread(target=stand_in.serve_forever, daemon=True).start()
-    home = Path(tempfile.mkdtemp(prefix="home-", dir="/tmp"))
+    home = options.home or Path(tempfile.mkdtemp(prefix="home-", dir="/tmp"))
     url = f"http://127.0.0.1:{stand_in.server_port}"
-    run = Run(home, options.project, url, options.prompt, options.model, not options.untrusted)
+    run = Run(home, options.project, url, options.prompt, options.model, not options.untrusted, options.resume)
     flags, environment = CLIENTS[options.kind](run)
     environment |= {
         "PATH": ":".join([*map(str, options.path), SYSTEM_PATH]),

@@ -34,8 +34,10 @@ static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
 pub fn is_correction(words: &str) -> bool {
     let opening = base::text::cut(words, OPENING_CHARS, "");
     let opening = opening.to_lowercase().replace('’', "'");
+    // People start with a mark of emphasis, and `opencode run` puts a message in quotes.
+    let opening = opening.trim_matches(['"', '\'', '*', '_', '“', '”', ' ']);
     let [corrects, is_content] = &*PATTERNS;
-    corrects.is_match(&opening) && !is_content.is_match(&opening)
+    corrects.is_match(opening) && !is_content.is_match(opening)
 }
 
 #[cfg(test)]
@@ -46,6 +48,8 @@ mod tests {
     fn a_correction_is_told_from_thanks_and_from_the_next_request() {
         for words in [
             "No, date each note",
+            "\"No, date it\"",
+            "**Wrong** file",
             "That’s not the order",
             "hm, you forgot the date",
             "Use tabs instead",
@@ -56,6 +60,7 @@ mod tests {
         for words in [
             "Thanks!",
             "No problem, go on",
+            "\"No problem\"",
             "Now do the notes",
             "Note this down",
             "no, that's all",

@@ -252,6 +252,33 @@ impl Subject {
         })
     }
 
+    /// Two turns of a conversation, and what `learn` makes of the client's own transcript.
+    #[cfg(feature = "other-clients")]
+    fn leaves_a_transcript_that_is_read(&self) {
+        let world = self.repository();
+        let home = world.home().join("client");
+        world.ok("mkdir ../client");
+        let skill = format!("{}/tidy/SKILL.md", self.skills);
+        let replies = [self.load(&skill), self.shell("echo TOOL_OUTPUT; exit 3")];
+        self.drive(&world, &replies, "--home ../client --prompt Tidy");
+        self.drive(
+            &world,
+            &[],
+            "--home ../client --resume --prompt 'No, date it'",
+        );
+        let list = "skill-patch learn --list --headless --json";
+        let listed = world.ok(&format!(
+            "unset XDG_DATA_HOME; HOME={} {list}",
+            home.display()
+        ));
+        let episodes = listed.never("TOOL_OUTPUT").never("warning").json();
+        assert_eq!(episodes.as_array().unwrap().len(), 1, "{episodes}");
+        assert_eq!(episodes[0]["request"], "Tidy");
+        assert_eq!(episodes[0]["exit_codes"], json!([3]));
+        let correction = episodes[0]["correction"].as_str().unwrap();
+        assert_eq!(correction.trim_matches('"'), "No, date it");
+    }
+
     fn does_as_its_column_says(&self) {
         let stated = column(self.column).into_iter();
         let stated = stated.filter(|(_, cell)| !["untested", "none"].contains(&cell.as_str()));
@@ -357,6 +384,14 @@ mod others {
         program: "@opencode/cli-linux-$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')/bin/opencode",
         ..OPENCODE_1
     };
+
+    #[test]
+    fn transcripts() {
+        for client in [CODEX, GEMINI, COPILOT, OPENCODE_1, OPENCODE_2] {
+            println!("{}", client.column);
+            client.leaves_a_transcript_that_is_read();
+        }
+    }
 
     #[test]
     fn codex() {

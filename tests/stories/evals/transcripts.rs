@@ -200,6 +200,47 @@ fn all_five_clients_give_the_same_episode_and_no_tools_output() {
 }
 
 #[test]
+fn opencode_2_is_read_and_its_copy_of_an_older_conversation_counts_once() {
+    let world = World::new();
+    opencode(&world);
+    let call = |name, input, exit| {
+        let state = json!({"status": "completed", "input": input, "metadata": {"exit": exit}});
+        json!({"content": [{"type": "text", "text": OUTPUT}, {"name": name, "state": state}]})
+    };
+    let records = json!([
+        ["user", {"text": "OpenCode"}],
+        ["assistant", call("skill", json!({"name": "demo"}), 0)],
+        ["assistant", call("bash", json!({}), 3)],
+        ["synthetic", {"text": OUTPUT}],
+        ["user", {"text": "No, date it"}],
+        ["user", {"text": "called"}],
+        ["assistant", call("skill", json!({"id": "demo"}), 0)],
+        ["assistant", call("shell", json!({}), 4)],
+        ["user", {"text": "mentioned", "skills": [{"id": "demo"}]}],
+        ["idle", {"outcome": "interrupted"}],
+        ["user", {"text": "Sort it"}],
+    ]);
+    let script = r#"
+import json, os, sqlite3, sys
+base = sqlite3.connect(os.path.expanduser("~/.local/share/opencode/opencode.db"))
+base.executescript("""create table session_v2 as select * from session;
+    create table session_message (session_id, type, seq, time_created, data)""")
+for at, (kind, data) in enumerate(json.load(sys.stdin)):
+    base.execute("insert into session_message values ('s', ?, ?, ?, ?)", [kind, at, at, json.dumps(data)])
+base.commit()"#;
+    world.write("../upgrade.py", script);
+    let records = records.to_string();
+    world
+        .feed("python3 ../upgrade.py", records.as_bytes())
+        .exits(0);
+    assert_eq!(requests(&world, ""), ["OpenCode", "called", "mentioned"]);
+    world
+        .ok("skill-patch learn --list")
+        .never("TOOL_OUTPUT")
+        .never("warning");
+}
+
+#[test]
 fn only_a_persons_conversations_in_this_repository_count_and_each_once() {
     let world = World::new();
     world.ok("git init -q inner; git worktree add -q ../tree");

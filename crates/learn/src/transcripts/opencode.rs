@@ -1,21 +1,40 @@
 //! OpenCode: the SQLite database `~/.local/share/opencode/opencode.db`.
+//!
+//! Versions 1 and 2 keep their own tables in it. The second copies the first's conversations with
+//! their messages' times, so a copy is known as one, like any conversation that was resumed.
 
 use std::path::{Path, PathBuf};
 
 use checkout::home;
 use chrono::DateTime;
+use format::Time;
 use format::clients::Client;
 use rusqlite::{Connection, OpenFlags, Result};
 use serde_json::Value;
 use system::variable;
 
-use super::{Search, Session, Step};
+use super::{Search, Session, Step, items};
 
-const SESSIONS: &str =
-    "SELECT id, directory FROM session WHERE parent_id IS NULL ORDER BY time_created";
-const PARTS: &str = "SELECT part.time_created, message.data, part.data \
-    FROM part JOIN message ON message.id = part.message_id WHERE part.session_id = ?1 \
-    ORDER BY message.time_created, message.id, part.id";
+/// Where one version keeps its conversations.
+struct Tables {
+    sessions: &'static str,
+    /// The query for the records of one conversation, each as its time, its kind and its JSON.
+    records: &'static str,
+}
+
+const VERSIONS: [Tables; 2] = [
+    Tables {
+        sessions: "session",
+        records: "SELECT message.time_created, message.data ->> 'role', part.data \
+            FROM part JOIN message ON message.id = part.message_id WHERE part.session_id = ?1 \
+            ORDER BY message.time_created, message.id, part.id",
+    },
+    Tables {
+        sessions: "session_v2",
+        records: "SELECT time_created, type, data FROM session_message \
+            WHERE session_id = ?1 ORDER BY seq",
+    },
+];
 
 pub fn read(search: &mut Search) {
     let data = variable("XDG_DATA_HOME").map(PathBuf::from);
@@ -30,48 +49,87 @@ pub fn read(search: &mut Search) {
 
 fn read_file(file: &Path, search: &mut Search) -> Result<()> {
     let database = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-    let (mut sessions, mut parts) = (database.prepare(SESSIONS)?, database.prepare(PARTS)?);
-    let mut odd = 0;
-    for row in sessions.query_map([], |row| <(String, String)>::try_from(row))? {
-        let (id, folder) = row?;
-        if !search.is_ours(&folder) {
-            continue;
+    let (mut is_known, mut odd) = (false, 0);
+    for tables in &VERSIONS {
+        if database.table_exists(None, tables.sessions)? {
+            is_known = true;
+            odd += tables.read(&database, search)?;
         }
-        let mut session = Session::of(Client::OpenCode, &id);
-        for row in parts.query_map([&id], |row| <(i64, String, String)>::try_from(row))? {
-            let (time, message, part) = row?;
-            let [message, part] = [message, part].map(|text| serde_json::from_str::<Value>(&text));
-            match (DateTime::from_timestamp_millis(time), message, part) {
-                (Some(time), Ok(message), Ok(part)) => {
-                    session
-                        .steps
-                        .extend(of_part(&message, &part).map(|step| (time, step)));
-                }
-                _ => odd += 1,
-            }
-        }
-        (search.take)(session);
     }
-    search.skip_records(file, odd);
+    match is_known {
+        true => search.skip_records(file, odd),
+        false => search.skip_file(file),
+    }
     Ok(())
 }
 
-fn of_part(message: &Value, part: &Value) -> Option<Step> {
-    let state = &part["state"];
-    if message["role"] == "user" {
-        // A file that the person mentioned is a synthetic text.
-        let is_typed = part["type"] == "text" && part["synthetic"] != true;
-        return part["text"]
-            .as_str()
-            .filter(|_| is_typed)
-            .and_then(Step::said);
+impl Tables {
+    /// Returns how many records were not understood.
+    fn read(&self, database: &Connection, search: &mut Search) -> Result<usize> {
+        let mut sessions = database.prepare(&format!(
+            "SELECT id, directory FROM {} WHERE parent_id IS NULL ORDER BY time_created",
+            self.sessions
+        ))?;
+        let mut records = database.prepare(self.records)?;
+        let mut odd = 0;
+        for row in sessions.query_map([], |row| <(String, String)>::try_from(row))? {
+            let (id, folder) = row?;
+            if !search.is_ours(&folder) {
+                continue;
+            }
+            let mut session = Session::of(Client::OpenCode, &id);
+            for row in records.query_map([&id], |row| Ok(row.try_into().ok()))? {
+                match row?.and_then(steps_in) {
+                    Some(steps) => session.steps.extend(steps),
+                    None => odd += 1,
+                }
+            }
+            (search.take)(session);
+        }
+        Ok(odd)
     }
-    match part["tool"]
+}
+
+fn steps_in((time, kind, json): (i64, String, String)) -> Option<Vec<(Time, Step)>> {
+    let time = DateTime::from_timestamp_millis(time)?;
+    let record: Value = serde_json::from_str(&json).ok()?;
+    let steps = match kind.as_str() {
+        "user" => of_user(&record),
+        // A record of version 1 is one call, and one of version 2 lists its calls.
+        "assistant" => {
+            let calls = items(&record["content"]).iter().chain([&record]);
+            calls.filter_map(of_call).collect()
+        }
+        "skill" => vec![loaded(&record)?],
+        "idle" if record["outcome"] == "interrupted" => vec![Step::Interrupted],
+        _ => Vec::new(),
+    };
+    Some(steps.into_iter().map(|step| (time, step)).collect())
+}
+
+/// A file that the person mentioned is a synthetic text. A skill that they mentioned is loaded.
+fn of_user(record: &Value) -> Vec<Step> {
+    let typed = record["text"]
         .as_str()
-        .filter(|_| state["status"] == "completed")?
-    {
-        "skill" => Some(Step::Loaded(state["input"]["name"].as_str()?.to_owned())),
-        "bash" => Step::failed(state["metadata"]["exit"].as_i64()),
+        .filter(|_| record["synthetic"] != true);
+    let mentioned = items(&record["skills"]).iter().filter_map(loaded);
+    typed
+        .and_then(Step::said)
+        .into_iter()
+        .chain(mentioned)
+        .collect()
+}
+
+fn of_call(call: &Value) -> Option<Step> {
+    let state = Some(&call["state"]).filter(|state| state["status"] == "completed")?;
+    match call["tool"].as_str().or(call["name"].as_str())? {
+        "skill" => loaded(&state["input"]),
+        "bash" | "shell" => Step::failed(state["metadata"]["exit"].as_i64()),
         _ => None,
     }
+}
+
+fn loaded(skill: &Value) -> Option<Step> {
+    let name = skill["name"].as_str().or(skill["id"].as_str())?;
+    Some(Step::Loaded(name.to_owned()))
 }
