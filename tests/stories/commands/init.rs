@@ -129,3 +129,19 @@ fn no_help_would_write_over_an_ssh_key() {
     assert!(shown.contains("no GPG key that can sign"), "{shown}");
     assert!(!shown.contains("ssh-keygen"), "{shown}");
 }
+
+#[test]
+fn an_init_that_stopped_before_its_signature_is_not_taken_for_an_older_format() {
+    for before in ["", "git commit -qm First --allow-empty"] {
+        let world = World::fresh();
+        world.ok(&format!("{before}\nprintf 'a\\033b' >> $DEMO"));
+        world
+            .run("skill-patch init")
+            .says("--accept control_character");
+        for door in ["skill-patch status", "git add -A; git commit -m Root"] {
+            let refusal = world.run(door).exits(1).never("migrate");
+            refusal.says("the Owner signs one: skill-patch init");
+        }
+        world.ok("skill-patch init --accept control_character --commit; skill-patch verify");
+    }
+}

@@ -30,7 +30,7 @@ impl Adviser<'_> {
     fn explain(self, violation: &Violation) -> Result<Finding> {
         Ok(match violation {
             Violation::NoRoot => roots::no_root(),
-            Violation::NotMigrated => roots::not_migrated(),
+            Violation::NotMigrated => self.not_migrated()?,
             Violation::SeveralRoots(roots) => self.several_roots(roots),
             Violation::PinMissing { pin, others } => self.pin_missing(*pin, others)?,
             Violation::UntrustedRoot(root) => self.untrusted_root(*root),

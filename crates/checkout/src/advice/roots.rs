@@ -2,7 +2,7 @@
 
 use base::error::Result;
 use format::{Policy, StatementId, Unit};
-use gate::migration::Fault;
+use gate::migration::{Fault, is_older};
 use ledger::{Ids, Loss};
 
 use super::{Adviser, sign_command};
@@ -14,18 +14,28 @@ pub(super) fn no_root() -> Finding {
         .help("the Owner signs one: skill-patch init")
 }
 
-pub(super) fn not_migrated() -> Finding {
-    let message =
-        "this repository is of format 1 or 2, and nothing is approved until it is migrated";
-    Finding::error(Rule::NotMigrated, &Unit::Policy, message)
-        .help("the Owner runs, once, on the default branch: skill-patch migrate")
-}
-
 fn refusal(message: &str) -> Finding {
     Finding::error(Rule::UntrustedRoot, &Unit::Policy, message)
 }
 
 impl Adviser<'_> {
+    /// An `init` that stops before the signature leaves a policy with no root too. No commit has that.
+    pub(super) fn not_migrated(self) -> Result<Finding> {
+        if let Some(repo) = self.repo.filter(|repo| repo.site().has_git()) {
+            let mut is_committed = false;
+            for tip in self.tips {
+                is_committed |= is_older(&repo.tree_of(Some(*tip))?)?;
+            }
+            if !is_committed {
+                return Ok(no_root());
+            }
+        }
+        let message =
+            "this repository is of format 1 or 2, and nothing is approved until it is migrated";
+        Ok(Finding::error(Rule::NotMigrated, &Unit::Policy, message)
+            .help("the Owner runs, once, on the default branch: skill-patch migrate"))
+    }
+
     pub(super) fn several_roots(self, roots: &Ids) -> Finding {
         let roots = Vec::from_iter(roots.iter().copied());
         let finding = refusal("there are several roots of trust here, so nothing is approved");
