@@ -32,10 +32,10 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
         false => table(&fleet).print(),
     }
     let has_gaps = fleet.repositories.iter().any(|one| one.error.is_some());
-    Ok(match fleet.holds_banned_text() {
-        true => Exit::No,
-        false if has_gaps => Exit::Failed,
-        false => Exit::Done,
+    Ok(match fleet.holders_of_banned_text().is_empty() {
+        false => Exit::No,
+        true if has_gaps => Exit::Failed,
+        true => Exit::Done,
     })
 }
 
@@ -92,6 +92,10 @@ fn table(fleet: &Fleet) -> Page {
         "{approved} of {} hold only approved text, by their own ledgers",
         fleet.repositories.len()
     ));
+    let with_bans = fleet.holders_of_banned_text().len();
+    if with_bans > 0 {
+        page.parts(&[(RED, &format!("banned text is in {with_bans} of them"))]);
+    }
     page
 }
 

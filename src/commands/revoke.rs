@@ -24,6 +24,9 @@ pub struct Arguments {
     /// Remove the skill, and do not go back to its earlier text
     #[arg(long)]
     delete: bool,
+    /// Refuse the text that has arrived from the skill's source and waits. The live text stays
+    #[arg(long, conflicts_with = "delete")]
+    waiting: bool,
     #[command(flatten)]
     flags: Flags,
 }
@@ -34,15 +37,22 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
     // Anyone can write a journal, so only the ledger says whether the job is done.
     resume(flags)?;
     let project = Project::here()?;
-    match Revocation::of(&project, target, &reason, arguments.delete)? {
+    let revocation = match arguments.waiting {
+        true => Revocation::of_waiting(&project, target, &reason)?,
+        false => Revocation::of(&project, target, &reason, arguments.delete)?,
+    };
+    match revocation {
         Revocation::Done(by) => {
             terminal::say(format!("{by} has revoked {target} already"));
-            terminal::tell("to go further back, name the skill and give another reason");
+            if !arguments.waiting {
+                terminal::tell("to go further back, name the skill and give another reason");
+            }
         }
         Revocation::Sign(draft) => {
             let (target, reason) = (quote(target), option("--reason", &reason));
             let delete = if arguments.delete { " --delete" } else { "" };
-            let command = format!("skill-patch revoke {target} {reason}{delete}");
+            let waiting = if arguments.waiting { " --waiting" } else { "" };
+            let command = format!("skill-patch revoke {target} {reason}{delete}{waiting}");
             hold(&project, *draft, flags, &command)?;
             warn_of_installed(&project.reopen()?)?;
         }

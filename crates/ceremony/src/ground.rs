@@ -303,19 +303,34 @@ impl<'a> Ground<'a> {
         Ok(results.find(|text| text.is_whole() && text.digest_as(unit) == change.digest))
     }
 
-    /// Refuses a text that a signer has banned.
+    /// Refuses a text that a signer or a source has banned, in whole or in one of its pieces.
     pub fn require_not_banned(&self, unit: &Unit, digest: Digest) -> Result<()> {
         let trust = self.trust()?;
-        if !trust.is_banned(unit, digest) {
-            return Ok(());
-        }
+        let found = self.verdict.units.get(unit).map(|found| found.digest);
+        let banned = match self.flaw(unit) {
+            _ if trust.is_banned(unit, digest) => digest,
+            Some(Flaw::AtSource(flaw)) if found == Some(digest) => match **flaw {
+                Flaw::Banned(piece) => piece,
+                _ => return Ok(()),
+            },
+            _ => return Ok(()),
+        };
         let mut banning = trust.banning();
-        let by = banning.find(|(_, entry)| entry.statement.bans.contains(&digest));
-        let by = by.map_or(checkout::BANNED_ELSEWHERE.to_owned(), |(id, _)| {
+        let own = banning.find(|(_, entry)| entry.statement.bans.contains(&banned));
+        let by = own.map_or(checkout::BANNED_ELSEWHERE.to_owned(), |(id, _)| {
             self.title(id)
         });
-        let help = "to bring it back, change it and sign that; to see more: skill-patch status";
-        Err(Error::refused(format!("{by} revoked this very text of {unit}")).help(help))
+        let refusal = Error::refused(format!("{by} revoked this very text of {unit}"));
+        let policy = self.verdict.policy();
+        Err(match policy.and_then(|policy| policy.source_of(unit)) {
+            Some((source, ..)) => refusal
+                .help(format!(
+                    "take another release of {source}, once there is one"
+                ))
+                .help(checkout::drop_help(unit)),
+            None => refusal
+                .help("to bring it back, change it and sign that; to see more: skill-patch status"),
+        })
     }
 
     /// Refuses to go on while the policy is in dispute.

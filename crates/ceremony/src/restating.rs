@@ -101,6 +101,7 @@ fn still_following(ground: &Ground, unit: &Unit, new: &Policy) -> Result<Option<
 /// The step for a unit that is not settled. If it is approved all the same, then that was by a key
 /// which has expired. It is then taken as it stands, so it must have no edits.
 fn read_again(ground: &Ground, unit: &Unit) -> Result<Step> {
+    require_live(ground, unit)?;
     let mut step = Step::of(ground, unit, ground.found(unit)?)?;
     step.is_standing = step.approved.is_some();
     if step.is_standing && !step.changes_nothing() {
@@ -110,6 +111,23 @@ fn read_again(ground: &Ground, unit: &Unit) -> Result<Step> {
         return Err(Error::refused(message).help("set those aside, then run this again: git stash"));
     }
     Ok(step)
+}
+
+/// A unit that stops following keeps its live text. The files of a plugin may be any others.
+fn require_live(ground: &Ground, unit: &Unit) -> Result<()> {
+    let Some(Flaw::AtSource(flaw)) = ground.flaw(unit) else {
+        return Ok(());
+    };
+    let why = match **flaw {
+        Flaw::Banned(_) => "has text that was revoked",
+        Flaw::Unsigned | Flaw::Waiting(..) => "is not the text that is live here",
+        _ => return Ok(()),
+    };
+    Err(
+        Error::refused(format!("{unit} {why}, so it cannot stay as your own"))
+            .help("see how to mend that: skill-patch status")
+            .help(checkout::drop_help(unit)),
+    )
 }
 
 /// A policy does not wait. This refuses a new text that would skip its wait by going with one.

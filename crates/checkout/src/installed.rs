@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use base::error::Result;
+use base::text::quote;
 use format::clients::Client;
 use format::{Content, FOLDER, INSTALLED, Paths, RepoPath, RepoPathBuf, Unit};
 use git::Site;
@@ -112,15 +113,30 @@ impl Installed {
                 format!("the Owner reads what is new, and signs it: {sign}"),
             );
         }
+        if let Origin::Plugin(client, id) = &self.origin
+            && matches!(finding.rule, Rule::Mismatch | Rule::Revoked)
+        {
+            finding.help.push(fetching_again(*client, id));
+        }
         if let Origin::Plugin(Client::Claude, id) = &self.origin {
-            let off = format!(
-                "claude plugin disable --scope local {}",
-                base::text::quote(id)
-            );
+            let off = format!("claude plugin disable --scope local {}", quote(id));
             finding
                 .help
                 .push(format!("or go on without it, in a new session: {off}"));
         }
+    }
+}
+
+/// An update leaves an edited copy as it is, and brings back one that is gone.
+fn fetching_again(client: Client, id: &str) -> String {
+    let lead = "if that copy is old or edited, delete its folder";
+    match (client, id.rsplit_once('@')) {
+        (Client::Claude, Some((_, market))) => {
+            let (market, id) = (quote(market), quote(id));
+            let refresh = format!("claude plugin marketplace update {market}");
+            format!("{lead}, and then run: {refresh} && claude plugin update {id}")
+        }
+        _ => format!("{lead}, and install the plugin again in {}", client.name()),
     }
 }
 

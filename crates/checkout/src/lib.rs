@@ -39,7 +39,7 @@ mod texts;
 mod work_tree;
 mod written;
 
-pub use advice::{could_be_skill, known_skill_folders, selector, sign_command};
+pub use advice::{could_be_skill, drop_help, known_skill_folders, selector, sign_command};
 pub use bootstrap::bootstrap_slug;
 pub use failure::{fails_open, guarded};
 pub use finding::{Finding, Rule};

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use base::error::{Error, Result};
 use base::text;
-use format::{Mode, RepoPath, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER, Unit};
+use format::{INSTALLED, Mode, RepoPath, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER, Unit};
 use gate::Snapshot;
 use system::real_path;
 
@@ -115,7 +115,26 @@ impl Project {
         }
         match self.skill_named(name)? {
             Some(skill) => Ok(skill),
-            None => self.unit_at(name).map_err(|_| self.no_such_skill(name)),
+            None => self.unit_at(name).or_else(|_| self.plugin_named(name)),
+        }
+    }
+
+    /// A plugin in a client's store goes by `kit@shop`, and by `kit` unless two have that name.
+    pub fn plugin_named(&self, name: &str) -> Result<Unit> {
+        let units = self.verdict()?.units.keys();
+        let plugins = units.filter(|unit| unit.path().parent() == INSTALLED);
+        let called = plugins.filter(|unit| {
+            let rest = unit.slug().strip_prefix(name);
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('@'))
+        });
+        match &Vec::from_iter(called)[..] {
+            [] => Err(self.no_such_skill(name)),
+            [only] => Ok((*only).clone()),
+            all => {
+                let error = Error::input(format!("{} plugins are called {name}", all.len()));
+                let error = all.iter().map(ToString::to_string).fold(error, Error::note);
+                Err(error.help("name one by its path"))
+            }
         }
     }
 

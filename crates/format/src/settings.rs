@@ -143,10 +143,20 @@ impl Settings {
             let near = names
                 .next()
                 .and_then(|unknown| text::nearest(unknown, names));
+            let alone = source.lines().nth(line.saturating_sub(1)).unwrap_or("");
+            let is_misplaced = alone.contains('=')
+                && source
+                    .lines()
+                    .take(line)
+                    .any(|above| above.starts_with('['))
+                && toml::from_str::<Self>(alone).is_ok();
+            let help = match near {
+                _ if is_misplaced => "move that line above the first [table]".to_owned(),
+                Some(near) => format!("did you mean `{near}`?"),
+                None => "correct that line".to_owned(),
+            };
             Error::input(format!("{}:{line}: {}", places::SETTINGS, error.message()))
-                .help(near.map_or("correct that line".to_owned(), |near| {
-                    format!("did you mean `{near}`?")
-                }))
+                .help(help)
                 .help(MAY_BE_NEWER)
         })?;
         settings.require_usable_sources()?;

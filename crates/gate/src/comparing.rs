@@ -5,18 +5,28 @@ use format::{Digest, StatementId, Time, Unit};
 use ledger::{Flaw, Trust};
 
 use crate::signed_file::undone;
-use crate::{Case, Found, Layout, Records, Snapshot, Units, Violation, present_policy, units_in};
+use crate::{Case, Found, Layout, Link, Records, Snapshot, Sources, Units, Violation};
+use crate::{present_policy, units_in};
 
 pub(crate) fn violations(
     case: &Case,
     trust: &Trust,
     records: &Records,
+    sources: &Sources,
     layout: &Layout,
     units: &Units,
 ) -> Result<Vec<Violation>> {
+    let links = Link::all(trust, sources);
     let mut violations = Vec::new();
     for (unit, found) in units {
-        if let Some(flaw) = judge_unit(trust, records, unit, found, case.files, case.now)? {
+        let mut flaw = judge_unit(trust, records, unit, found, case.files, case.now)?;
+        if let Some(link) = links.iter().find(|link| link.followed.unit == unit)
+            && !matches!(flaw, Some(Flaw::Dispute(_) | Flaw::Banned(_)))
+            && let Some(piece) = link.banned_piece(found, trust, case.files)?
+        {
+            flaw = Some(Flaw::AtSource(Box::new(Flaw::Banned(piece))));
+        }
+        if let Some(flaw) = flaw {
             violations.push(Violation::Unit {
                 unit: unit.clone(),
                 found: found.digest,

@@ -7,7 +7,7 @@ use ledger::{Flaw, Follower, Following, Ids, Trust};
 use crate::comparing::first_not_as_shown;
 use crate::pieces::Replica;
 use crate::sources::Sources;
-use crate::{Case, Found, Records, Units, present_policy};
+use crate::{Case, Found, Records, Snapshot, Units, present_policy};
 
 /// A unit that the present policy has follow a source, with all that is needed to judge it.
 pub struct Link<'a> {
@@ -100,6 +100,21 @@ impl<'a> Link<'a> {
         }
     }
 
+    /// A ban names one piece, and it stops all of a unit that holds that piece, whoever has signed it.
+    pub(crate) fn banned_piece(
+        &self,
+        found: &Found,
+        own: &Trust,
+        files: &dyn Snapshot,
+    ) -> Result<Option<Digest>> {
+        if own.bans().is_empty() && self.source.bans().is_empty() {
+            return Ok(None);
+        }
+        let pieces = Replica::of(self.followed, found, files)?.pieces()?;
+        let mut texts = pieces.values().map(|piece| piece.digest);
+        Ok(texts.find(|text| own.is_banned(self.followed.unit, *text)))
+    }
+
     /// A client can only fetch a plugin's newest release. So while that waits, any release will do
     /// that has been live here.
     fn may_lag(&self) -> bool {
@@ -137,7 +152,7 @@ impl<'a> Link<'a> {
                 texts.extend(self.earlier_texts(piece, own, now));
             }
             let Some(text) = texts.into_iter().find(|text| text.digest == found.digest) else {
-                return Ok(Some(self.why_not(piece, found.digest, own, now)));
+                return Ok(Some(self.why_not(piece, found.digest, now)));
             };
             let wrong = first_not_as_shown(text.on_file, piece, found, copy, self.source, records)?;
             if let Some(id) = wrong {
@@ -147,10 +162,7 @@ impl<'a> Link<'a> {
         Ok(None)
     }
 
-    fn why_not(&self, piece: &Unit, found: Digest, own: &Trust, now: Time) -> Flaw {
-        if own.is_banned(self.followed.unit, found) || self.source.is_banned(piece, found) {
-            return Flaw::Banned(found);
-        }
+    fn why_not(&self, piece: &Unit, found: Digest, now: Time) -> Flaw {
         let mut waiting = self.waiting(piece).into_iter();
         let same = waiting.find(|id| self.source.digest(*id, piece) == found);
         let ready = self.source.waited_at(piece, found, self.follower());

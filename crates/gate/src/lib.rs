@@ -123,7 +123,7 @@ pub fn judge(case: &Case) -> Result<Verdict> {
     if let Some(trust) = &mut trust {
         following::follow(case, trust, &sources, &records, &units)?;
         violations.extend(comparing::violations(
-            case, trust, &records, &layout, &units,
+            case, trust, &records, &sources, &layout, &units,
         )?);
     }
     Ok(Verdict {

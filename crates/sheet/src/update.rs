@@ -10,7 +10,7 @@ impl Sheet {
             hit.accepted = hit.finding.rule.is_new_power();
         }
         let mut sheet = Self::titled(match changes.units.is_empty() {
-            true => "An update that changes no text".to_owned(),
+            true => "An update with no new text to read".to_owned(),
             false => format!("An update of {}", changes.subject()),
         });
         sheet.add_units(&changes);

@@ -53,7 +53,8 @@ fn meant_by<'a>(
     let unit = listed
         .find(|unit| unit.slug() == given || unit.path().as_str() == given)
         .cloned();
-    // A path may be spelled from the reader's folder.
+    // A plugin has a short name too, and a path may be spelled from the reader's folder.
+    let unit = unit.or_else(|| project.plugin_named(given).ok());
     let unit = unit.or_else(|| project.spelling(given).ok().map(Unit::Path));
     if let Some((name, source, followed)) = unit.and_then(|unit| policy.source_of(&unit)) {
         return Ok((name, source, vec![followed.unit.clone()]));

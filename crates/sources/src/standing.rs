@@ -75,7 +75,8 @@ impl Standing {
 impl Provenance {
     fn of(verdict: &Verdict, unit: &Unit, link: Option<&Link>) -> Option<Self> {
         let (name, source, followed) = verdict.policy()?.source_of(unit)?;
-        let following = verdict.trust.as_ref()?.following(unit).zip(link);
+        let own = verdict.trust.as_ref()?;
+        let following = own.following(unit).zip(link);
         Some(Self {
             name: name.to_owned(),
             url: source.url.clone(),
@@ -83,7 +84,7 @@ impl Provenance {
             state: following.map_or(State::Held, |_| State::Follows),
             approvals: following
                 .map_or(Vec::new(), |(now, link)| approvals(link.source, &now.heads)),
-            next: following.and_then(|(_, link)| next_day(link)),
+            next: following.and_then(|(_, link)| next_day(own, link)),
         })
     }
 }
@@ -98,10 +99,13 @@ fn approvals(trust: &Trust, ids: &Ids) -> Vec<Approval> {
     all.collect()
 }
 
-fn next_day(link: &Link) -> Option<Time> {
+fn next_day(own: &Trust, link: &Link) -> Option<Time> {
     let days = link.pieces().flat_map(|piece| {
-        let waiting = link.waiting(piece).into_iter();
-        waiting.filter_map(|id| link.ready_at(piece, id))
+        let mut waiting = link.waiting(piece);
+        waiting.retain(|id| !own.is_banned(link.followed.unit, link.source.digest(*id, piece)));
+        waiting
+            .into_iter()
+            .filter_map(|id| link.ready_at(piece, id))
     });
     days.min()
 }

@@ -156,3 +156,59 @@ fn each_way_back_from_a_reverted_add_brings_the_sources_records_too() {
         world.ok("passes");
     }
 }
+
+#[test]
+fn the_owner_refuses_a_text_that_waits_and_keeps_the_live_one() {
+    let world = World::following();
+    let refuse = "revoke pdf --waiting --reason Harm";
+    world
+        .refuses(&format!("skill-patch {refuse}"), 1)
+        .says("no text from a source waits");
+    world.ok("echo \"soak_days = 3\" > ../acme/.claude/skill-patch.toml; there confirmed sign policy --commit; job; release Bad; job");
+    world
+        .run("skill-patch revoke pdf --reason Harm")
+        .says("add: --waiting");
+    world.ok(&format!("confirmed {refuse} --commit"));
+    world.ok(&format!("skill-patch {refuse}")).says("already");
+    world.ok("later +8d job; grep BODY $PDF; not grep Bad $PDF; later +8d passes");
+    world.ok("sed -i s/Bad/Good/ ../acme/skills/pdf/SKILL.md; publish");
+    world.ok("later +8d job; later +16d job; grep Good $PDF; later +16d passes");
+}
+
+#[test]
+fn an_edit_that_was_built_on_a_revoked_text_is_named() {
+    let world = World::following();
+    world.ok("release Bad; confirmed add acme --commit; echo Ours >> $PDF; at_once 3");
+    world
+        .ok("there confirmed revoke pdf --reason Harm --commit; job")
+        .says("built on one that acme has since revoked");
+}
+
+#[test]
+fn a_source_that_has_dropped_its_own_ban_can_be_let_go() {
+    let world = World::following();
+    world.ok("release Bad; job; there confirmed revoke pdf --reason Harm --commit; job");
+    world.ok("there git reset -q --hard HEAD~");
+    let refusal = world.refuses("confirmed add acme --commit", 1).all();
+    let drop = command_after(&refusal, "none of it: skill-patch ");
+    world.ok(&format!(
+        "confirmed {drop} --commit; test ! -e $PDF; passes"
+    ));
+}
+
+#[test]
+fn adding_and_dropping_a_source_leaves_the_settings_as_they_were() {
+    let world = World::beside_publisher("");
+    let before = world.read(".claude/skill-patch.toml");
+    assert!(before.contains("# soak_days"));
+    world.ok("confirmed add $URL pdf --commit; confirmed drop acme --commit");
+    assert_eq!(world.read(".claude/skill-patch.toml"), before);
+}
+
+#[test]
+fn a_setting_that_is_put_below_a_source_is_sent_above_it() {
+    let world = World::following();
+    world
+        .run("echo 'protect = [\"keys\"]' >> .claude/skill-patch.toml; skill-patch sign policy")
+        .says("move that line above the first [table]");
+}

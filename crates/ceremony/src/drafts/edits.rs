@@ -178,7 +178,9 @@ fn place_named(ground: &Ground, name: &str) -> Result<RepoPathBuf> {
     let is_known = project.site.root.join(&path).symlink_metadata().is_ok()
         || units.any(|unit| *unit != Unit::Policy && unit.path().overlaps(&path));
     if !is_known {
-        return Err(project.no_such_skill(name).with_kind(Mistake::Malformed));
+        let plugin = project.plugin_named(name);
+        let plugin = plugin.map_err(|error| error.with_kind(Mistake::Malformed))?;
+        return Ok(plugin.path().to_owned());
     }
     Ok(path)
 }

@@ -38,9 +38,27 @@ impl Revocation {
             if let Some(done) = repeated(&ground, &unit, reason, deletes)? {
                 return Ok(Self::Done(ground.title(done)));
             }
+            if !waiting_at_source(&ground, &unit)?.is_empty() {
+                let warning =
+                    format!("this bans the live text of {unit}, and not the one that waits");
+                let help = "to refuse that one instead, add: --waiting";
+                terminal::warn(&Error::input(warning).help(help));
+            }
             live_approvals(&ground, &unit, target)?
         };
         Self::of_approvals(&ground, bad, BTreeSet::new(), reason, deletes)
+    }
+
+    /// Bans what has arrived from a unit's source and is not live yet. The live text stays.
+    pub fn of_waiting(project: &Project, target: &str, reason: &str) -> Result<Self> {
+        let ground = Ground::mended(project, &Paths::new())?;
+        let unit = unit_named(&ground, target)?;
+        let bans = waiting_at_source(&ground, &unit)?;
+        if bans.is_empty() {
+            let error = Error::refused(format!("no text from a source waits for {unit}"));
+            return Err(error.help("see what does: skill-patch status"));
+        }
+        Self::of_approvals(&ground, Approvals::new(), bans, reason, false)
     }
 
     /// A text that need not be here, for the repositories that hear this one's bans.
@@ -108,6 +126,23 @@ impl Revocation {
         }
         Ok(Self::Sign(Box::new(draft)))
     }
+}
+
+/// The new texts that wait for a unit. A source's new policy also states the live ones anew.
+fn waiting_at_source(ground: &Ground, unit: &Unit) -> Result<BTreeSet<Digest>> {
+    let (links, mut texts) = (ground.verdict.links(), BTreeSet::new());
+    for link in links.iter().filter(|link| link.followed.unit == unit) {
+        for piece in link.pieces() {
+            let taken = link.source.taken(piece, link.follower());
+            let [waiting, taken] = [link.waiting(piece), taken].map(|ids| {
+                BTreeSet::from_iter(ids.iter().map(|id| link.source.digest(*id, piece)))
+            });
+            texts.extend(&waiting - &taken);
+        }
+    }
+    let is_followed = ground.trust()?.following(unit).is_some();
+    texts.retain(|text| is_followed && *text != Digest::ABSENT);
+    Ok(texts)
 }
 
 fn signed_digest(trust: &Trust, id: StatementId, unit: &Unit) -> Digest {
@@ -190,10 +225,31 @@ fn live_approvals(ground: &Ground, unit: &Unit, given: &str) -> Result<Approvals
     let mut next = Vec::from_iter(ground.heads(unit));
     next.retain(|head| !ground.ends(*head, unit));
     if next.is_empty() {
+        require_no_parts(ground, unit)?;
         let message = format!("nothing of {given} is approved here");
         return Err(Error::refused(message).help("see what is: skill-patch status"));
     }
     Ok(with_earlier_selves(trust, unit, next))
+}
+
+/// A plugin is signed as many units, and only a proposal names those that make up one release.
+fn require_no_parts(ground: &Ground, folder: &Unit) -> Result<()> {
+    let mut parts = Vec::from_iter(ground.verdict.units.keys());
+    parts.retain(|unit| *unit != folder && folder.contains(unit.path()));
+    let Some(part) = parts.first() else {
+        return Ok(());
+    };
+    let mut error = Error::refused(format!("{folder} is signed in parts, such as {part}"));
+    let heads = ground.records(parts.iter().flat_map(|unit| ground.heads(unit)));
+    let releases = heads.filter(|head| head.statement.policy.is_none());
+    if let Some(newest) = releases.max_by_key(|head| head.statement.name.id()) {
+        let revoke = format!(
+            "skill-patch revoke {} --reason \"...\"",
+            ground.title(newest.id)
+        );
+        error = error.help(format!("to take back its newest change: {revoke}"));
+    }
+    Err(error.help("or name one part"))
 }
 
 /// Some approvals, and those before them whose very text they only state anew, as a policy or a

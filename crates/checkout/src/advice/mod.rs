@@ -23,4 +23,5 @@ pub use causes::{FORMATTING, differs_in_formatting};
 pub use commands::{
     could_be_skill, known_skill_folders, restore_command, selector, sign_command, ways_with_ignored,
 };
+pub use sources::drop_help;
 pub use warnings::outside_links;

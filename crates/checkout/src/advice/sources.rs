@@ -2,7 +2,7 @@
 
 use base::error::Result;
 use base::text::{moment, quote};
-use format::{Digest, Record, RepoPath, Source, StatementId, Time, Unit};
+use format::{Digest, INSTALLED, Record, RepoPath, Source, StatementId, Time, Unit};
 use gate::{MERGE_WITHIN, Violation};
 use ledger::Flaw;
 
@@ -13,6 +13,16 @@ use crate::{Finding, Rule};
 
 const UPDATE: &str = "skill-patch update --commit";
 const START_AGAIN: &str = "drop this branch's updates, and on the default branch run";
+
+/// The way out for a followed unit whose text nobody can keep.
+pub fn drop_help(unit: &Unit) -> String {
+    let unit = quote(unit.path());
+    format!("or stop following it, and keep none of it: skill-patch drop {unit} --delete")
+}
+
+fn is_plugin(unit: &Unit) -> bool {
+    unit.path().is_within(INSTALLED)
+}
 
 impl<'a> Adviser<'a> {
     pub(super) fn source(self, name: &str, violation: &Violation) -> Result<Finding> {
@@ -73,24 +83,31 @@ impl<'a> Adviser<'a> {
 
     pub(super) fn at_source(self, unit: &Unit, flaw: &Flaw) -> Finding {
         let source = self.source_of(unit).unwrap_or_default();
-        let (rule, why) = match flaw {
+        let (rule, why, lead) = match flaw {
             Flaw::Banned(text) => return self.banned(unit, *text),
-            Flaw::Waiting(_, until) => {
-                let why = format!("has text from {source} that waits until {}", moment(*until));
-                (Rule::TooEarly, why)
-            }
+            Flaw::Waiting(_, until) => (
+                Rule::TooEarly,
+                format!("has text from {source} that waits until {}", moment(*until)),
+                "from then on, make it live",
+            ),
             Flaw::Unsigned => (
                 Rule::Mismatch,
                 format!("is not the text from {source} that is live here"),
+                "if it is a newer release, take that in",
             ),
             _ => (
                 Rule::BadSignature,
                 format!("rests on an approval that {source} does not stand by"),
+                "take in what has waited",
             ),
         };
-        self.whole(rule, unit, format!("{unit} {why}"))
-            .help(format!("take in what has waited: {UPDATE}"))
-            .help(self.adding_afresh(source))
+        let finding = self.whole(rule, unit, format!("{unit} {why}"));
+        let finding = finding.help(format!("{lead}: {UPDATE}"));
+        // No signature here changes the copy that a client holds.
+        match rule == Rule::Mismatch && is_plugin(unit) {
+            true => finding,
+            false => finding.help(self.adding_afresh(source)),
+        }
     }
 
     pub(super) fn banned_by_source(self, unit: &Unit, source: &str, ban: &Record) -> Finding {
@@ -98,11 +115,15 @@ impl<'a> Adviser<'a> {
         let finding = self
             .whole(Rule::Revoked, unit, message)
             .notes(ban.statement.reason.clone());
-        if self.source_of(unit).is_some() {
-            return finding.help(format!("take in what the source has now: {UPDATE}"));
+        match self.source_of(unit) {
+            // The ban has arrived, and all else is the client's to fetch.
+            Some(_) if is_plugin(unit) => finding,
+            Some(_) => finding.help(format!("take in what the source has now: {UPDATE}")),
+            None => {
+                let lead = "change or remove that text, and the Owner runs";
+                finding.help(format!("{lead}: {}", sign_command(unit)))
+            }
         }
-        let lead = "change or remove that text, and the Owner runs";
-        finding.help(format!("{lead}: {}", sign_command(unit)))
     }
 
     /// Adds to a finding on an edit that the unit follows a source, and whether that has this text.

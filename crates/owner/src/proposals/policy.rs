@@ -164,16 +164,14 @@ pub fn edit_settings(
     let old = policy.files.get(path).and_then(File::text).unwrap_or("");
     let settings = old.parse::<DocumentMut>();
     let mut settings = settings.map_err(|error| Error::input(format!("{path}: {error}")))?;
-    let had_tables = has_tables(&settings);
+    let comments = take_comments_above_tables(&mut settings);
     change(&mut settings).ok_or_else(|| {
         Error::input(format!(
             "{path} has its tables in a form that cannot be added to"
         ))
         .help("edit the file yourself, and then: skill-patch sign policy")
     })?;
-    if !had_tables {
-        keep_last_comments_above_tables(&mut settings);
-    }
+    put_above_tables(&mut settings, &comments);
     let mut new = settings.to_string();
     if old.contains("\r\n") {
         new = new.replace("\r\n", "\n").replace('\n', "\r\n");
@@ -197,18 +195,37 @@ fn pattern_for(project: &Project, given: &str) -> Result<String> {
     Ok(format!("/{path}"))
 }
 
-fn has_tables(settings: &DocumentMut) -> bool {
-    let mut items = settings.iter();
-    items.any(|(_, item)| item.is_table() || item.is_array_of_tables())
+/// The comments after the last plain setting show more settings to switch on. They must not go with
+/// a table that is removed, and below a new one those settings would be its own.
+fn take_comments_above_tables(settings: &mut DocumentMut) -> String {
+    let Some(table) = first_table(settings.as_table_mut()) else {
+        let comments = format!("{}\n", settings.trailing().as_str().unwrap_or(""));
+        settings.set_trailing("");
+        return comments;
+    };
+    let comments = prefix_of(table).to_owned();
+    table.decor_mut().set_prefix("");
+    comments
 }
 
-/// The comments at a file's end show settings to switch on. Below a table, those would be its own.
-fn keep_last_comments_above_tables(settings: &mut DocumentMut) {
-    let comments = settings.trailing().as_str().unwrap_or("").to_owned();
+fn put_above_tables(settings: &mut DocumentMut, comments: &str) {
     if let Some(table) = first_table(settings.as_table_mut()) {
-        table.decor_mut().set_prefix(format!("{comments}\n"));
-        settings.set_trailing("");
+        let prefix = format!("{comments}{}", prefix_of(table));
+        return table.decor_mut().set_prefix(prefix);
     }
+    // The last line end is that of the blank line before a table.
+    let is_spaced = comments.ends_with("\n\n") || comments.lines().count() <= 1;
+    let comments = comments
+        .strip_suffix('\n')
+        .filter(|_| is_spaced)
+        .unwrap_or(comments);
+    let trailing = format!("{comments}{}", settings.trailing().as_str().unwrap_or(""));
+    settings.set_trailing(trailing);
+}
+
+fn prefix_of(table: &Table) -> &str {
+    let prefix = table.decor().prefix();
+    prefix.and_then(|prefix| prefix.as_str()).unwrap_or("")
 }
 
 /// The first table inside another that has a heading of its own.

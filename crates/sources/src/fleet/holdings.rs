@@ -139,7 +139,25 @@ fn units_of(verdict: &Verdict) -> Vec<Held> {
         });
     }
     all.extend(links.iter().filter_map(|link| plugin_of(verdict, link)));
+    all.extend(verdict.trust.iter().flat_map(signed_as_installed));
     all
+}
+
+/// No commit holds installed text, so its version is the one that the Owner signed.
+fn signed_as_installed(own: &Trust) -> impl Iterator<Item = Held> {
+    own.heads().iter().filter_map(|(unit, heads)| {
+        let change = own.as_signed(*heads.first()?, unit)?;
+        (change.installed && own.following(unit).is_none()).then(|| Held {
+            name: unit.slug().to_owned(),
+            is_skill: true,
+            unit: unit.clone(),
+            digest: change.digest,
+            is_approved: heads.len() == 1,
+            source: None,
+            texts: vec![change.digest],
+            origins: Vec::new(),
+        })
+    })
 }
 
 fn taken_by(link: &Link) -> Vec<(Origin, Digest)> {

@@ -74,9 +74,11 @@ impl Fleet {
         survey.into_fleet()
     }
 
-    pub fn holds_banned_text(&self) -> bool {
-        let mut versions = self.units.iter().flat_map(|unit| &unit.versions);
-        versions.any(|version| !version.banned_by.is_empty())
+    pub fn holders_of_banned_text(&self) -> BTreeSet<&str> {
+        let versions = self.units.iter().flat_map(|unit| &unit.versions);
+        let banned = versions.filter(|version| !version.banned_by.is_empty());
+        let holders = banned.flat_map(|version| &version.holders);
+        holders.map(|holder| holder.repository.as_str()).collect()
     }
 }
 

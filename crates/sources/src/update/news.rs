@@ -7,6 +7,7 @@ use format::{Content, Record, Unit};
 use gate::{Link, Records, Snapshot, Verdict};
 use sheet::{Changes, Sheet, UnitChange};
 
+use super::placing::Placed;
 use super::waiting;
 use crate::pieces::as_it_lies_here;
 
@@ -61,7 +62,7 @@ impl News {
             }
         }
         for link in verdict.links() {
-            let live = verdict.layout.content(link.followed.unit, files)?;
+            let live = live_text(project, verdict, files, &link)?;
             let is_new = |id: &_, piece: &Unit| {
                 let own = verdict
                     .records
@@ -167,6 +168,26 @@ impl News {
         }
         sheet
     }
+}
+
+/// What a new text is compared with. A client may hold any release of a plugin, the new one too. So
+/// only those pieces count that are as they are live here, and the rest is shown in full.
+fn live_text(
+    project: &Project,
+    verdict: &Verdict,
+    files: &dyn Snapshot,
+    link: &Link,
+) -> Result<Content> {
+    let Some(own) = verdict.trust.as_ref().filter(|_| link.followed.is_plugin()) else {
+        return verdict.layout.content(link.followed.unit, files);
+    };
+    let placed = Placed::of(project, verdict, files, link)?;
+    let pieces = link.pieces().filter_map(|piece| {
+        let live = link.wanted(piece, own, project.now).ok()?;
+        placed.text_with(piece, live.digest)
+    });
+    let text = Content::union(&Vec::from_iter(pieces));
+    Ok(as_it_lies_here(link.followed, &text))
 }
 
 /// Under the paths that it will have here.

@@ -341,10 +341,17 @@ fn require_nothing_new(link: &Link, new: &[(&Unit, StatementId, Content)]) -> Re
         return Ok(());
     }
     let (name, unit) = (quote(link.name), quote(link.followed.unit.path()));
-    let message = format!("the Owner has signed a text of their own, and {name} has a newer one");
+    let is_revoked = link.pieces().any(|piece| {
+        let mut last = link.source.heads_taken(piece, link.follower()).into_iter();
+        last.any(|id| link.source.is_banned(piece, link.source.digest(id, piece)))
+    });
+    let message = match is_revoked {
+        true => format!("the Owner's own text was built on one that {name} has since revoked"),
+        false => format!("the Owner has signed a text of their own, and {name} has a newer one"),
+    };
     Err(Error::refused(message)
         .help(format!(
-            "to read that, and follow it again: skill-patch add {name} {}",
+            "to read the newest, and follow it again: skill-patch add {name} {}",
             quote(link.followed.unit.slug())
         ))
         .help(format!("to keep yours for good: skill-patch drop {unit}")))
