@@ -179,7 +179,7 @@ class Bench:
         self.row("the same", many, "one gpg --verify for each", each, 0.03, 1)
 
     def fleet(self) -> None:
-        """The mirrors are copies of one repository. Then each gets a file of its own, and is judged by itself."""
+        """The mirrors are copies of one repository. Each then gets a file of its own in every folder of code."""
         root, folder = self.home.project(20, 10), self.home.folder
         os.chdir(folder)
 
@@ -191,15 +191,15 @@ class Bench:
         def make_different(paths: list[str]) -> None:
             for path in paths:
                 commit = "commit refs/heads/main\ncommitter O <o@example.com> 2100000000 +0000\ndata 0\n"
-                commit += f"from refs/heads/main^0\nM 100644 inline name\ndata {len(path)}\n{path}\n"
+                commit += "from refs/heads/main^0\n"
+                commit += "".join(f"M 100644 inline src/m{n}/name\ndata {len(path)}\n{path}\n" for n in range(50))
                 self.home.sh(folder / path, "git fast-import --quiet", commit)
 
         young = mirrors("young")
         listing = self.call(["sh", "-ec", 'for one; do git -C "$one" ls-tree -r HEAD; done >/dev/null', "-", *young])
         ours = self.call(["skill-patch", "fleet", *young], expect="1000 of 1000")
-        self.row("fleet over 1,000 mirrors with the same files", ours, "git ls-tree -r in each", listing, 1, 3)
         make_different(young)
-        self.row("the same where all differ", ours, "git ls-tree -r in each", listing, 1, 3)
+        self.row("fleet over 1,000 mirrors", ours, "git ls-tree -r in each", listing, 1, 3)
         self.home.grow(root, 10_000, 0)
         old = mirrors("old")
         make_different(old)

@@ -181,6 +181,14 @@ pub fn fold(path: &str) -> String {
         .collect()
 }
 
+/// A quick test that tells most names apart, whatever their letter case. It goes as far as both are ASCII.
+pub fn differs_early(one: impl Iterator<Item = u8>, other: impl Iterator<Item = u8>) -> bool {
+    let mut ascii = one
+        .zip(other)
+        .take_while(|(one, other)| (one | other).is_ascii());
+    ascii.any(|(one, other)| !one.eq_ignore_ascii_case(&other))
+}
+
 /// The last part of a `/`-separated path.
 pub fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)

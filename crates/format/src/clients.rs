@@ -1,5 +1,8 @@
 //! The agents' clients that we know, and where each finds the text that steers its model.
 
+use std::sync::LazyLock;
+
+use base::text::differs_early;
 use serde::{Deserialize, Serialize};
 
 use crate::RepoPath;
@@ -262,21 +265,54 @@ pub fn project_on_the_way(path: &RepoPath, kind: Kind) -> Option<&RepoPath> {
     Some(RepoPath::new(path[..start].trim_end_matches('/')))
 }
 
-/// Every place is a file's name or starts with a dot, so most folders of a path need no look.
+/// Where a place could start in a path. Each starts with a dot, or is one of a few files' names, so
+/// most paths need no further look.
 fn starts_of_places(path: &RepoPath) -> impl Iterator<Item = usize> {
     let starts = [0].into_iter();
     let starts = starts.chain(path.match_indices('/').map(|(at, _)| at + 1));
-    starts.filter(|start| path[*start..].starts_with('.') || !path[*start..].contains('/'))
+    starts.filter(|start| {
+        let rest = &path[*start..];
+        let could_be = |name: &&str| !differs_early(rest.bytes(), name.bytes());
+        rest.starts_with('.') || (!rest.contains('/') && WITHOUT_A_DOT.iter().any(could_be))
+    })
 }
+
+static WITHOUT_A_DOT: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let mut names = Vec::new();
+    for client in Client::ALL {
+        let Places {
+            skills,
+            texts,
+            instructions,
+            settings,
+            scripts,
+            manifests,
+            personal,
+        } = client.places();
+        for kind in [
+            skills,
+            texts,
+            instructions,
+            settings,
+            scripts,
+            manifests,
+            personal,
+        ] {
+            names.extend(kind.iter().filter(|place| !place.starts_with('.')));
+        }
+    }
+    names.sort_unstable();
+    names.dedup();
+    names
+});
 
 /// Whether the first names of a path are those of another.
 fn begins_with(path: &str, start: &str) -> bool {
-    // This runs for each file and each place, and two ASCII letters that differ settle most.
-    let mut letters = path.bytes().zip(start.bytes()).take(3);
-    let could_be = letters.all(|(one, other)| one.eq_ignore_ascii_case(&other));
+    if differs_early(path.bytes(), start.bytes()) {
+        return false;
+    }
     let mut names = path.split('/');
-    (could_be || !path.is_ascii() || !start.is_ascii())
-        && start
-            .split('/')
-            .all(|wanted| names.next().is_some_and(|name| unicase::eq(name, wanted)))
+    start
+        .split('/')
+        .all(|wanted| names.next().is_some_and(|name| unicase::eq(name, wanted)))
 }

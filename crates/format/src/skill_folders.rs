@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use base::text::differs_early;
 use serde::{Deserialize, Serialize};
 
 use crate::{FOLDER, RepoPath, RepoPathBuf, SKILLS_FOLDER, clients};
@@ -60,6 +61,9 @@ impl SkillFolders {
 
 /// Whether a path is a listed folder, or the same in a nested project.
 fn stands_for(path: &str, folder: &str) -> bool {
+    if differs_early(path.bytes().rev(), folder.bytes().rev()) {
+        return false;
+    }
     let mut names = path.rsplit('/');
     let mut wanted = folder.rsplit('/');
     let ends_so = wanted.all(|part| names.next().is_some_and(|name| unicase::eq(name, part)));

@@ -27,6 +27,7 @@ pub use fetch::Fetched;
 pub use files::Attribute;
 pub use ids::{CommitId, TreeId};
 pub use ignored::IgnoreRules;
+pub use objects::SharedObjects;
 pub use program::{Git, ask_git, run_git, run_git_on, run_git_on_many};
 pub use refs::{Branch, is_valid_branch_name};
 pub use repo::Repo;

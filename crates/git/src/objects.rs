@@ -3,6 +3,10 @@
 //! Libgit2 keeps every tree and commit that it has read, up to 256 MB, and only `unsafe` code can
 //! change that. So a long walk reads through a handle of its own, which it drops now and then.
 
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, RwLock};
+
 use base::error::{Error, Result};
 use git2::{ErrorCode, ObjectType, Odb, Oid, Repository};
 
@@ -14,8 +18,51 @@ const READS_PER_HANDLE: usize = 2_000;
 
 type Reading<'a, T> = &'a dyn Fn(&Odb) -> std::result::Result<T, git2::Error>;
 
+/// Objects that several repositories may hold, such as a skill that they all follow. Libgit2 checks
+/// the id of each that it reads, so one repository's copy is as good as another's.
+#[derive(Default)]
+pub struct SharedObjects {
+    by_id: RwLock<HashMap<Oid, Object>>,
+    bytes: AtomicUsize,
+}
+
+type Object = (ObjectType, Vec<u8>);
+
+impl SharedObjects {
+    /// What is common turns up early, so once there is this much, no more is kept.
+    const BYTES: usize = 16 << 20;
+
+    fn get<T>(&self, id: Oid, part: fn(&Object) -> T) -> Option<T> {
+        self.by_id.read().ok()?.get(&id).map(part)
+    }
+
+    fn keep(&self, id: Oid, object: &Object) {
+        let size = size_of::<(Oid, Object)>() + object.1.len();
+        if self.bytes.fetch_add(size, Ordering::Relaxed) + size <= Self::BYTES
+            && let Ok(mut by_id) = self.by_id.write()
+        {
+            by_id.insert(id, object.clone());
+        }
+    }
+}
+
 impl Repo {
-    pub(crate) fn read_object(&self, id: Oid) -> Result<(ObjectType, Vec<u8>)> {
+    pub fn sharing(mut self, shared: &Arc<SharedObjects>) -> Self {
+        self.shared = Some(Arc::clone(shared));
+        self
+    }
+
+    pub(crate) fn read_object(&self, id: Oid) -> Result<Object> {
+        let Some(shared) = &self.shared else {
+            return self.read_own(id);
+        };
+        match shared.get(id, Object::clone) {
+            Some(object) => Ok(object),
+            None => self.read_own(id).inspect(|object| shared.keep(id, object)),
+        }
+    }
+
+    fn read_own(&self, id: Oid) -> Result<Object> {
         self.reads.update(|reads| reads + 1);
         if self.reads.get().is_multiple_of(READS_PER_HANDLE) {
             self.passing_handle.replace(open(&self.git));
@@ -35,7 +82,11 @@ impl Repo {
     }
 
     pub(crate) fn size_of_object(&self, id: Oid) -> Result<usize> {
-        self.reading(id, &|objects| Ok(objects.read_header(id)?.0))
+        let shared = self.shared.as_ref();
+        match shared.and_then(|shared| shared.get(id, |(_, bytes)| bytes.len())) {
+            Some(size) => Ok(size),
+            None => self.reading(id, &|objects| Ok(objects.read_header(id)?.0)),
+        }
     }
 
     pub(crate) fn holds(&self, id: Oid) -> bool {

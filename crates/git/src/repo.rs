@@ -15,7 +15,8 @@ use tempfile::TempDir;
 use crate::errors::failure;
 use crate::folder::RecentFolders;
 use crate::stand_in::{self, StandIn};
-use crate::{Git, Site};
+use crate::tree::Files;
+use crate::{Git, SharedObjects, Site};
 
 /// A git repository, with what has been read from it.
 pub struct Repo {
@@ -30,6 +31,10 @@ pub struct Repo {
     /// The records that have been parsed, by their paths and their bytes' ids.
     pub(crate) records: RefCell<HashMap<(RepoPathBuf, ObjectId), Arc<Record>>>,
     pub(crate) folders: RefCell<RecentFolders>,
+    /// One verdict searches the same tree several times.
+    pub(crate) last_searched: Cell<Option<(Option<Oid>, Files)>>,
+    /// Objects that have been read from other repositories too.
+    pub(crate) shared: Option<Arc<SharedObjects>>,
     /// The tree of each commit that has been read.
     pub(crate) trees: RefCell<HashMap<Oid, Oid>>,
     /// The folders that hold the objects of trial merges.
@@ -102,6 +107,8 @@ impl Repo {
             passing_handle: RefCell::default(),
             records: RefCell::default(),
             folders: RefCell::default(),
+            last_searched: Cell::new(None),
+            shared: None,
             trees: RefCell::default(),
             scratch: RefCell::default(),
             is_sparse: OnceCell::new(),

@@ -14,6 +14,8 @@ use crate::errors::{failure, malformed_tree};
 use crate::folder::{Folder, Item, Node, differing};
 use crate::{Repo, TreeId};
 
+pub(crate) type Files = Vec<(RepoPathBuf, Entry)>;
+
 /// The files of a commit, or of the index.
 #[derive(Clone, Copy)]
 pub struct Tree<'a> {
@@ -115,7 +117,7 @@ impl<'a> Tree<'a> {
 
     /// The files at or below a path, in order. Git keeps them nearly in that order, so sorting
     /// them once costs far less than finding the place of each in a map.
-    fn files_at(&self, path: &RepoPath) -> Result<Vec<(RepoPathBuf, Entry)>> {
+    fn files_at(&self, path: &RepoPath) -> Result<Files> {
         let mut files = Vec::new();
         let mut budget = Budget::default();
         let mut pending = Vec::from_iter(self.node_at(path)?.map(|node| (path.to_owned(), node)));
@@ -143,8 +145,8 @@ fn subfolder(item: Option<Item>) -> Result<Option<Oid>> {
 
 /// Names that are not UTF-8 can share a lossy form. One entry then pins them all, as a submodule
 /// pins its files. No other path may stand twice.
-fn one_for_each_path(sorted: Vec<(RepoPathBuf, Entry)>) -> Result<Vec<(RepoPathBuf, Entry)>> {
-    let mut files: Vec<(RepoPathBuf, Entry)> = Vec::with_capacity(sorted.len());
+fn one_for_each_path(sorted: Files) -> Result<Files> {
+    let mut files = Files::with_capacity(sorted.len());
     for (path, entry) in sorted {
         match files.last_mut().filter(|(last, _)| *last == path) {
             None => files.push((path, entry)),
@@ -209,9 +211,17 @@ impl Snapshot for Tree<'_> {
     }
 
     fn find(&self, is_wanted: Wanted) -> Result<Entries> {
-        let mut files = self.files_at(RepoPath::TOP)?;
-        files.retain(|(path, entry)| is_wanted(path, entry.mode));
-        Ok(Entries::from_iter(files))
+        let last = self.repo.last_searched.take();
+        let files = match last.filter(|(root, _)| *root == self.root) {
+            Some((_, files)) => files,
+            None => self.files_at(RepoPath::TOP)?,
+        };
+        let wanted = files
+            .iter()
+            .filter(|(path, entry)| is_wanted(path, entry.mode));
+        let wanted = Entries::from_iter(wanted.cloned());
+        self.repo.last_searched.set(Some((self.root, files)));
+        Ok(wanted)
     }
 
     fn size(&self, _: &RepoPath, entry: &Entry) -> Result<u64> {

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Arc;
 
 use base::error::{Error, Result};
 use checkout::history::pin;
 use format::{Digest, SKILL_FILE, StatementId, Time, Unit};
 use gate::{Case, Link, Verdict, Verifier};
-use git::{CommitId, Repo, TreeId};
+use git::{CommitId, Repo, SharedObjects};
 use ledger::Trust;
 
 use crate::standing::Standing;
@@ -19,7 +19,6 @@ pub type Origin = (StatementId, Unit);
 /// The newest text that is known of each, with how many approvals it outranks.
 pub type Newest = BTreeMap<Origin, (usize, Digest)>;
 
-#[derive(Clone)]
 pub struct Holdings {
     pub commit: CommitId,
     pub passes: bool,
@@ -29,7 +28,6 @@ pub struct Holdings {
 }
 
 /// One unit that a repository has files of, or one plugin that it lets in.
-#[derive(Clone)]
 pub struct Held {
     pub name: String,
     pub is_skill: bool,
@@ -43,45 +41,31 @@ pub struct Held {
     pub origins: Vec<(Origin, Digest)>,
 }
 
-/// What has been judged so far, by the files' id and the pin. A checkout, its mirror and their
-/// forks often have the same files.
-pub type Judged = Mutex<Vec<((Option<TreeId>, Option<StatementId>), Holdings)>>;
-
-/// Only this many are kept, so that many different repositories take no more memory for it.
-const MOST_KEPT: usize = 64;
-
 impl Holdings {
-    pub fn of(path: &Path, verifier: &dyn Verifier, now: Time, judged: &Judged) -> Result<Self> {
-        let repo = Repo::open(path)?;
+    pub fn of(
+        path: &Path,
+        verifier: &dyn Verifier,
+        now: Time,
+        shared: &Arc<SharedObjects>,
+    ) -> Result<Self> {
+        let repo = Repo::open(path)?.sharing(shared);
         let commit = repo
             .head()?
             .ok_or_else(|| Error::input("it has no commit on its default branch"))?;
         let files = repo.tree_of(Some(commit))?;
         let remembered = pin::load(repo.site()).map(|pin| pin.id);
-        let key = (files.id(), remembered);
-        let known = || judged.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, same)) = known().iter().find(|(other, _)| *other == key) {
-            return Ok(Self {
-                commit,
-                ..same.clone()
-            });
-        }
         let verdict = gate::judge(&Case {
             remembered,
             ..Case::new(&files, verifier, now)
         })?;
         let ledgers = || verdict.trust.iter().chain(verdict.sources.values());
-        let holdings = Self {
+        Ok(Self {
             commit,
             passes: verdict.passes(),
             units: units_of(&verdict),
             bans: ledgers().flat_map(|trust| trust.bans().clone()).collect(),
             newest: ledgers().flat_map(newest_in).collect(),
-        };
-        let mut known = known();
-        known.truncate(MOST_KEPT - 1);
-        known.insert(0, (key, holdings.clone()));
-        Ok(holdings)
+        })
     }
 }
 

@@ -63,10 +63,10 @@ impl Fleet {
     /// Judges the newest commit of each, on all cores. No history is read.
     pub fn of(paths: &[PathBuf]) -> Self {
         let (verifier, now) = (SignatureChecker::default(), system::now());
-        let judged = holdings::Judged::default();
+        let shared = std::sync::Arc::default();
         let all = paths
             .par_iter()
-            .map(|path| Holdings::of(path, &verifier, now, &judged));
+            .map(|path| Holdings::of(path, &verifier, now, &shared));
         let mut survey = Survey::default();
         for (path, holdings) in paths.iter().zip(all.collect::<Vec<_>>()) {
             survey.add(path.to_string_lossy().into_owned(), holdings);
