@@ -26,6 +26,8 @@ pub(crate) const FOLDER: &str = "folder";
 pub enum Step {
     /// Inside the sandbox: waits for the covers, and then becomes the command.
     Start,
+    /// Inside too: waits until the view is in step.
+    Wait,
     /// Only a process with one thread can join a sandbox's namespaces.
     Mount,
     /// These two run git, and so need a PATH of their own.
@@ -41,6 +43,7 @@ impl FromStr for Step {
     fn from_str(name: &str) -> std::result::Result<Self, String> {
         let mut all = [
             Self::Start,
+            Self::Wait,
             Self::Mount,
             Self::FollowGit,
             Self::FollowDisk,
@@ -96,6 +99,10 @@ impl Step {
         let session = Session::open(folder)?;
         match self {
             Self::Start => start(&session, command),
+            Self::Wait => {
+                view::catch_up();
+                Ok(())
+            }
             Self::Mount => mounts::lay_listed(&session),
             Self::FollowGit | Self::FollowDisk => {
                 for number in 0..session.spec.viewed.len() {

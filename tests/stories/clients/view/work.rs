@@ -71,6 +71,35 @@ fn a_switch_or_a_merge_brings_the_other_signed_text() {
 }
 
 #[test]
+fn the_next_command_of_a_chain_finds_what_a_switch_has_brought() {
+    let Some(world) = World::for_view("") else {
+        return;
+    };
+    world.ok(NEXT);
+    world.inside(
+        "git switch -q next && grep -q Next $DEMO; git switch -q main && not grep Next $DEMO
+        echo More >> README.md; git add -A; git commit -qm Work; not git switch -q nowhere",
+    );
+    world.ok("skill-patch status; skill-patch verify; test -z \"$(git status --porcelain)\"");
+}
+
+#[test]
+fn signed_text_that_git_brings_with_no_commit_reaches_the_disk() {
+    for command in ["merge -q --squash next", "cherry-pick -n main..next"] {
+        let Some(world) = World::for_view("") else {
+            return;
+        };
+        world.ok(&format!(
+            "{NEXT}; git switch -q next; rm -r .claude/skills/other; at_once 2; git switch -q main"
+        ));
+        world.inside(&format!("git {command}; grep -q Next $DEMO"));
+        world.ok(
+            "git diff --exit-code next; git diff --exit-code; test ! -e $OTHER; skill-patch status",
+        );
+    }
+}
+
+#[test]
 fn undoing_a_commit_or_an_add_loses_no_signed_text_and_no_draft() {
     let Some(world) = World::for_view("") else {
         return;

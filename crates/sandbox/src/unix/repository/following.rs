@@ -13,7 +13,7 @@ use base::error::{Error, Result};
 use base::limits::FILE_BYTES;
 use base::text::quote;
 use checkout::Project;
-use format::{Mode, Paths, Policy, RepoPath, RepoPathBuf};
+use format::{Mode, Paths, Policy, Record, RepoPath, RepoPathBuf};
 use gate::{Entry, Overlay, Snapshot, Violation};
 use git::{Repo, Site};
 use system::disk;
@@ -71,6 +71,12 @@ pub fn follow(project: &Project, index: &Index, journal: &mut Journal) -> Result
 fn unwritten(project: &Project, index: &Index, journal: &Journal) -> Result<Changes> {
     let (live, head) = (project.live()?, project.committed()?);
     let committed = index.committed(project)?;
+    // A squash, or a cherry-pick that is not committed, shows by the records that it has brought.
+    let has_brought_records = index.entries.keys().any(|path| {
+        Record::belongs_at(path)
+            && !journal.agreed.contains_key(path)
+            && !is_there(&project.site.root.join(path))
+    });
     let mut changes = Changes::new();
     let noted = journal
         .agreed
@@ -90,7 +96,7 @@ fn unwritten(project: &Project, index: &Index, journal: &Journal) -> Result<Chan
                 .is_some_and(|marks| marks.contains(path))
             || lies_in(path, &journal.open)
             || !path.is_plain()
-            || !committed.iter().any(|tip| tip.get(path) == staged);
+            || !(has_brought_records || committed.iter().any(|tip| tip.get(path) == staged));
         if is_passed_over {
             continue;
         }

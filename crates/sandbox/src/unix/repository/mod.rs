@@ -6,6 +6,7 @@
 //! | Give each guarded place that is missing something to mount on | `stubs.rs` |
 //! | Have git inside pass over the files that it cannot write | `index.rs` |
 //! | Write those files for it, if the gate approves them | `following.rs` |
+//! | Keep git's caller waiting until that is done | `waiting_git.rs` |
 //! | Put back the settings by which git would run a program outside | `settings.rs` |
 
 mod following;
@@ -13,6 +14,7 @@ mod index;
 mod journal;
 mod settings;
 mod stubs;
+mod waiting_git;
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -78,6 +80,10 @@ pub fn enter(session: &Session, number: usize, project: &Project) -> Result<Ente
             let marked = index.mark(project, &text, journal)?;
             let own = index::Settings::write(session, project, &text, &marked, journal)?;
             entered.variables.push(own.variable());
+            let path = waiting_git::path_with_it(session)?;
+            entered
+                .variables
+                .extend(path.map(|path| ("PATH", Some(path))));
             text.shown.covers.extend(own.cover());
         }
     }
