@@ -152,7 +152,7 @@ fn watch(mut command: Command, folder: &Path, log: &Path) -> Result<()> {
         Vec::from_iter(lines.map(|line| excerpt(line.rsplit('\r').next().unwrap_or(line), 300)));
     let last = lines[lines.len().saturating_sub(5)..].iter();
     let error = last.fold(Error::input("git could not fetch it"), Error::note);
-    Err(error.help("check its URL, and that `git ls-remote URL` works here"))
+    Err(error.help("check its URL and its branch, as `git ls-remote URL` lists them"))
 }
 
 fn require_within_limits(folder: &Path, start: Instant) -> Result<()> {

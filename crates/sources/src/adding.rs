@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use base::error::{Error, Result};
 use ceremony::{Draft, Texts};
 use checkout::Project;
-use format::{Followed, INSTALLED, RepoPath, RepoPathBuf, SKILLS_FOLDER};
+use format::{Followed, INSTALLED, RepoPath, RepoPathBuf};
 use format::{Source, StatementId, Unit};
 use gate::{Snapshot, Violation};
 use ledger::{Flaw, Ids};
@@ -147,6 +147,7 @@ impl Addition {
         }
         require_tracked(project, &texts)?;
         texts.extend(new_links_to(project, &places)?);
+        notes.extend(installed::other_branches(project, address, &places)?);
         notes.extend(terms(project, offer, &source)?);
         let rationale = format!("Follows {}, as the source {}.", address.url, brought.name);
         let draft = Draft::of_texts(texts, rationale)
@@ -186,13 +187,13 @@ impl Addition {
             Some((_, source)) => return Ok(still_offered(source, offer, &items)),
             None => in_use(project, &items, address, &enabled)?,
         };
-        let into = match &self.into {
-            Some(folder) => project.spelling(folder)?,
-            None => SKILLS_FOLDER.to_owned(),
-        };
+        let into = self.into.as_ref().map(|folder| project.spelling(folder));
+        let into = into.transpose()?;
         let mut places = Places::new();
         for name in names {
-            places.extend(choosing::named(&items, &name, &enabled)?.places(project, &into)?);
+            places.extend(
+                choosing::named(&items, &name, &enabled)?.places(project, into.as_deref())?,
+            );
         }
         require_free(project, &places, known)?;
         Ok(places)

@@ -7,8 +7,9 @@ use base::limits::SMALL_FILE_BYTES;
 use base::text::{self, count};
 use checkout::{Origin, Project};
 use format::named::{local_plugins, parse_settings, resolved};
-use format::{Digest, INSTALLED, RepoPath, RepoPathBuf, SKILL_FILE, Unit};
+use format::{Digest, INSTALLED, RepoPath, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER, Unit};
 use gate::Snapshot;
+use owner::vendors::locked_sources;
 
 use crate::offer::Offer;
 
@@ -87,7 +88,7 @@ impl Item {
     }
 
     /// The units here that it is to be. Each client keeps a plugin in a store of its own.
-    pub fn places(&self, project: &Project, into: &RepoPath) -> Result<Places> {
+    pub fn places(&self, project: &Project, into: Option<&RepoPath>) -> Result<Places> {
         let mut units = Vec::new();
         if self.is_plugin() {
             let copies = project.installed().iter();
@@ -96,11 +97,32 @@ impl Item {
             units.extend(copies.map(|copy| copy.unit.clone()));
             units.push(Unit::Path(INSTALLED.join(&self.name)));
         } else {
-            let there = project.skill_named(&self.name)?;
-            units.push(there.unwrap_or(Unit::Path(into.join(&self.name))));
+            units.extend(self.copies(project, into)?);
         }
         let places = units.into_iter().map(|unit| (unit, self.stated_folder()));
         Ok(places.collect())
+    }
+
+    /// The skill of its name here, or else a new one. An installer may have made a copy for each client.
+    fn copies(&self, project: &Project, into: Option<&RepoPath>) -> Result<Vec<Unit>> {
+        let new = Unit::Path(into.unwrap_or(SKILLS_FOLDER).join(&self.name));
+        let several = match project.skill_named(&self.name) {
+            Ok(there) => return Ok(vec![there.unwrap_or(new)]),
+            Err(_) if into.is_some() => return Ok(vec![new]),
+            Err(several) => several,
+        };
+        let (mut locked, _) = locked_sources(project)?;
+        locked.retain(|unit, _| unit.slug() == self.name);
+        if locked.is_empty() {
+            let help = vec!["name the folder that has the one you mean: --into FOLDER".to_owned()];
+            let message = format!("here, {}", several.message);
+            return Err(Error {
+                message,
+                help,
+                ..several
+            });
+        }
+        Ok(locked.into_keys().collect())
     }
 
     /// As the policy spells it.

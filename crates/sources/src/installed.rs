@@ -7,6 +7,7 @@ use checkout::Project;
 use owner::vendors::locked_sources;
 
 use crate::address::Address;
+use crate::choosing::Places;
 
 /// The URL that is stated for a skill, by its name or its path. `None` if no lock file lists it.
 pub fn url_of(project: &Project, skill: &str) -> Result<Option<String>> {
@@ -32,4 +33,23 @@ pub fn skills_from(project: &Project, address: &Address) -> Result<Vec<String>> 
     let (mut stated, _) = locked_sources(project)?;
     stated.retain(|_, source| source.url.as_ref().is_some_and(|url| address.has_url(url)));
     Ok(stated.keys().map(|unit| unit.slug().to_owned()).collect())
+}
+
+/// A line of the review for each skill whose lock file names a branch or a tag that is not followed.
+pub fn other_branches(
+    project: &Project,
+    address: &Address,
+    places: &Places,
+) -> Result<Vec<(&'static str, String)>> {
+    let (stated, _) = locked_sources(project)?;
+    let lines = stated.iter().filter_map(|(unit, source)| {
+        let branch = source
+            .branch
+            .as_ref()
+            .filter(|_| places.contains_key(unit))?;
+        let (file, flag) = (&source.origin.stated_by, base::text::quote(branch));
+        let line = format!("{file} has {unit} at {branch}; to follow that, add: --branch {flag}");
+        address.branch.is_none().then_some(("locked", line))
+    });
+    Ok(lines.collect())
 }

@@ -230,6 +230,32 @@ fn skills_that_an_installer_put_here_come_under_the_source_that_its_lock_file_st
 }
 
 #[test]
+fn each_copy_that_an_installer_made_follows_and_its_branch_is_named() {
+    let world = World::beside_publisher("");
+    world.ok("there git branch stable; mkdir -p .agents/skills; for to in .agents .claude; do cp -R ../acme/skills/pdf $to/skills; done");
+    world
+        .refuses("skill-patch add $URL pdf", 1)
+        .says("--into FOLDER");
+    world
+        .run("skill-patch add $URL pdf --into .agents/skills")
+        .exits(3);
+    world.ok(
+        "git config --global url.$URL.insteadOf https://git.example/team/acme
+        echo 'dependencies: [{repo_url: team/acme, host: git.example, resolved_ref: stable,
+          deployed_files: [.agents/skills/pdf/, .claude/skills/pdf/]}]' > apm.lock.yaml",
+    );
+    world
+        .run("skill-patch add pdf")
+        .exits(3)
+        .says("add: --branch stable");
+    world
+        .ok("confirmed add pdf --branch stable --commit")
+        .never("add: --branch");
+    world.ok("git add -A; git commit -qm Lock; there git switch -q stable; release Fix; job; later +8d job
+        grep Fix $PDF; grep Fix .agents/skills/pdf/SKILL.md; later +8d passes");
+}
+
+#[test]
 fn a_lock_file_that_cannot_be_read_is_named_and_does_not_stop_a_url() {
     let world = World::beside_publisher("");
     world.write("skills-lock.json", "{");

@@ -106,6 +106,8 @@ impl Lock for ApmLock {
                 stated_by: name.to_owned(),
             },
             url: dependency.url(),
+            branch: (dependency.resolved_ref.clone())
+                .filter(|name| Some(name) != dependency.resolved_commit.as_ref()),
             path: dependency.virtual_path.as_deref().and_then(stated_path),
         })
     }

@@ -20,6 +20,8 @@ pub struct LockedSource {
     pub origin: Origin,
     /// Where git can fetch it. A folder on the disk and a web site have no such address.
     pub url: Option<String>,
+    /// The branch or the tag that it was installed from.
+    pub branch: Option<String>,
     /// The unit's path in the source, where the file tells.
     pub path: Option<RepoPathBuf>,
 }

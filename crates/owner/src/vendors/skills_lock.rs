@@ -61,6 +61,7 @@ impl Lock for SkillsLock {
                 stated_by: name.to_owned(),
             },
             url,
+            branch: entry["ref"].as_str().map(str::to_owned),
             path: skill_file.map(|file| file.parent().to_owned()),
         })
     }
