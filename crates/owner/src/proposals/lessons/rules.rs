@@ -11,6 +11,9 @@ const RULE_WORDS: &str = "remember rule rules next lesson lessons takeaway takea
 const STORY_WORDS: &str =
     "what context background story timeline symptom symptoms cause why evidence example examples";
 
+/// It ends a block that leads into a fence of code, and is not whole without that.
+const CODE: &str = " ```";
+
 /// Each rule, on one line.
 pub fn of(path: &str, text: &str) -> Result<Vec<String>> {
     let found = if path.to_lowercase().ends_with(".json") {
@@ -24,6 +27,12 @@ pub fn of(path: &str, text: &str) -> Result<Vec<String>> {
         .iter()
         .map(|rule| Vec::from_iter(rule.split_whitespace()).join(" "));
     let rules = Vec::from_iter(lines.filter(|rule| !rule.is_empty()));
+    if let Some(start) = rules.iter().find_map(|rule| rule.strip_suffix(CODE)) {
+        let error = Error::refused(format!(
+            "\"{start}\" leads into code, which no lesson may add"
+        ));
+        return Err(error.help("say it in a sentence, or edit a copy of the skill and use --from"));
+    }
     if rules.is_empty() {
         return Err(Error::input("this lesson says nothing").help(
             "give it a `remember:` line or a paragraph; in JSON, a \"remember_this\" string",
@@ -65,7 +74,10 @@ fn of_markdown(text: &str) -> Vec<String> {
     let marked = [in_front, texts(&blocks, Block::is_rule)].concat();
     let summary = texts(&blocks, |block| block.label == "summary");
     let list = texts(&blocks, |block| block.is_item && !block.is_story());
-    let first = blocks.first().map(|block| block.whole.clone());
+    let first = blocks
+        .iter()
+        .find(|block| !block.is_story())
+        .map(|block| block.whole.clone());
     let choices = [marked, summary, list, Vec::from_iter(first)];
     let chosen = choices.into_iter().find(|rules| !rules.is_empty());
     chosen.unwrap_or_default()
@@ -155,6 +167,12 @@ pub fn blocks_of(text: &str) -> Vec<Block> {
     for line in text.lines().map(str::trim) {
         let is_fence = line.starts_with("```") || line.starts_with("~~~");
         is_in_code ^= is_fence;
+        if let Some(lead) = blocks
+            .last_mut()
+            .filter(|last| is_fence && last.whole.ends_with(':'))
+        {
+            lead.whole += CODE;
+        }
         let is_ruled = line.starts_with("---") || line.starts_with("<!--");
         if is_fence || is_in_code || is_ruled || line.is_empty() {
             is_open = false;
@@ -201,6 +219,19 @@ mod tests {
         ] {
             let rules = super::of("a.md", lesson).unwrap();
             assert_eq!(rules, ["Date it.", "Sort it."], "{lesson}");
+        }
+    }
+
+    #[test]
+    fn a_story_or_half_a_sentence_is_no_rule() {
+        for (lesson, why) in [
+            (
+                "# Lesson\n\n## What went wrong\n\n- Deleted it\n",
+                "says nothing",
+            ),
+            ("Build it with:\n\n```sh\nmake\n```\n", "leads into code"),
+        ] {
+            assert!(super::of("a.md", lesson).unwrap_err().message.contains(why));
         }
     }
 
