@@ -143,3 +143,11 @@ fn doctor_warns_of_a_key_without_a_passphrase_until_it_has_one() {
         .ok("gpgconf --reload gpg-agent; skill-patch doctor")
         .never(warning);
 }
+
+#[test]
+fn a_signer_can_be_named_by_the_comment_on_their_key() {
+    let world = World::new();
+    world.ok("ssh-keygen -q -t ed25519 -N '' -C temp -f ../temp; skill-patch signers add ../temp.pub; sp sign SP-001 --commit");
+    world.ok("skill-patch signers remove temp; sp sign SP-002 --commit");
+    world.ok("skill-patch signers list").never("temp");
+}

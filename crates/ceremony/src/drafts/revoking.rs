@@ -167,6 +167,12 @@ fn unit_named(ground: &Ground, given: &str) -> Result<Unit> {
             return Ok(unit.clone());
         }
     }
+    if given.len() >= 8 && given.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        return Err(
+            Error::malformed(format!("{given} is only the start of a digest"))
+                .help("copy all of it from what `fleet --json` or `status --json` prints"),
+        );
+    }
     Err(unknown.with_kind(Mistake::Malformed))
 }
 

@@ -92,11 +92,11 @@ fn signer_named(policy: &Policy, given: &str) -> Result<Fingerprint> {
     if Path::new(given).is_file() {
         return Ok(public_key(given)?.0.primary);
     }
-    if !given.contains('@') {
+    let mut keys = SignatureChecker::default().published(&policy.keyring).keys;
+    if !given.contains('@') && keys.iter().all(|key| key.name != given) {
         return given.parse();
     }
     let address = format!("<{}>", given.trim_matches(['<', '>']).to_lowercase());
-    let mut keys = SignatureChecker::default().published(&policy.keyring).keys;
     keys.retain(|key| {
         // An SSH key's name is the comment on its line, which is mostly a bare address.
         let name = format!("<{}>", key.name.to_lowercase());
