@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use format::{Content, File};
+use format::{Content, File, RepoPath, suite};
 use similar::{Algorithm, DiffTag};
 
 /// Both changes together.
@@ -27,6 +27,11 @@ pub fn merge(base: &Content, older: &Content, newer: &Content) -> Merged {
         let ours = newer.files.get(path);
         let file = match (theirs, ours) {
             _ if ours == start || ours == theirs => theirs.cloned(),
+            (Some(theirs), Some(ours))
+                if let Some(file) = merge_tasks(path, start, theirs, ours) =>
+            {
+                Some(file)
+            }
             (Some(theirs), Some(ours)) => {
                 let (file, overlaps) = merge_files(start, theirs, ours);
                 merged.overlaps |= overlaps;
@@ -43,6 +48,15 @@ pub fn merge(base: &Content, older: &Content, newer: &Content) -> Merged {
         };
     }
     merged
+}
+
+fn merge_tasks(path: &RepoPath, base: Option<&File>, older: &File, newer: &File) -> Option<File> {
+    if !path.file_name().eq_ignore_ascii_case(suite::TASKS_FILE) {
+        return None;
+    }
+    let start = base.and_then(File::text);
+    let text = suite::with_both_additions(start, older.text()?, newer.text()?)?;
+    Some(File::new(newer.mode, text.into_bytes()))
 }
 
 fn merge_files(base: Option<&File>, older: &File, newer: &File) -> (File, bool) {

@@ -12,6 +12,7 @@ pub mod diff;
 mod digest;
 mod fence;
 pub mod in_base64;
+mod json_input;
 pub mod lfs;
 mod name;
 pub mod named;
@@ -36,6 +37,7 @@ mod writing;
 
 pub use content::{BeforeAndAfter, Content, File, Mode};
 pub use digest::{Digest, StatementId};
+pub use json_input::json_input;
 pub use name::{ProposalId, ProposalName};
 pub use owners::Owners;
 pub use path::{RepoPath, RepoPathBuf};

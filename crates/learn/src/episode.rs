@@ -45,14 +45,14 @@ pub fn loads_in(steps: Vec<(Time, Step)>) -> Vec<Load> {
             Step::Typed { name, words } if bare(&name) == COMMAND => cutter.complain(words),
             Step::Typed { name, words } => cutter.move_on(format!("/{name} {words}").trim_end()),
             Step::Interrupted => cutter.was_interrupted = true,
-            Step::Loaded(name) => cutter.load(bare(&name), time),
+            Step::Loaded(name) => cutter.load(&name, time),
             Step::Failed(code) => cutter.fail(code),
         }
     }
     cutter.loads
 }
 
-/// A plugin's skill is called `plugin:name`.
+/// Our own plugin calls its command `skill-patch:skill-learn`.
 fn bare(name: &str) -> &str {
     name.rsplit(':').next().unwrap_or(name)
 }
@@ -164,7 +164,7 @@ mod tests {
         ];
         let expected = [
             load("a", 1, ""),
-            load("b", 0, "No, sort it"),
+            load("kit:b", 0, "No, sort it"),
             load("c", 0, "No, sort it"),
         ];
         assert_eq!(cut(&script), expected);

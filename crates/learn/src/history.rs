@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use base::error::{Error, Result};
 use base::frontmatter;
 use base::text::{compact_json, count};
-use checkout::{Project, audit};
+use checkout::{Project, audit, plugins};
 use format::clients::Client;
-use format::{Digest, SKILL_FILE, Time, Unit};
+use format::{Digest, RepoPath, SKILL_FILE, Time, Unit};
 use serde::Serialize;
 use system::variable;
 
@@ -145,6 +145,20 @@ impl Episode {
     }
 }
 
+/// What may stand before the colon in `kit:tidy`: the plugin or the project that a skill lies in.
+fn owners_of(project: &Project, skill: &RepoPath) -> Vec<String> {
+    let mut owners = Vec::new();
+    for folder in skill.prefixes().chain([RepoPath::TOP]) {
+        let manifest = project
+            .site
+            .root
+            .join(folder.join(".claude-plugin/plugin.json"));
+        owners.extend(plugins::read(&manifest)["name"].as_str().map(str::to_owned));
+        owners.extend([folder.as_str(), folder.file_name()].map(str::to_owned));
+    }
+    owners
+}
+
 /// Clients call a skill by its folder or by the name in its frontmatter. A name that two skills
 /// share stands for neither.
 fn skills_by_name(project: &Project) -> Result<HashMap<String, Unit>> {
@@ -154,7 +168,12 @@ fn skills_by_name(project: &Project) -> Result<HashMap<String, Unit>> {
             .approved_file(&folder.join(SKILL_FILE))?
             .unwrap_or_default();
         let stated = frontmatter::heading(&String::from_utf8_lossy(&bytes)).name;
-        for name in stated.into_iter().chain([folder.file_name().to_owned()]) {
+        let names = Vec::from_iter(stated.into_iter().chain([folder.file_name().to_owned()]));
+        let owners = owners_of(project, &folder);
+        let qualified = owners
+            .iter()
+            .flat_map(|owner| names.iter().map(move |name| format!("{owner}:{name}")));
+        for name in qualified.chain(names.clone()) {
             found
                 .entry(name)
                 .or_default()

@@ -7,7 +7,7 @@
 //! | mask and scan its words, to make a [`Complaint`] | no | `complaint`, `history` |
 //! | write a task and its twin | yes | `tasks` |
 //! | edit the skill, and measure the edit | yes | `edits`, `mending` |
-//! | draft the proposal | no | `evals_file`, `proposing` |
+//! | draft the proposal | no | `proposing` |
 //! | count what happens to each version | no | `usage` |
 //!
 //! Transcripts and lessons are unsigned, and anyone may have written them. All that can come of one
@@ -17,7 +17,6 @@ mod complaint;
 mod corrections;
 mod edits;
 mod episode;
-mod evals_file;
 mod history;
 mod mending;
 mod proposing;

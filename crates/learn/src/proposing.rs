@@ -9,7 +9,6 @@ use format::{Content, File, Mode, RepoPath, RepoPathBuf, SKILL_FILE, Unit};
 use owner::proposals::{Request, Store};
 use serde::Serialize;
 
-use crate::evals_file;
 use crate::mending::Mending;
 
 /// An approved skill. Edits that nobody has signed are no part of it.
@@ -135,7 +134,7 @@ impl<'a> Subject<'a> {
             .keys()
             .find(|path| path.folded() == usual.folded());
         let path = spelled.cloned().unwrap_or(usual);
-        let text = evals_file::with_tasks(self.text_at(&path), tasks.iter().copied())
+        let text = suite::with_tasks(self.text_at(&path), tasks.iter().copied())
             .map_err(|error| error.in_file(&path))?;
         let mut all = skill.clone();
         all.files

@@ -114,6 +114,8 @@ pub struct StoredResult {
     pub source: Source,
     pub state: State,
     pub held_by_judge: bool,
+    /// This holds also once it is stale. Signing on top of another proposal changes the text, and
+    /// mends nothing.
     pub is_worse: bool,
     pub objections: BTreeMap<String, String>,
     pub summary: String,
@@ -185,7 +187,7 @@ fn best(
     let found = files
         .iter()
         .map(|file| read(project, &FOLDER.join(file), source, binding));
-    found.min_by_key(|result| result.state == State::Stale)
+    found.min_by_key(|result| (result.state == State::Stale, !result.is_worse))
 }
 
 fn read(
@@ -205,6 +207,8 @@ fn read(
         };
         (State::Stale, conclusion)
     };
+    let mut found = parsed.iter().flatten().map(|stored| &stored.conclusion);
+    let has_found_harm = found.any(|found| !found.passed && found.is_worse != Some(false));
     let (state, conclusion) = match parsed {
         _ if !is_known => stale("a later release wrote it; upgrade skill-patch"),
         Ok(Ok(stored)) if Some(&stored.binding) != binding => {
@@ -214,12 +218,11 @@ fn read(
         Ok(Ok(stored)) => (State::Failing, stored.conclusion),
         _ => stale(&format!("{path} cannot be read")),
     };
-    let is_failed_eval = source == Source::Eval && state == State::Failing;
     StoredResult {
         source,
         state,
         held_by_judge: conclusion.held_by_judge,
-        is_worse: is_failed_eval && conclusion.is_worse != Some(false),
+        is_worse: source == Source::Eval && is_known && has_found_harm,
         objections: conclusion.objections,
         summary: conclusion.summary,
     }

@@ -4,8 +4,9 @@
 use std::path::Path;
 
 use base::error::{Error, Result};
+use format::json_input;
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
 use crate::json_file::{self, Settings};
@@ -44,12 +45,12 @@ fn change_object(object: &CstObject, wanted: &Settings) {
         match name.and_then(|name| wanted.get(&name)) {
             None => member.remove(),
             Some(value) if member.value().is_some_and(|node| change(&node, value)) => {}
-            Some(value) => member.set_value(input(value)),
+            Some(value) => member.set_value(json_input(value)),
         }
     }
     for (name, value) in wanted {
         if object.get(name).is_none() {
-            object.append(name, input(value));
+            object.append(name, json_input(value));
         }
     }
 }
@@ -69,22 +70,6 @@ fn change_array(array: &CstArray, wanted: &[Value]) {
         }
     }
     for item in wanted {
-        array.append(input(item));
-    }
-}
-
-fn input(value: &Value) -> CstInputValue {
-    match value {
-        Value::Null => CstInputValue::Null,
-        Value::Bool(flag) => CstInputValue::Bool(*flag),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => CstInputValue::String(text.clone()),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(members) => {
-            let members = members
-                .iter()
-                .map(|(name, value)| (name.clone(), input(value)));
-            CstInputValue::Object(members.collect())
-        }
+        array.append(json_input(item));
     }
 }

@@ -292,6 +292,33 @@ fn only_a_persons_conversations_in_this_repository_count_and_each_once() {
 }
 
 #[test]
+fn another_plugins_skill_or_a_personal_one_is_not_taken_for_ours() {
+    let world = World::with(
+        r#"skill kit/skills/tidy; mkdir kit/.claude-plugin; echo '{"name": "box"}' > kit/.claude-plugin/plugin.json"#,
+    );
+    let personal = world.home().join(".claude/skills/demo");
+    for (name, folder) in [
+        ("box:tidy", "/store".as_ref()),
+        ("foreign:tidy", "/store".as_ref()),
+        ("foreign:demo", "/store".as_ref()),
+        ("demo", personal.as_path()),
+    ] {
+        let mut text = said(json!(format!(
+            "Base directory for this skill: {}\n",
+            folder.display()
+        )));
+        text["isMeta"] = json!(true);
+        let records = [
+            &[said(json!(name))][..],
+            &loaded(name),
+            &[text, said(json!("Wrong"))],
+        ];
+        claude(&world, name, &records.concat());
+    }
+    assert_eq!(requests(&world, ""), ["box:tidy"]);
+}
+
+#[test]
 fn what_is_not_understood_is_skipped_and_named() {
     let world = World::new();
     conversation(&world, "a", "Tidy", "Wrong \u{1b}[2J");

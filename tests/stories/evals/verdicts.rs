@@ -43,6 +43,56 @@ fn a_shadow_that_was_measured_as_worse_is_passed_over_until_someone_names_it() {
 }
 
 #[test]
+fn harm_outlasts_signing_on_top_of_another_proposal() {
+    let mut world = with_evals(&greetings(5), "");
+    let _server = greeter(&mut world);
+    world.ok("draft demo Fine; draft demo 'Snub the first'; sp sign SP-001; not skill-patch eval SP-002; sp sign SP-002");
+    let promoted = world.ok("skill-patch promote --ready --commit");
+    promoted
+        .says("SP-001 is promoted")
+        .says("SP-002 was measured as worse");
+    assert!(!world.read(DEMO).contains("Snub"));
+}
+
+#[test]
+fn harm_stays_with_a_proposal_that_was_built_on_it() {
+    for measuring in ["", "skill-patch eval SP-002 || :"] {
+        let mut world = with_evals(&greetings(5), "");
+        let _server = greeter(&mut world);
+        world.ok(&format!(
+            "draft demo 'Snub the first'; draft demo Fine; sp sign SP-001; not skill-patch eval SP-001; sp sign SP-002
+            {measuring}\nconfirmed retire SP-001"
+        ));
+        let promoted = world.ok("skill-patch promote --ready --commit");
+        promoted.says("SP-002 was measured as worse");
+        assert!(!world.read(DEMO).contains("Snub"));
+    }
+}
+
+#[test]
+fn two_proposals_that_each_add_a_task_keep_both() {
+    let mut base = greetings(1);
+    base["evals"][0]["id"] = json!(1);
+    let world = with_evals(&base, "");
+    for (number, prompt) in [(1, "Sing"), (2, "Dance")] {
+        let mut more = base.clone();
+        let task = json!({"id": 2, "prompt": prompt, "must_contain": "La"});
+        more["evals"].as_array_mut().unwrap().push(task);
+        world.write(super::EVALS, format!("{more:#}"));
+        world
+            .ok(&format!("signs {number} --commit"))
+            .never("overrides");
+    }
+    world.ok("skill-patch promote --ready --commit");
+    let tasks = &world.json(super::EVALS)["evals"];
+    assert_eq!(
+        [&tasks[1]["prompt"], &tasks[2]["prompt"]],
+        ["Sing", "Dance"]
+    );
+    assert_eq!(tasks[2]["id"], 3);
+}
+
+#[test]
 fn an_outage_and_a_task_that_a_proposal_brings_hold_nothing_back() {
     let mut world = with_evals(&greetings(1), "");
     let _server = greeter(&mut world);

@@ -1,6 +1,7 @@
 //! A skill's evals, from its `evals` folder: tasks to do, and queries that should or should not
 //! make an agent load it.
 
+mod appending;
 mod expectations;
 mod keys;
 mod parse;
@@ -13,7 +14,7 @@ use base::error::Result;
 use serde::Serialize;
 
 use crate::{Content, RepoPath, RepoPathBuf};
-pub use parse::is_list_of_tasks;
+pub use appending::{with_both_additions, with_tasks};
 
 pub const FOLDER: &str = "evals";
 pub const TASKS_FILE: &str = "evals.json";

@@ -1,7 +1,9 @@
 //! Claude Code: `~/.claude/projects/FOLDER/SESSION.jsonl`.
 
 use std::collections::HashMap;
+use std::path::Path;
 
+use checkout::home;
 use format::clients::Client;
 use serde_json::Value;
 
@@ -62,12 +64,27 @@ impl Reader for Claude {
         session
             .steps
             .extend(steps.into_iter().map(|step| (time, step)));
+        if is_personal_skill(record, search) {
+            session
+                .steps
+                .pop_if(|(_, step)| matches!(step, Step::Loaded(_)));
+        }
         Seen::Fine
     }
 
     fn finish(self) -> Option<Session> {
         self.session
     }
+}
+
+/// A person's own skill is loaded in place of a repository's that has the same name.
+fn is_personal_skill(record: &Value, search: &mut Search) -> bool {
+    let added = texts(&record["message"]["content"]).filter(|_| record["isMeta"] == true);
+    let mut folders = added.filter_map(|text| text.strip_prefix(SKILL_TEXT)?.lines().next());
+    folders.any(|folder| {
+        let own = home::path(".claude/skills");
+        own.is_some_and(|own| Path::new(folder).starts_with(own)) && !search.is_ours(folder)
+    })
 }
 
 /// What the person types while the agent works is kept as an attachment.

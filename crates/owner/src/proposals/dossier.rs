@@ -33,6 +33,8 @@ pub struct Dossier {
     pub ready: Option<Time>,
     /// The waiting proposals that it builds on, by their handles.
     pub built_on: Vec<String>,
+    /// Those that it was built on, and that have been retired since.
+    pub withdrawn_below: Vec<ProposalName>,
 }
 
 impl Dossier {
@@ -66,6 +68,7 @@ impl Dossier {
                 .filter(|_| stored.status == Status::Shadow)
                 .and_then(|id| store.ready_at(id)),
             built_on: below.map(|record| store.handle(&record.name())).collect(),
+            withdrawn_below: id.map_or(Vec::new(), |id| store.withdrawn_below(id)),
             stored,
             policy,
             contents,
@@ -115,7 +118,15 @@ impl Dossier {
             Some((has, quorum)) => (has, quorum.threshold),
             None => (self.signers.len(), self.policy.settings.threshold),
         };
-        format!("has {} and needs {needs}", count(has, "valid signature"))
+        let shortfall = format!("has {} and needs {needs}", count(has, "valid signature"));
+        match self.lacking().filter(|_| has < self.signers.len()) {
+            // Someone has signed who has no say over some of its paths.
+            Some((_, quorum)) => {
+                let signers = Vec::from_iter(quorum.signers.iter().map(ToString::to_string));
+                format!("{shortfall}, among those of {}", signers.join(", "))
+            }
+            None => shortfall,
+        }
     }
 
     pub(super) fn too_few_signatures(&self) -> Error {

@@ -46,11 +46,9 @@ impl Dossier {
 
     /// Why `promote --ready` passes over it in every mode, and how to go on.
     pub fn harm(&self, project: &Project) -> Option<Error> {
-        let results = self.results(project);
-        let worse = results.into_iter().find(|result| result.is_worse)?;
         let id = &self.handle;
         let error = Error::refused(format!("{id} was measured as worse, so it is passed over"))
-            .note(worse.summary)
+            .note(self.why_worse(project)?)
             .help(format!("to withdraw it: skill-patch retire {id}"))
             .help(format!("to measure it again: skill-patch eval {id}"));
         Some(match self.lack(project) {
@@ -59,6 +57,23 @@ impl Dossier {
             )),
             Some(_) => error.help(format!("to go ahead anyway, {}", by_waiver(id))),
         })
+    }
+
+    /// A proposal holds the text of those that it was built on, also once they are withdrawn.
+    fn why_worse(&self, project: &Project) -> Option<String> {
+        let results = self.results(project);
+        let own = results.iter().find(|result| result.source == Source::Eval);
+        if let Some(own) = own.filter(|own| own.is_worse || own.state != State::Stale) {
+            return own.is_worse.then(|| own.summary.clone());
+        }
+        let worse = self.withdrawn_below.iter().find(|name| {
+            let results = results::load(project, name, None);
+            results.iter().any(|result| result.is_worse)
+        })?;
+        Some(format!(
+            "it holds the text of {}, whose result that is",
+            worse.id()
+        ))
     }
 
     /// Whatever is needed must be stored, and whatever is stored must be fresh and passing.

@@ -83,6 +83,21 @@ impl<'a> Store<'a> {
         below.filter(|old| self.is_waiting(*old)).collect()
     }
 
+    /// The retired proposals whose text a statement still holds, as far as no live one lies between.
+    pub(super) fn withdrawn_below(&self, id: StatementId) -> Vec<ProposalName> {
+        let (Some(trust), Some(record)) = (self.trust, self.record(id)) else {
+            return Vec::new();
+        };
+        let below = record.statement.changes.keys().flat_map(|unit| {
+            let heads = trust.heads().get(unit).cloned().unwrap_or_default();
+            &trust.below(&[id].into(), unit) - &trust.below(&heads, unit)
+        });
+        let retired = below.filter(|old| trust.retired().contains(old));
+        retired
+            .filter_map(|old| Some(self.record(old)?.name()))
+            .collect()
+    }
+
     /// Whether another statement has taken a proposal's number and its place: a waiver, or the
     /// same change under a newer policy or format.
     pub(super) fn is_superseded(&self, name: &ProposalName) -> bool {
