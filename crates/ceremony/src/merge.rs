@@ -27,13 +27,11 @@ pub fn merge(base: &Content, older: &Content, newer: &Content) -> Merged {
         let ours = newer.files.get(path);
         let file = match (theirs, ours) {
             _ if ours == start || ours == theirs => theirs.cloned(),
-            (Some(theirs), Some(ours))
-                if let Some(file) = merge_tasks(path, start, theirs, ours) =>
-            {
-                Some(file)
-            }
             (Some(theirs), Some(ours)) => {
-                let (file, overlaps) = merge_files(start, theirs, ours);
+                let (file, overlaps) = match merge_tasks(path, start, theirs, ours) {
+                    Some(file) => (file, false),
+                    None => merge_files(start, theirs, ours),
+                };
                 merged.overlaps |= overlaps;
                 Some(file)
             }
