@@ -4,7 +4,7 @@ use crate::support::{World, command_after};
 
 fn two_signers(settings: &str) -> World {
     World::with(&format!(
-        "key second; skill-patch init --signer second@example.com; echo '{settings}' > .claude/skill-patch.toml"
+        "key second; skill-patch init --signer owner@example.com --signer second@example.com; echo '{settings}' > .claude/skill-patch.toml"
     ))
 }
 

@@ -80,8 +80,8 @@ fn require_listed(project: &Project, given: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// Keeps the signers and keys that are there, from an earlier run or from the Python tool. Only
-/// for a new root do the given keys take their place.
+/// The given keys take the place of those that an earlier run has listed, which may have been
+/// declined for that very key. They join a list that the Python tool has committed.
 fn write_policy(repo: &Repo, given: &[String], kind: RootKind) -> Result<Vec<KeyFacts>> {
     let layout = Layout::default();
     let live = WorkTree::new(
@@ -91,7 +91,8 @@ fn write_policy(repo: &Repo, given: &[String], kind: RootKind) -> Result<Vec<Key
         &layout,
     );
     let old: Content = layout.content(&Unit::Policy, &live)?;
-    let keeps_signers = kind == RootKind::First || given.is_empty();
+    let is_committed = repo.tree_of(repo.head()?)?.has(Policy::SIGNERS)?;
+    let keeps_signers = given.is_empty() || (kind == RootKind::First && is_committed);
     let mut new = old.only(|path, _| keeps_signers || path == Policy::SETTINGS);
     let mut published = Vec::new();
     for (facts, armoured) in keys_to_publish(repo, &Policy::parse(&new)?, given)? {

@@ -145,3 +145,18 @@ fn an_init_that_stopped_before_its_signature_is_not_taken_for_an_older_format() 
         world.ok("skill-patch init --accept control_character --commit; skill-patch verify");
     }
 }
+
+#[test]
+fn a_key_that_an_earlier_init_listed_gives_way_to_the_one_that_is_named() {
+    let world = World::fresh();
+    world.ok(
+        "for name in first second; do ssh-keygen -q -t ed25519 -N '' -C $name -f ../$name; done",
+    );
+    world.ok(
+        "skill-patch init --signer ../first.pub; skill-patch init --signer ../second.pub --commit",
+    );
+    world
+        .ok("skill-patch signers list")
+        .says("second")
+        .never("first");
+}

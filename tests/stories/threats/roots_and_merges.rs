@@ -191,7 +191,7 @@ fn two_changes_to_one_skill_are_in_dispute_until_the_owner_signs_one_text() {
 fn a_disputed_policy_is_mended_only_by_a_signer_of_every_rival() {
     let scene = Scene::under(
         NO_SOAK,
-        "key mate; key third; INIT='--signer mate@ --signer third@'",
+        "key mate; key third; INIT='--signer owner@ --signer mate@ --signer third@'",
     );
     scene.ok("git switch -qc side; enact signers remove $(fpr third)");
     scene.ok("git switch -q main; enact signers remove $(fpr mate)");
