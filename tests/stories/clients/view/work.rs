@@ -100,6 +100,25 @@ fn signed_text_that_git_brings_with_no_commit_reaches_the_disk() {
 }
 
 #[test]
+fn a_merge_that_is_given_up_takes_its_text_away_again() {
+    for commands in [
+        "not git merge next; grep -q Next $DEMO; git merge --abort",
+        "not git cherry-pick -n next~ next; grep -q Next $DEMO; git reset -q --merge",
+        "not git merge --squash next; grep -q Next $DEMO; git reset -q --hard",
+    ] {
+        let Some(world) = World::for_view("") else {
+            return;
+        };
+        world.ok(&format!(
+            "{NEXT}; for branch in next main; do git switch -q $branch; echo $branch > README.md; git commit -qam Work; done"
+        ));
+        let before = world.checkout();
+        world.inside(&format!("{commands}; not grep Next $DEMO"));
+        assert_eq!(world.checkout(), before, "{commands}");
+    }
+}
+
+#[test]
 fn undoing_a_commit_or_an_add_loses_no_signed_text_and_no_draft() {
     let Some(world) = World::for_view("") else {
         return;

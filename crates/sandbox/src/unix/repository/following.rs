@@ -29,9 +29,15 @@ type Changes = BTreeMap<RepoPathBuf, Option<(Entry, Vec<u8>)>>;
 
 /// Returns whether it wrote anything.
 pub fn follow(project: &Project, index: &Index, journal: &mut Journal) -> Result<bool> {
-    let mut changes = unwritten(project, index, journal)?;
+    // A squash, or a cherry-pick that is not committed, shows by the records that it has brought.
+    let has_brought_records = index.entries.keys().any(|path| {
+        Record::belongs_at(path)
+            && !journal.agreed.contains_key(path)
+            && !is_there(&project.site.root.join(path))
+    });
+    let mut changes = unwritten(project, index, journal, has_brought_records)?;
     // A plain `git reset` is meant to leave the files alone, and nothing tells it from a hard one.
-    if was_reset(&project.site) && has_sound_ledger(project.verdict()?) {
+    if !has_brought_records && was_reset(&project.site) && has_sound_ledger(project.verdict()?) {
         journal.agreed.retain(|path, _| !changes.contains_key(path));
         changes.clear();
     }
@@ -61,6 +67,7 @@ pub fn follow(project: &Project, index: &Index, journal: &mut Journal) -> Result
     for (path, new) in &changes {
         if let Some((entry, bytes)) = new {
             write(&project.site, path, entry.mode, bytes)?;
+            journal.agreed.insert(path.clone(), entry.clone());
         }
     }
     stubs::create(&project.site, emptied, journal)?;
@@ -68,15 +75,14 @@ pub fn follow(project: &Project, index: &Index, journal: &mut Journal) -> Result
 }
 
 /// The files that the index has taken from a commit, while the disk has what was last agreed on.
-fn unwritten(project: &Project, index: &Index, journal: &Journal) -> Result<Changes> {
+fn unwritten(
+    project: &Project,
+    index: &Index,
+    journal: &Journal,
+    has_brought_records: bool,
+) -> Result<Changes> {
     let (live, head) = (project.live()?, project.committed()?);
     let committed = index.committed(project)?;
-    // A squash, or a cherry-pick that is not committed, shows by the records that it has brought.
-    let has_brought_records = index.entries.keys().any(|path| {
-        Record::belongs_at(path)
-            && !journal.agreed.contains_key(path)
-            && !is_there(&project.site.root.join(path))
-    });
     let mut changes = Changes::new();
     let noted = journal
         .agreed
@@ -112,10 +118,13 @@ fn unwritten(project: &Project, index: &Index, journal: &Journal) -> Result<Chan
     Ok(changes)
 }
 
+/// Whether the last thing was a reset to another commit. An abort and a stash are resets to the same one.
 fn was_reset(site: &Site) -> bool {
     let log = disk::read(&site.git_dir.join("logs/HEAD"), FILE_BYTES).unwrap_or_default();
     let last = log.trim_ascii_end().rsplit(|byte| *byte == b'\n').next();
-    String::from_utf8_lossy(last.unwrap_or_default()).contains("\treset: ")
+    let last = String::from_utf8_lossy(last.unwrap_or_default());
+    let mut commits = last.split(' ');
+    last.contains("\treset: ") && commits.next() != commits.next()
 }
 
 fn keep_approved(project: &Project, changes: &mut Changes, journal: &Journal) -> Result<()> {

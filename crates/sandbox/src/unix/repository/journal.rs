@@ -30,7 +30,7 @@ pub struct Notes {
     pub users_marks: Option<Paths>,
     /// The files that we have marked.
     pub marked: Paths,
-    /// Each file as the disk, the index and a commit last agreed on it.
+    /// Each file as the disk and the index last agreed on it, where git has taken it from a commit.
     pub agreed: Entries,
     /// The files that were written or removed for git, and those that the gate did not approve.
     pub followed: Paths,
