@@ -70,6 +70,8 @@ fn anyone_drops_a_draft_and_its_number_is_not_used_again() {
     exit: 0
     --- stdout
     SP-001 is retired
+    --- stderr
+    no commit has it, so a copy is kept: [HOME]/project/.git/skill-patch/retired-SP-001-demo-[DATE]-[ID].md
     ");
     assert_eq!(world.files(), before);
     assert_eq!(world.ok("draft demo Again").out, "SP-002\n");

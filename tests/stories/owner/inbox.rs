@@ -1,6 +1,7 @@
 //! What each open proposal needs, and promoting all that may be.
 
 use crate::support::last_step;
+use crate::support::{World, command_after};
 use crate::threats::scene::Scene;
 
 const THIRD: &str = "skill .claude/skills/third";
@@ -99,5 +100,36 @@ fn the_scheduled_templates_push_a_branch_that_passes_and_only_when_something_is_
         scene.ok("git show skill-patch/promote:$DEMO | grep -qx A");
         let asked_for = scene.run("grep 'pr create' ../gh.log").code == 0;
         assert_eq!(asked_for, file.contains("github"));
+    }
+}
+
+#[test]
+fn retiring_a_draft_that_no_commit_has_keeps_a_copy() {
+    let world = World::new();
+    let said = world
+        .ok("echo Precious >> $DEMO; skill-patch propose --worktree; skill-patch retire SP-001")
+        .err;
+    let copy = command_after(&said, "a copy is kept: ");
+    world.ok(&format!("grep Precious {copy}"));
+}
+
+#[test]
+fn a_new_file_of_secrets_goes_into_no_proposal_unless_git_has_it() {
+    for lead in ["to keep it out: ", "if it holds none: "] {
+        let world = World::new();
+        world.ok("echo More >> $DEMO; echo A=b > .claude/skills/demo/.env.local");
+        world.run("skill-patch sign").says("may hold secrets");
+        let refusal = world
+            .run("skill-patch propose --worktree")
+            .says("may hold secrets")
+            .err;
+        let way = command_after(&refusal, lead);
+        let is_kept_out = way.contains("--policy");
+        world.ok(way);
+        if is_kept_out {
+            world.ok("sp sign SP-001 --commit");
+        }
+        world.ok("skill-patch propose --worktree");
+        assert_eq!(world.run("grep -r A=b $P").code != 0, is_kept_out);
     }
 }

@@ -1,10 +1,13 @@
 //! Retiring a proposal. Anyone may drop a draft, and only signers withdraw what signers approved.
 
 use base::error::{Error, Result};
+use base::limits::PROPOSAL_BYTES;
 use checkout::Project;
 use format::{ProposalId, ProposalName, Status};
+use gate::Snapshot;
 use owner::proposals::{Event, Store, already_promoted};
-use system::disk::Batch;
+use system::disk::{self, Batch};
+use system::terminal;
 
 use crate::draft::{Draft, Source};
 use crate::folder::{files_of, remember_numbers};
@@ -31,6 +34,7 @@ pub fn drop_draft(project: &Project, name: &ProposalName, reason: Option<&str>) 
     let header = store.header_of(name).unwrap_or_default();
     let _lock = project.lock()?;
     remember_numbers(project)?;
+    keep_if_not_committed(project, name)?;
     let mut batch = Batch::new(&project.site.root);
     // Its text goes last. While that is there, running this again finds it.
     for path in files_of(project, name) {
@@ -41,6 +45,24 @@ pub fn drop_draft(project: &Project, name: &ProposalName, reason: Option<&str>) 
     let slug = header.slug().unwrap_or_default();
     Event::Retired { reason }.log(project, name.id(), slug)?;
     Ok(true)
+}
+
+/// `propose --worktree` puts the files back, so a draft may be the only copy of someone's work.
+fn keep_if_not_committed(project: &Project, name: &ProposalName) -> Result<()> {
+    let path = name.text_path();
+    // One that cannot be read holds nobody's work.
+    let Ok(bytes) = disk::read(&project.site.root.join(&path), PROPOSAL_BYTES) else {
+        return Ok(());
+    };
+    if !project.committed()?.has(&path)? {
+        let copy = project.site.state(&format!("retired-{}", path.file_name()));
+        disk::replace(&copy, &bytes, 0o600)?;
+        terminal::tell(format!(
+            "no commit has it, so a copy is kept: {}",
+            copy.display()
+        ));
+    }
+    Ok(())
 }
 
 impl Draft {

@@ -1,7 +1,7 @@
 //! Replacing files in the work tree, without losing what is staged or showing what is ignored.
 
 use base::error::{Error, Result};
-use base::text::quote;
+use base::text::{is_dotenv, quote};
 use checkout::Project;
 use format::{BeforeAndAfter, Content, Paths, RepoPathBuf};
 use gate::Snapshot;
@@ -22,7 +22,8 @@ pub(crate) fn replace(batch: &mut Batch, old: &Content, new: &Content) -> Writes
     writes
 }
 
-/// Refuses to go on if the index holds a third version of an edited file.
+/// Refuses to go on if the index holds a third version of an edited file, or lacks a new file of
+/// secrets. A proposal would carry that under a name that gives no warning.
 pub fn require_nothing_else_staged(
     project: &Project,
     before: &Content,
@@ -34,6 +35,17 @@ pub fn require_nothing_else_staged(
     let head = project.repo.tree_of(project.head)?;
     for (path, old, new) in changes {
         let Some(entry) = index.get(path) else {
+            if old.is_none() && is_dotenv(path) && project.repo.ignored(&[path])?.is_empty() {
+                let error = Error::refused(format!(
+                    "{path} may hold secrets, and a proposal is kept for ever"
+                ));
+                return Err(error
+                    .help(format!(
+                        "to keep it out: skill-patch propose --policy --ignore {}",
+                        quote(path)
+                    ))
+                    .help(format!("if it holds none: git add -- {}", quote(path))));
+            }
             continue;
         };
         let staged = head.file(path, entry)?;
