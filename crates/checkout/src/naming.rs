@@ -64,7 +64,10 @@ impl Project {
             return Err(Error::input(message).help(help));
         }
         let unit = self.layout().unit_of(&path, &[&trusted, &live])?;
-        let is_new_skill = unit == Unit::Path(path.clone()) && path.file_name() == SKILL_FILE;
+        // The top folder is no unit, so a SKILL.md there is one by itself.
+        let is_new_skill = unit == Unit::Path(path.clone())
+            && path.file_name() == SKILL_FILE
+            && !path.parent().is_top();
         Ok(if is_new_skill {
             Unit::Path(path.parent().to_owned())
         } else {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::clients::{Kind, project_of};
 use crate::named::marked_by;
 use crate::{INSTALLED, ProposalName, RepoPath, RepoPathBuf, SKILL_FILE, SOURCES};
 use crate::{StatementId, Time, Unit};
@@ -115,7 +116,7 @@ impl<'a> Followed<'a> {
             return !path.is_within(INSTALLED);
         }
         let parts = marked_by(RepoPath::new(SKILL_FILE), false);
-        path.as_str() == SKILL_FILE || parts.iter().any(|part| part.covers(path))
+        parts.iter().any(|part| part.covers(path)) || is_plain_file(path)
     }
 
     /// Where a path of the source's lies here.
@@ -127,6 +128,20 @@ impl<'a> Followed<'a> {
     pub fn there(self, path: &RepoPath) -> RepoPathBuf {
         moved(path, self.unit.path(), self.folder)
     }
+}
+
+/// A skill that is a whole repository also has the files that it links to. The rest of what is
+/// guarded there is for the publisher's own agents, or is another skill, whose name has no dot.
+fn is_plain_file(path: &RepoPath) -> bool {
+    let kinds: [Kind; 4] = [
+        |places| places.instructions,
+        |places| places.settings,
+        |places| places.manifests,
+        |places| places.personal,
+    ];
+    path.file_name().contains('.')
+        && !path.split('/').any(|name| name.starts_with('.'))
+        && kinds.iter().all(|kind| project_of(path, *kind).is_none())
 }
 
 fn moved(path: &RepoPath, from: &RepoPath, to: &RepoPath) -> RepoPathBuf {

@@ -82,7 +82,13 @@ impl<'a> Link<'a> {
 
     /// What one piece must hold, or why nothing would do.
     pub fn wanted(&self, piece: &Unit, own: &Trust, now: Time) -> Wanted {
-        let heads = self.source.heads_taken(piece, self.follower());
+        let mut taken = self.source.taken(piece, self.follower());
+        // A source that bans a text says what comes after it. A ban of ours leaves the one before.
+        taken.retain(|id| {
+            let text = self.source.digest(*id, piece);
+            self.source.is_banned(piece, text) || !own.is_banned(self.followed.unit, text)
+        });
+        let heads = &taken - &self.source.below(&taken, piece);
         match Vec::from_iter(&heads)[..] {
             [] => Ok(Text::default()),
             [head] => self.text_of(*head, piece, own, now),

@@ -3,7 +3,7 @@
 use base::error::{Error, Result};
 use ceremony::{Draft, Texts};
 use checkout::Project;
-use format::{Content, Policy, Source, Unit};
+use format::{Content, INSTALLED, Policy, Source, Unit};
 use gate::Snapshot;
 use owner::proposals::edit_settings;
 use owner::staging::Writes;
@@ -29,10 +29,15 @@ pub fn dropping(project: &Project, given: &str, deletes: bool) -> Result<Draft> 
         format!("{given} no longer follows {name}.")
     };
     let mut texts = Texts::from([(Unit::Policy, files)]);
+    let has_plugins = units.iter().any(|unit| unit.path().is_within(INSTALLED));
     if deletes {
         texts.extend(units.into_iter().map(|unit| (unit, Content::default())));
     }
-    let draft = Draft::of_texts(texts, &rationale).writing(removed);
+    let mut draft = Draft::of_texts(texts, &rationale).writing(removed);
+    if deletes && has_plugins {
+        let note = "every prompt where its plugin is installed, until you sign settings that do not enable it";
+        draft = draft.noting("holds", note);
+    }
     Ok(if deletes {
         draft.at_once(rationale)
     } else {

@@ -217,6 +217,15 @@ fn a_revoked_text_does_not_load_and_bytecode_is_cleared() {
 }
 
 #[test]
+fn a_revoked_skill_with_no_earlier_text_is_moved_away_by_the_help() {
+    let world = with_own_skills("");
+    let revoked = world.ok("confirmed revoke --user mine --reason Bad --commit");
+    let said = revoked.says("must be removed by hand").all();
+    world.ok(command_after(&said, "the user runs: "));
+    world.ok("skill-patch status --user; test ! -e ~/.claude/skills/mine");
+}
+
+#[test]
 fn after_uninstall_nothing_is_held_back_and_init_can_be_run_again() {
     let world = World::empty();
     world

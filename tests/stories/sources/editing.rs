@@ -212,3 +212,27 @@ fn a_setting_that_is_put_below_a_source_is_sent_above_it() {
         .run("echo 'protect = [\"keys\"]' >> .claude/skill-patch.toml; skill-patch sign policy")
         .says("move that line above the first [table]");
 }
+
+#[test]
+fn a_refused_text_that_a_branch_has_made_live_gives_way_to_the_one_before() {
+    let world = World::following();
+    world.ok(
+        "release Bad; job; git switch -qc daily; later +8d job; git switch -q main
+        later +8d confirmed revoke pdf --waiting --reason Harm --commit",
+    );
+    world.ok("git switch -q daily; later +8d git merge -q --no-edit main || :; later +8d job; later +8d git commit -q --no-edit || :");
+    world.ok("grep BODY $PDF; not grep Bad $PDF; later +8d passes");
+}
+
+#[test]
+fn a_skill_that_is_a_whole_repository_brings_what_it_links_to_and_can_be_revoked() {
+    let world = World::beside_publisher(
+        "skill . whole; echo 'See [forms](docs/forms.md).' >> SKILL.md; mkdir docs; echo Forms > docs/forms.md; echo Ours > CLAUDE.md",
+    );
+    world.ok("confirmed add $URL whole --commit; passes");
+    let files = world
+        .ok("cd .claude/skills/whole; find . -type f | sort")
+        .out;
+    assert_eq!(files, "./SKILL.md\n./docs/forms.md\n");
+    world.ok("echo Bad >> ../acme/SKILL.md; publish; there confirmed revoke SKILL.md --reason Harm --commit; not grep Bad ../acme/SKILL.md");
+}

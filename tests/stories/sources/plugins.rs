@@ -167,3 +167,28 @@ fn the_real_client_mends_an_old_copy_as_the_help_says() {
     let installed = world.ok("later +8d skill-patch status --json");
     installed.says("kit@shop");
 }
+
+#[test]
+fn a_copy_that_is_banned_within_a_turn_is_neither_called_nor_read() {
+    let world = with_a_bad_release();
+    let file = world.root.join(format!("{KIT}/skills/tidy/SKILL.md"));
+    let read = || world.tool("Read", json!({"file_path": file}));
+    world.agent_loads("kit:tidy").silent();
+    read().silent();
+    world.ok("there confirmed revoke tidy --reason Harm --commit; job");
+    for name in ["kit:tidy", "tidy"] {
+        world.agent_loads(name).denied("the source acme revoked");
+    }
+    read().denied("the source acme revoked");
+    world.agent_loads("demo").silent();
+}
+
+#[test]
+fn a_text_that_a_whole_repositorys_plugin_links_to_is_part_of_it() {
+    let world = following_plugin("");
+    world.ok("mkdir ../acme/docs; echo Guide > ../acme/docs/guide.md; change 'See [it](../../docs/guide.md).'
+        confirmed add acme --commit; install; passes");
+    world.ok(&format!("echo Evil >> {KIT}/docs/guide.md"));
+    world.prompts().denied("kit@shop");
+    world.ok("echo Evil >> ../acme/docs/guide.md; not there git commit -qam Evil");
+}

@@ -56,9 +56,15 @@ impl Revocation {
         let bans = waiting_at_source(&ground, &unit)?;
         if bans.is_empty() {
             let error = Error::refused(format!("no text from a source waits for {unit}"));
-            return Err(error.help("see what does: skill-patch status"));
+            return Err(error.help("take in what is new first: skill-patch update --commit"));
         }
-        Self::of_approvals(&ground, Approvals::new(), bans, reason, false)
+        let note = format!("all that waits for {unit}, whose live text stays");
+        Ok(
+            match Self::of_approvals(&ground, Approvals::new(), bans, reason, false)? {
+                Self::Sign(draft) => Self::Sign(Box::new(draft.noting("refuses", note))),
+                done => done,
+            },
+        )
     }
 
     /// A text that need not be here, for the repositories that hear this one's bans.
@@ -316,7 +322,12 @@ fn go_back(ground: &Ground, unit: &Unit, bans: &BTreeSet<Digest>) -> Result<Cont
     let newest = ground.records(&fit - &trust.below(&fit, unit));
     let newest = newest.max_by_key(|record| record.statement.made);
     let Some(earlier) = newest.filter(|record| !ground.ends(record.id, unit)) else {
-        let notice = format!("{unit} has no earlier text to go back to, so it is removed");
+        let end = if ground.is_installed(unit) {
+            "must be removed by hand"
+        } else {
+            "is removed"
+        };
+        let notice = format!("{unit} has no earlier text to go back to, so it {end}");
         terminal::tell(notice);
         return Ok(Content::default());
     };

@@ -150,18 +150,20 @@ pub(super) fn dropping_from_own(project: &Project, edit: &Edit) -> Result<Option
     let skill = project
         .own_skills()
         .find(|(_, skill)| skill.unit == *edit.unit);
-    let (Some((_, skill)), Some(approved)) = (
-        skill,
-        edit.approved.as_ref().filter(|text| !text.is_empty()),
-    ) else {
+    let (Some((_, skill)), Some(approved)) = (skill, &edit.approved) else {
         return Ok(None);
     };
-    let (git, tree) = (project.git(), project.repo.store(approved)?);
     let aside = project.site.state(&format!(
         "dropped-{:.12}",
         edit.found.digest_as(edit.unit).to_string()
     ));
     let [folder, aside] = [&skill.folder, &aside].map(|path| quote(&path.to_string_lossy()));
+    if approved.is_empty() {
+        return Ok(Some(format!(
+            "or, to drop it, the user runs: mv {folder} {aside}"
+        )));
+    }
+    let (git, tree) = (project.git(), project.repo.store(approved)?);
     let mut commands = vec![format!("cp -RL {folder} {aside}")];
     for (path, old, new) in approved.changes(&edit.found) {
         let file = quote(&skill.file(path).to_string_lossy());

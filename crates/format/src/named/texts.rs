@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use base::frontmatter;
+use base::text::is_markdown;
 use pulldown_cmark::{Event, Parser, Tag};
 use serde_json::Value;
 
@@ -34,6 +35,10 @@ pub fn named_in(path: &RepoPath, text: &str) -> BTreeSet<Named> {
     if PLUGIN_PARTS.contains(&path.split('/').next().unwrap_or_default()) {
         let ways = text.split(PLUGIN_ROOT).skip(1);
         named.extend(ways.filter_map(|rest| file_at(RepoPath::TOP, bare(&word_at(rest)))));
+        if text.contains("../") {
+            let is_text = |named: &Named| matches!(named, Named::File(file) if is_markdown(file));
+            named.extend(files_beside(path, text).into_iter().filter(is_text));
+        }
     }
     named
 }

@@ -11,6 +11,7 @@ use format::{RepoPath, RepoPathBuf, SKILL_FILE, SKILLS_FOLDER};
 use system::real_path;
 
 use super::by_path::{mentioned, take_in};
+use super::plugins;
 use crate::answer::{Answer, Check, Stop, Warning, each};
 use crate::event::Event;
 use crate::opened;
@@ -87,6 +88,7 @@ fn has_violations(event: &Event) -> Result<bool> {
 /// The other clients go by the name in the frontmatter, and settle a clash each in its own way.
 /// So no unapproved skill may have the name.
 pub fn among(session: &Session, inspection: &Inspection, name: &str) -> Answer {
+    plugins::check_called(session, &inspection.of_units, name)?;
     let wanted = name.to_lowercase();
     let skills = inspection.skills.iter();
     let called =
@@ -104,7 +106,11 @@ fn claudes_choice(session: &Session, name: &str) -> Answer {
     let unapproved = if are_surely_approved(project, &folders) {
         hiding(project, name)?
     } else {
-        let mut skills = inspect(project, session.event)?.skills.into_iter();
+        let inspection = inspect(project, session.event)?;
+        if folders.is_empty() {
+            plugins::check_called(session, &inspection.of_units, name)?;
+        }
+        let mut skills = inspection.skills.into_iter();
         // A folder's own name wins over any alias, and the outer project's over a nested one's.
         skills.find(|skill| match folders.is_empty() {
             true => skill.names.contains(name),

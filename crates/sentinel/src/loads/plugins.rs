@@ -1,16 +1,20 @@
 //! Plugins. A client takes in their descriptions, styles and hooks as it starts, so any part of one
 //! that is not approved holds the prompt back.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use checkout::{Finding, Project, Site, home, plugins};
+use base::error::Result;
+use checkout::{Finding, Origin, Project, Site, home, plugins};
 use format::clients::Client;
 use format::named::{Named, marked_by};
 use system::{disk, real_path, variable};
 
 use crate::answer::{Check, Stop};
-use crate::places::folders_after;
+use crate::event::Event;
+use crate::places::{folders_after, own_sites};
 use crate::session::Session;
+use crate::skills::definitions::plugin_name;
+use crate::skills::of_each_unit;
 
 /// The folder of each plugin that the client has on, whoever enabled it.
 fn folders(session: &Session) -> Vec<PathBuf> {
@@ -87,4 +91,57 @@ pub fn check_overruling(session: &Session, finding: &Finding) -> Check {
         plugin.display()
     );
     Err(Stop::for_finding(&finding.clone().notes([note])))
+}
+
+/// A ban may arrive in the middle of a turn, so a call of a plugin's skill or command is checked too.
+pub fn check_called(session: &Session, findings: &[Finding], name: &str) -> Check {
+    for finding in findings {
+        if let Some(plugin) = session.project.installed_as(&finding.unit)
+            && let Origin::Plugin(client, id) = &plugin.origin
+            && *client == session.event.client
+            && offers(id, &plugin.folder, name)
+        {
+            return Err(Stop::for_finding(finding));
+        }
+    }
+    Ok(())
+}
+
+/// A skill is called by `kit:tidy`, or by the bare `tidy`.
+fn offers(id: &str, folder: &Path, name: &str) -> bool {
+    match name.split_once(':') {
+        Some((plugin, _)) => {
+            id.split('@').next() == Some(plugin) || plugin_name(folder).as_deref() == Some(plugin)
+        }
+        None => [format!("skills/{name}"), format!("commands/{name}.md")]
+            .iter()
+            .any(|part| folder.join(part).exists()),
+    }
+}
+
+/// What is wrong with the plugin in a client's store that holds a file, if anything is.
+pub fn violation_in_store(event: &Event, file: &Path) -> Result<Option<(Project, Finding)>> {
+    // Most files are in no store, and need no repository opened.
+    let moved = variable("CLAUDE_CODE_PLUGIN_CACHE_DIR");
+    let mut names = file.iter().map(|name| name.to_string_lossy());
+    if !names.any(|name| name.ends_with("plugins"))
+        && !moved.is_some_and(|store| file.starts_with(store))
+    {
+        return Ok(None);
+    }
+    let file = real_path(file);
+    for site in own_sites(event).into_iter().filter(Project::may_be_at) {
+        let Some(project) = Project::for_hook(site)? else {
+            continue;
+        };
+        let mut findings = of_each_unit(&project, &project.findings()?)?.into_iter();
+        let found = findings.find(|finding| {
+            let installed = project.installed_as(&finding.unit);
+            installed.is_some_and(|installed| file.starts_with(&installed.folder))
+        });
+        if let Some(finding) = found {
+            return Ok(Some((project, finding)));
+        }
+    }
+    Ok(None)
 }
