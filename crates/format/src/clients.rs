@@ -278,29 +278,12 @@ fn starts_of_places(path: &RepoPath) -> impl Iterator<Item = usize> {
 }
 
 static WITHOUT_A_DOT: LazyLock<Vec<&str>> = LazyLock::new(|| {
-    let mut names = Vec::new();
-    for client in Client::ALL {
-        let Places {
-            skills,
-            texts,
-            instructions,
-            settings,
-            scripts,
-            manifests,
-            personal,
-        } = client.places();
-        for kind in [
-            skills,
-            texts,
-            instructions,
-            settings,
-            scripts,
-            manifests,
-            personal,
-        ] {
-            names.extend(kind.iter().filter(|place| !place.starts_with('.')));
-        }
+    let mut names = Vec::<&str>::new();
+    for of in Client::ALL.map(Client::places) {
+        names.extend([of.skills, of.texts, of.instructions, of.settings].concat());
+        names.extend([of.scripts, of.manifests, of.personal].concat());
     }
+    names.retain(|place| !place.starts_with('.'));
     names.sort_unstable();
     names.dedup();
     names

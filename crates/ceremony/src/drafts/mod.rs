@@ -1,6 +1,7 @@
 //! The ways to a draft: from edits, from a stored proposal, by revoking, and by retiring.
 
 mod edits;
+mod followed;
 mod proposed;
 mod retiring;
 mod revoking;

@@ -13,6 +13,7 @@ use ledger::{Ids, Trust};
 use owner::proposals::{Store, redraft};
 use system::terminal;
 
+use super::followed::{go_back_at_source, waiting_at_source};
 use super::tainted::{Approvals, on_any_branch, tainted_by, texts_of};
 use crate::draft::{Draft, Source};
 use crate::ground::Ground;
@@ -132,23 +133,6 @@ impl Revocation {
         }
         Ok(Self::Sign(Box::new(draft)))
     }
-}
-
-/// The new texts that wait for a unit. A source's new policy also states the live ones anew.
-fn waiting_at_source(ground: &Ground, unit: &Unit) -> Result<BTreeSet<Digest>> {
-    let (links, mut texts) = (ground.verdict.links(), BTreeSet::new());
-    for link in links.iter().filter(|link| link.followed.unit == unit) {
-        for piece in link.pieces() {
-            let taken = link.source.taken(piece, link.follower());
-            let [waiting, taken] = [link.waiting(piece), taken].map(|ids| {
-                BTreeSet::from_iter(ids.iter().map(|id| link.source.digest(*id, piece)))
-            });
-            texts.extend(&waiting - &taken);
-        }
-    }
-    let is_followed = ground.trust()?.following(unit).is_some();
-    texts.retain(|text| is_followed && *text != Digest::ABSENT);
-    Ok(texts)
 }
 
 fn signed_digest(trust: &Trust, id: StatementId, unit: &Unit) -> Digest {
@@ -340,36 +324,6 @@ fn go_back(ground: &Ground, unit: &Unit, bans: &BTreeSet<Digest>) -> Result<Cont
     };
     terminal::tell(format!("{unit} goes back to what {title} held"));
     Ok(text)
-}
-
-/// For a skill that follows a source: the newest of its texts that has been live here, that nobody
-/// has banned, and that this clone has.
-fn go_back_at_source(
-    ground: &Ground,
-    unit: &Unit,
-    bans: &BTreeSet<Digest>,
-) -> Result<Option<Content>> {
-    let (trust, links) = (ground.trust()?, ground.verdict.links());
-    let link = links.iter().find(|link| link.followed.unit == unit);
-    let Some(link) = link.filter(|_| trust.following(unit).is_some()) else {
-        return Ok(None);
-    };
-    let (source, whole) = (link.source, Unit::Path(link.followed.folder.to_owned()));
-    let mut taken = Vec::from_iter(source.taken(&whole, link.follower()));
-    taken.sort_by_cached_key(|id| source.below(&[*id].into(), &whole).len());
-    for digest in taken.iter().rev().map(|id| source.digest(*id, &whole)) {
-        if !bans.contains(&digest)
-            && !trust.is_banned(unit, digest)
-            && let Some(text) = ground.text_with(digest, unit)?
-        {
-            terminal::tell(format!(
-                "{unit} goes back to an earlier text from {}",
-                link.name
-            ));
-            return Ok(Some(text));
-        }
-    }
-    Ok(None)
 }
 
 /// A waiting proposal that goes may hold good work on other skills.
