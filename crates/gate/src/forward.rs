@@ -22,6 +22,10 @@ pub fn of_source(case: &Case, rooted: &Rooted, earlier: &Earlier) -> Vec<Violati
     };
     violations.extend(brought(case, rooted, earlier));
 
+    let whole = earlier.history_beside(trust);
+    let too_soon = &whole.as_ref().unwrap_or(trust).marked_too_soon() - &base.marked_too_soon();
+    violations.extend(too_soon.into_iter().map(Violation::MarkedTooSoon));
+
     // The source has built on what a removed key signed, but that does not make it fit to go live.
     let mut marked = trust.marked_beyond(base);
     if let Some(default_branch) = earlier.default_branch_under(trust.root()) {

@@ -39,6 +39,8 @@ pub enum Violation {
     Source(String, Box<Violation>),
     /// A range makes a source's approval live that needs a key which the source has removed.
     LiveByRemovedKey(StatementId),
+    /// A range marks this statement of a source's as live, and it does not count.
+    MarkedTooSoon(StatementId),
     /// A range brings this record of a source's, and says that it arrived at this early time.
     OldArrival(RepoPathBuf, Time),
     /// A unit's files, which have the digest `found`, are not approved.

@@ -87,7 +87,15 @@ impl Trust {
         marked
     }
 
-    /// Rule 6 for those marks, so that nobody can go back to an older release.
+    /// The statements that have a follower's mark, and do not count. Nothing judges such a mark, yet
+    /// it would hold for good from the day that its statement came to count.
+    pub fn marked_too_soon(&self) -> Ids {
+        let mut marked = &Ids::from_iter(self.ledger.keys().copied()) - &self.counted;
+        marked.retain(|id| !self.marks(*id).is_empty());
+        marked
+    }
+
+    /// Rule 6 for a follower's marks, so that nobody can go back to an older release.
     pub fn marks_lost(&self, before: &Self) -> impl Iterator<Item = Loss> {
         let lost = &before.marked_beyond(self) & &self.counted;
         lost.into_iter().map(Loss::Mark)

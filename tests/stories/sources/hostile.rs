@@ -1,6 +1,6 @@
 //! A source can offer text, and do nothing else.
 
-use crate::support::World;
+use crate::support::{World, command_after};
 
 const NOTHING_LEFT: &str = "test -z \"$(ls -A $TMPDIR)\"";
 
@@ -46,6 +46,23 @@ fn a_waiting_copy_that_is_altered_is_not_made_live() {
     world
         .ok("later +8d job; not grep -e Evil -e Two $PDF")
         .says("no longer here");
+}
+
+#[test]
+fn a_mark_on_a_release_whose_forerunner_is_missing_cannot_be_merged() {
+    let world = World::following();
+    world.ok("release Two; release Three; git switch -qc planted; skill-patch update");
+    world.ok("rm $P/sources/acme/*.waiting.json; git add -N $P");
+    world.ok("rm $(grep -L arrivals $(git diff --name-only))");
+    let path = world.ok("grep -l arrivals $P/sources/acme/*").out;
+    world.change(path.trim(), |record| {
+        record["arrivals"]["skills/pdf"]["live"] = true.into()
+    });
+    world.ok("git add -A; git commit -q --no-verify -m Planted");
+    let refusal = world.refuses("skill-patch verify main..planted", 1);
+    let refusal = refusal.says("came too soon").all();
+    let update = command_after(&refusal, "on the default branch run: ");
+    world.ok(&format!("git switch -q main; {update}; passes"));
 }
 
 #[test]

@@ -43,7 +43,7 @@ impl Adviser<'_> {
             Violation::RemovedKey { statement, key } => self.removed_key(*statement, key),
             Violation::ExpiredKey(statement) => self.expired_key(*statement),
             Violation::Source(name, violation) => self.source(name, violation)?,
-            Violation::LiveByRemovedKey(id) => self.removed_signer(*id),
+            Violation::LiveByRemovedKey(id) | Violation::MarkedTooSoon(id) => self.bad_mark(*id),
             Violation::OldArrival(path, date) => self.old_arrival(path, *date),
             Violation::Unit { unit, found, flaw } => self.unit(unit, *found, flaw)?,
         })

@@ -32,6 +32,7 @@ impl<'a> Adviser<'a> {
             Violation::PinMissing { .. } => (Rule::EvidenceAltered, "lacks its pinned policy"),
             Violation::SecondRoot(_) => (Rule::UntrustedRoot, "has gained a second root"),
             Violation::ExpiredKey(_) => (Rule::BadSignature, "needs a key that has expired"),
+            Violation::MarkedTooSoon(_) => (Rule::TooEarly, "has a mark that came too soon"),
             _ => (Rule::BadSignature, "needs a key that it has removed"),
         };
         let message = format!("the source {name} {what}");
@@ -61,8 +62,8 @@ impl<'a> Adviser<'a> {
         )
     }
 
-    pub(super) fn removed_signer(self, id: StatementId) -> Finding {
-        let message = format!("{} needs a key that its source has removed", self.title(id));
+    pub(super) fn bad_mark(self, id: StatementId) -> Finding {
+        let message = format!("{} is marked as live, and may not be", self.title(id));
         Finding::error(Rule::BadSignature, &Unit::Policy, message)
             .help(format!("{START_AGAIN}: {UPDATE}"))
     }

@@ -111,6 +111,24 @@ fn a_range_brings_no_old_date_and_takes_no_mark_away() {
 }
 
 #[test]
+fn a_range_marks_no_statement_before_it_counts_not_even_for_one_commit() {
+    let (root, two, base) = start();
+    let three = draft(release(&root, &two, "three\n")).by("A", 0);
+    assert_eq!(base.bringing(&three).after(&base, 0), []);
+
+    let refused = [of_source(Violation::MarkedTooSoon(three.id()))];
+    let planted = base.bringing(&three.live());
+    assert_eq!(planted.after(&base, 0), refused);
+    assert_eq!(planted.after(&planted, 0), []);
+    let taken_back = Case {
+        base: Some(&base),
+        history: &[three.live().brought()],
+        ..base.case(0)
+    };
+    assert_eq!(violations(taken_back), refused);
+}
+
+#[test]
 fn a_sources_ban_counts_at_once_for_its_units_and_elsewhere_only_if_the_policy_says_so() {
     let (root, ..) = start();
     for (more, others_pass) in [("", true), ("bans_everywhere = true", false)] {
