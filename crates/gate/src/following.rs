@@ -80,6 +80,15 @@ impl<'a> Link<'a> {
         self.source.waited_at(piece, text, self.follower())
     }
 
+    /// The newest approvals that are marked as live, where their text has not waited.
+    pub(crate) fn live_too_soon(&self, now: Time) -> Ids {
+        let of_pieces = self.pieces().flat_map(|piece| {
+            let heads = self.source.heads_taken(piece, self.follower()).into_iter();
+            heads.filter(move |id| self.ready_at(piece, *id).is_none_or(|ready| now < ready))
+        });
+        of_pieces.collect()
+    }
+
     /// What one piece must hold, or why nothing would do.
     pub fn wanted(&self, piece: &Unit, own: &Trust, now: Time) -> Wanted {
         let mut taken = self.source.taken(piece, self.follower());

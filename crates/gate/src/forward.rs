@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use ledger::Ids;
+
 use crate::earlier::{Earlier, Rooted};
 use crate::{Case, Violation, roots_in};
 
@@ -27,14 +29,23 @@ pub fn of_source(case: &Case, rooted: &Rooted, earlier: &Earlier) -> Vec<Violati
     violations.extend(too_soon.into_iter().map(Violation::MarkedTooSoon));
 
     // The source has built on what a removed key signed, but that does not make it fit to go live.
-    let mut marked = trust.marked_beyond(base);
-    if let Some(default_branch) = earlier.default_branch_under(trust.root()) {
-        marked = &marked & &trust.marked_beyond(&default_branch);
-    }
+    let mut marked = newly_marked(rooted, earlier);
     let removed = base.removed_keys();
     marked.retain(|id| !trust.is_signed_without(*id, &removed));
     violations.extend(marked.into_iter().map(Violation::LiveByRemovedKey));
     violations
+}
+
+/// The statements of a source's that count, and that a range is the first to mark as live.
+pub fn newly_marked(Rooted { trust, base, .. }: &Rooted, earlier: &Earlier) -> Ids {
+    let Some(base) = base else {
+        return Ids::new();
+    };
+    let marked = trust.marked_beyond(base);
+    match earlier.default_branch_under(trust.root()) {
+        Some(default_branch) => &marked & &trust.marked_beyond(&default_branch),
+        None => marked,
+    }
 }
 
 fn lost(Rooted { pin, trust, base }: &Rooted, earlier: &Earlier) -> Vec<Violation> {

@@ -6,7 +6,7 @@ use format::{Record, Source, StatementId, Time, Wait};
 use ledger::{Ids, Trust};
 
 use crate::earlier::{Earlier, Rooted};
-use crate::{Case, Records, Verifier, Violation, forward, ledger_of, present_policy, root};
+use crate::{Case, Link, Records, Verifier, Violation, forward, ledger_of, present_policy, root};
 
 /// A range must bring an arrival within this time. So a false date saves no more of the wait.
 pub const MERGE_WITHIN: Wait = Wait::days(2);
@@ -31,7 +31,7 @@ pub(crate) fn read(
     earlier: &Earlier,
     violations: &mut Vec<Violation>,
 ) -> Sources {
-    let mut sources = Sources::new();
+    let (mut sources, mut marked) = (Sources::new(), BTreeMap::new());
     for (name, source) in sources_of(own) {
         let (pin, records) = (source.policy, records.sources.get(&name));
         let of_source = |violation| Violation::Source(name.clone(), Box::new(violation));
@@ -45,11 +45,20 @@ pub(crate) fn read(
         let mut rooted = Rooted { pin, trust, base };
         let found = forward::of_source(case, &rooted, &earlier);
         violations.extend(found.into_iter().map(of_source));
+        marked.insert(name.clone(), forward::newly_marked(&rooted, &earlier));
         if let Some(default_branch) = earlier.default_branch_under(rooted.trust.root()) {
             rooted.trust.hear(&default_branch);
         }
         hear_bans(&source, &rooted.trust, own);
         sources.insert(name, rooted.trust);
+    }
+    // A mark stays for good. So it is judged even where its text is not: absent, banned or the Owner's.
+    for link in Link::all(own, &sources) {
+        let new = marked.get(link.name).into_iter();
+        for id in new.flat_map(|new| new & &link.live_too_soon(case.now)) {
+            let violation = Box::new(Violation::MarkedTooSoon(id));
+            violations.push(Violation::Source(link.name.to_owned(), violation));
+        }
     }
     sources
 }

@@ -39,7 +39,7 @@ pub enum Violation {
     Source(String, Box<Violation>),
     /// A range makes a source's approval live that needs a key which the source has removed.
     LiveByRemovedKey(StatementId),
-    /// A range marks this statement of a source's as live, and it does not count.
+    /// A range marks this statement of a source's as live, before it counts or has waited.
     MarkedTooSoon(StatementId),
     /// A range brings this record of a source's, and says that it arrived at this early time.
     OldArrival(RepoPathBuf, Time),

@@ -129,6 +129,19 @@ fn a_range_marks_no_statement_before_it_counts_not_even_for_one_commit() {
 }
 
 #[test]
+fn a_mark_is_judged_also_where_banned_files_stay_as_they_were() {
+    let (root, two, tree) = start();
+    let base = tree.bringing(&ban(&root, "one\n"));
+    let refused = [of_source(Violation::MarkedTooSoon(two.id()))];
+    assert_eq!(base.bringing(&two.live()).after(&base, 99), refused);
+
+    let base = base.bringing(&two.arrived(0));
+    let marked = base.bringing(&two.arrived(0).live());
+    assert_eq!(marked.after(&base, WAIT - 1), refused);
+    assert_eq!(marked.after(&base, WAIT), []);
+}
+
+#[test]
 fn a_sources_ban_counts_at_once_for_its_units_and_elsewhere_only_if_the_policy_says_so() {
     let (root, ..) = start();
     for (more, others_pass) in [("", true), ("bans_everywhere = true", false)] {
