@@ -51,6 +51,20 @@ fn worktree_lifts_the_edits_and_puts_the_files_back() {
 }
 
 #[test]
+fn a_password_in_a_lesson_reaches_no_proposal() {
+    let world = World::new();
+    world.write(
+        "../a.md",
+        "- Be brief.\n- Log in with password=tr0ub4dor.\n",
+    );
+    let propose = "skill-patch propose --skill demo --lessons ../a.md";
+    let refusal = world.refuses(propose, 1).says("rule 2").never("tr0ub4dor");
+    world.ok("not grep -r tr0ub4dor . --exclude-dir .git");
+    let flag = crate::support::command_after(&refusal.err, "add: ");
+    world.ok(&format!("{propose} {flag}; grep tr0ub4dor $P/SP-001*"));
+}
+
+#[test]
 fn the_policy_and_the_files_it_protects_change_by_proposal() {
     let world = World::with("echo rules > notes.md");
     world

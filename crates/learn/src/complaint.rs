@@ -32,7 +32,7 @@ impl Sieve {
         for name in disk::names_in(root).iter().filter(|name| is_dotenv(name)) {
             // A folder of that name holds no values.
             if let Ok(text) = disk::read_text(&root.join(name), limits::SMALL_FILE_BYTES) {
-                for value in model::secrets::values(name, &text) {
+                for value in scan::likely_secrets::values(name, &text) {
                     mask.file(name, &format!("VALUE={value}"));
                 }
             }

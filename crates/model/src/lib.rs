@@ -15,7 +15,6 @@ mod model;
 pub mod pattern;
 mod request;
 mod retry;
-pub mod secrets;
 mod session;
 mod spent;
 

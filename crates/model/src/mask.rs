@@ -4,10 +4,9 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+use scan::likely_secrets::{self, Secret};
 use serde::Serialize;
 use serde_json::{Value, json};
-
-use crate::secrets::{self, Secret};
 
 /// Each of them costs a search of every text.
 const MOST_TELLING: usize = 200;
@@ -114,7 +113,7 @@ impl Mask {
     }
 
     fn find(&mut self, path: &str, text: &str) -> Vec<Secret> {
-        let mut found = secrets::find(path, text);
+        let mut found = likely_secrets::find(path, text);
         for secret in &found {
             if let Some(value) = text
                 .get(secret.place.clone())
@@ -133,7 +132,7 @@ impl Mask {
                 kind,
             }));
         }
-        secrets::apart(found)
+        likely_secrets::apart(found)
     }
 
     fn label(&mut self, secret: &str, kind: &'static str) -> &str {
@@ -153,7 +152,7 @@ impl Mask {
 /// Whether a secret is one wherever it stands. A plain word, such as the password "postgres", also
 /// has other uses.
 fn is_telling(secret: &str) -> bool {
-    secret.len() >= 6 && secrets::has_digit(secret) && secret.contains(char::is_alphabetic)
+    secret.len() >= 6 && likely_secrets::has_digit(secret) && secret.contains(char::is_alphabetic)
 }
 
 /// For a message or a log.

@@ -14,6 +14,7 @@ mod folding;
 mod grants;
 mod invisible;
 mod layout;
+pub mod likely_secrets;
 mod lines;
 mod lookalike;
 mod manifests;

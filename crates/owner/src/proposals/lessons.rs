@@ -12,7 +12,7 @@ use base::text::{count, file_name};
 use checkout::screen::screen_added;
 use checkout::{Project, ScanHit};
 use format::{Content, File, ProposalId};
-use scan::{Family, Rule, reach};
+use scan::{Family, Rule, likely_secrets, reach};
 use system::disk;
 
 use super::copies::{main_file, names_in};
@@ -108,6 +108,9 @@ pub(super) fn folded(project: &Project, given: &[String], mut request: Request) 
             said.extend(sentences(rule));
             said.len() > known
         });
+        if !request.accepted.contains(&Rule::Secret) {
+            require_no_secret(&name, &rules)?;
+        }
         request
             .source_lessons
             .extend((!rules.is_empty()).then_some(name));
@@ -134,6 +137,19 @@ pub(super) fn folded(project: &Project, given: &[String], mut request: Request) 
         count(request.source_lessons.len(), "lesson")
     );
     Ok(request)
+}
+
+/// Lessons quote what people typed and programs printed, so they are held to more than the scan.
+fn require_no_secret(lesson: &str, rules: &[String]) -> Result<()> {
+    let has_secret = |rule: &String| !likely_secrets::find("", rule).is_empty();
+    let Some(index) = rules.iter().position(has_secret) else {
+        return Ok(());
+    };
+    let number = index + 1;
+    let message = format!("new rule {number} of the lesson {lesson} seems to hold a secret");
+    Err(Error::refused(message)
+        .help("take it out of the lesson, since a proposal is kept for ever")
+        .help("if it is none, add: --accept secret"))
 }
 
 /// Each sentence without its letter case, its emphasis and its last mark.

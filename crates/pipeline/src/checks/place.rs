@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use base::error::Result;
 use base::limits::FILE_BYTES;
-use model::{redact, secrets};
+use model::redact;
+use scan::likely_secrets;
 use system::{disk, process};
 
 use super::check::{Check, Checked, Mark};
@@ -28,10 +29,13 @@ impl Place {
         let environment: String = std::env::vars_os()
             .map(|(name, value)| format!("{}={}\n", name.display(), value.display()))
             .collect();
-        let mut secrets = secrets::values("", &environment);
+        let mut secrets = likely_secrets::values("", &environment);
         for path in agents.secret_files()? {
             let bytes = disk::read(&agents.checkout.root.join(&path), FILE_BYTES)?;
-            secrets.extend(secrets::values(&path, &String::from_utf8_lossy(&bytes)));
+            secrets.extend(likely_secrets::values(
+                &path,
+                &String::from_utf8_lossy(&bytes),
+            ));
         }
         secrets.sort_by_key(|secret| Reverse(secret.len()));
         Ok(Self {

@@ -321,10 +321,12 @@ impl Game {
             }
         }
         let is_new = branch.text != self.main.text;
-        let heard = self
-            .releases
-            .iter()
-            .filter(|one| branch.brought.contains_key(&one.signed.id()));
+        // Nobody can check a ban without the policy that lists its signer.
+        let known = BTreeSet::from_iter(self.known(&branch).iter().map(|one| one.signed.id()));
+        let heard = self.releases.iter().filter(|one| {
+            branch.brought.contains_key(&one.signed.id())
+                && one.signed.record.statement.under.is_subset(&known)
+        });
         let banned = BTreeSet::from_iter(heard.filter_map(|one| one.bans.as_ref()));
         if let Some(ours) = &self.owners_text {
             assert_eq!(branch.text, *ours, "the Owner's text is overwritten");

@@ -1,5 +1,6 @@
-//! Finding secrets in text. Only the secret itself is found, so that the code around it can still
-//! be judged, and so that no instruction can hide from a reviewer by looking like a secret.
+//! Whatever looks like a secret, for text that is masked or that an agent wrote. This guesses, which
+//! `secrets.rs` does not. Only the secret itself is found, so that the code around it can still be
+//! judged, and so that no instruction can hide from a reviewer by looking like a secret.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -10,7 +11,7 @@ use base::text::is_dotenv;
 use regex::bytes::{Captures, Regex, RegexBuilder};
 
 /// Where a secret lies, and what kind it is.
-pub(crate) struct Secret {
+pub struct Secret {
     pub place: Range<usize>,
     pub kind: &'static str,
 }
@@ -192,7 +193,7 @@ fn group<'a>(text: &'a str, parts: &Captures, name: &str) -> &'a str {
 }
 
 /// The secrets in a text, in order and apart from each other. `path` is its file, or empty.
-pub(crate) fn find(path: &str, text: &str) -> Vec<Secret> {
+pub fn find(path: &str, text: &str) -> Vec<Secret> {
     let name = file_name(path);
     let is_key = name.starts_with("id_") || name.ends_with(".pem") || name.ends_with(".key");
     let rules = RULES.iter();
@@ -202,7 +203,7 @@ pub(crate) fn find(path: &str, text: &str) -> Vec<Secret> {
 }
 
 /// Puts secrets in order, and joins those that overlap.
-pub(crate) fn apart(mut found: Vec<Secret>) -> Vec<Secret> {
+pub fn apart(mut found: Vec<Secret>) -> Vec<Secret> {
     found.sort_by_key(|secret| secret.place.start);
     found.dedup_by(|later, earlier| {
         let overlaps = later.place.start < earlier.place.end;
@@ -251,7 +252,7 @@ fn is_in_dotenv(found: &Found) -> bool {
         || found.secret.starts_with("[REDACTED"))
 }
 
-pub(crate) fn has_digit(text: &str) -> bool {
+pub fn has_digit(text: &str) -> bool {
     text.contains(|c: char| c.is_ascii_digit())
 }
 
