@@ -127,6 +127,10 @@ impl Addition {
                     .retain(|unit, folder| has_files(offer, Followed::new(unit, folder)));
                 places.clone_from(&source.units);
                 let name = free_name(project, address)?;
+                if name != address.name() {
+                    let why = format!("{name}, since an earlier source was {}", address.name());
+                    notes.push(("named", why));
+                }
                 files.extend(removing_folder(project, &name)?);
                 Brought::of(&name, None, offer, pieces_of(offer, &source))
             }

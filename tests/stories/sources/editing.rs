@@ -68,7 +68,9 @@ fn dropping_a_source_keeps_its_live_text_or_deletes_it() {
     world
         .ok("not grep acme .claude/skill-patch.toml; job")
         .says("follows no source");
-    world.ok("confirmed add $URL pdf --commit; test -d $P/sources/acme-2; passes");
+    world
+        .ok("confirmed add $URL pdf --commit; test -d $P/sources/acme-2; passes")
+        .says("acme-2, since an earlier source was acme");
 }
 
 #[test]
