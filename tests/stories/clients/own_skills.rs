@@ -178,7 +178,7 @@ fn settings_that_are_mounted_are_hooked_and_read_only_ones_stop_no_other_client(
 #[test]
 fn the_help_drops_an_edit_and_opens_a_skill_to_an_agent() {
     let world = with_own_skills("echo '#!/bin/sh' > .claude/skills/mine/run");
-    world.ok("cd ~/.claude/skills/mine; echo Evil | tee new.md >> SKILL.md; rm run");
+    world.ok("cd ~/.claude/skills/mine; echo Evil | tee new.md >> SKILL.md; ln -sf gone/run run; ln -s gone stale");
     let status = world.run("skill-patch status --user").exits(1);
     world.ok(command_after(&status.out, "the user runs: "));
     world.ok("skill-patch status --user; test -x ~/.claude/skills/mine/run; grep -rq Evil ~/.skill-patch/.git/skill-patch/dropped-*");

@@ -1,5 +1,7 @@
 //! The ways out of an edit in a checkout's work tree or its index.
 
+use std::path::Path;
+
 use base::error::{Error, Result};
 use base::text::quote;
 use format::File;
@@ -157,19 +159,27 @@ pub(super) fn dropping_from_own(project: &Project, edit: &Edit) -> Result<Option
         "dropped-{:.12}",
         edit.found.digest_as(edit.unit).to_string()
     ));
-    let [folder, aside] = [&skill.folder, &aside].map(|path| quote(&path.to_string_lossy()));
+    let quoted = |path: &Path| quote(&path.to_string_lossy());
+    let make_room = |file: &Path| format!("mkdir -p {}", quoted(file.parent().unwrap_or(file)));
     if approved.is_empty() {
+        let [folder, aside] = [quoted(&skill.folder), quoted(&aside)];
         return Ok(Some(format!(
             "or, to drop it, the user runs: mv {folder} {aside}"
         )));
     }
     let (git, tree) = (project.git(), project.repo.store(approved)?);
-    let mut commands = vec![format!("cp -RL {folder} {aside}")];
+    let mut commands = Vec::new();
     for (path, old, new) in approved.changes(&edit.found) {
-        let file = quote(&skill.file(path).to_string_lossy());
+        let (place, copy) = (skill.file(path), aside.join(path));
+        let file = quoted(&place);
+        commands.extend(match new {
+            Some(_) => [make_room(&copy), format!("cp {file} {}", quoted(&copy))],
+            // A link that leads nowhere may be in its place.
+            None => [make_room(&place), format!("rm -f {file}")],
+        });
         commands.push(match old {
             Some(_) => format!(
-                "mkdir -p \"$(dirname {file})\" && {git} cat-file blob {} > {file}",
+                "{git} cat-file blob {} > {file}",
                 quote(&format!("{tree}:{path}"))
             ),
             None => format!("rm {file}"),
