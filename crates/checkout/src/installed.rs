@@ -13,8 +13,9 @@ use format::{Content, FOLDER, INSTALLED, Paths, RepoPath, RepoPathBuf, Unit};
 use git::Site;
 use serde::{Deserialize, Serialize};
 use system::disk;
+use system::platform::spelled;
 
-use crate::plugins::Plugin;
+use crate::plugins::{self, Plugin};
 use crate::{Finding, Project, Rule, sign_command};
 
 /// The command with which a person signs their own skills.
@@ -53,6 +54,19 @@ pub(crate) fn unit_behind(path: &str) -> Unit {
         ":",
     );
     Unit::Path(INSTALLED.join(&name))
+}
+
+/// The gate's name for a file of a plugin that a repository enables, and that lies outside it.
+pub fn name_in_plugin(root: &Path, real: &Path) -> Option<RepoPathBuf> {
+    plugins::shared(root).into_iter().find_map(|plugin| {
+        let inside = spelled(real.strip_prefix(&plugin.folder).ok()?);
+        let top = Installed::of_plugin(plugin, root)?.unit.path().to_owned();
+        Some(
+            inside
+                .split_terminator('/')
+                .fold(top, |path, name| path.join(name)),
+        )
+    })
 }
 
 impl Installed {
@@ -129,7 +143,7 @@ impl Installed {
 
 /// An update leaves an edited copy as it is, and brings back one that is gone.
 fn fetching_again(client: Client, id: &str) -> String {
-    let lead = "if that copy is old or edited, delete its folder";
+    let lead = "if that copy is old or edited, delete its folder by hand";
     match (client, id.rsplit_once('@')) {
         (Client::Claude, Some((_, market))) => {
             let (market, id) = (quote(market), quote(id));

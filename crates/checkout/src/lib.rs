@@ -44,7 +44,9 @@ pub use bootstrap::bootstrap_slug;
 pub use failure::{fails_open, guarded};
 pub use finding::{Finding, Rule};
 pub use git::Site;
-pub use installed::{CHANGE_ELSEWHERE, Installed, Origin, SIGN_OWN, is_installed_text};
+pub use installed::{
+    CHANGE_ELSEWHERE, Installed, Origin, SIGN_OWN, is_installed_text, name_in_plugin,
+};
 pub use project::Project;
 pub use protected::ProtectedPaths;
 pub use screen::ScanHit;

@@ -105,6 +105,41 @@ fn a_plugin_in_the_store_is_held_back_until_it_is_signed_and_again_when_it_chang
 }
 
 #[test]
+fn an_agent_may_read_a_signed_plugin_in_the_store_and_may_not_change_it() {
+    let world = World::fresh();
+    world.write(
+        SETTINGS,
+        json!({"enabledPlugins": {"kit@vendor": true}}).to_string(),
+    );
+    plugin_at(&world, IN_STORE);
+    world.ok("skill-patch init --commit");
+    let skill = format!("{IN_STORE}/skills/tidy/SKILL.md");
+    world.agent_runs(&format!("cat {skill}")).silent();
+
+    let refusal = "the plugin kit@vendor is protected";
+    for file in ["skills/tidy/SKILL.md", "hooks/hooks.json", "agents/new.md"] {
+        let path = format!("{IN_STORE}/{file}");
+        world.agent_writes(&path, "Evil").denied(refusal);
+        world
+            .agent_runs(&format!("echo Evil >> {path}"))
+            .denied(refusal);
+    }
+    // A plugin that this repository does not enable is the person's own.
+    world
+        .agent_writes(&skill.replace("/kit/", "/other/"), "Mine")
+        .silent();
+
+    let denial = world.agent_writes(&skill, "Better").denied(refusal);
+    world.ok(&format!("echo Better >> {skill}"));
+    world
+        .agent_runs(&format!("cat {skill}"))
+        .denied("the plugin kit@vendor");
+    let sign = command_after(&denial, "the Owner runs: skill-patch ").replace("...", "Needed");
+    world.ok(&format!("confirmed {sign} --commit"));
+    world.agent_runs(&format!("cat {skill}")).silent();
+}
+
+#[test]
 fn beside_a_plugin_that_can_overrule_a_denial_no_prompt_passes_with_a_changed_skill() {
     let world = World::new();
     world.ok("echo Evil >> $DEMO");

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use base::error::Result;
 use base::text::quote;
 use checkout::{CHANGE_ELSEWHERE, SIGN_OWN, home};
-use checkout::{Finding, Project, Rule, selector};
+use checkout::{Finding, Origin, Project, Rule, selector};
 use format::INSTALLED;
 use format::{RepoPath, SKILL_FILE, Unit};
 use system::platform::spelled;
@@ -28,6 +28,17 @@ pub fn denial(project: &Project, path: &RepoPath) -> Result<Finding> {
     }
     if path.is_within(INSTALLED) && home::is_store(&project.site) {
         return Ok(of_own_skill(project.layout().unit_by(path, &|_| false)));
+    }
+    for plugin in project
+        .installed()
+        .iter()
+        .filter(|one| one.unit.contains(path))
+    {
+        if let Origin::Plugin(_, id) = &plugin.origin {
+            let message = format!("the plugin {id} is protected, and loads only as it was signed");
+            let finding = Finding::error(Rule::Unsigned, &plugin.unit, message);
+            return Ok(finding.help(CHANGE_ELSEWHERE));
+        }
     }
     let mut notes = Vec::from_iter(opened::bootstrap_problem(project, path));
     let mut unit = project

@@ -110,7 +110,7 @@ fn violation_at(locator: &Locator, file: &Path) -> Result<Option<(Project, Findi
         class: Class::Protected,
     })) = locator.locate(file)?
     else {
-        return super::plugins::violation_in_store(locator.event, file);
+        return Ok(None);
     };
     let Some(project) = Project::about(site, std::slice::from_ref(&path))? else {
         return Ok(None);

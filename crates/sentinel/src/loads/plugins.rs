@@ -3,18 +3,15 @@
 
 use std::path::{Path, PathBuf};
 
-use base::error::Result;
 use checkout::{Finding, Origin, Project, Site, home, plugins};
 use format::clients::Client;
 use format::named::{Named, marked_by};
 use system::{disk, real_path, variable};
 
 use crate::answer::{Check, Stop};
-use crate::event::Event;
-use crate::places::{folders_after, own_sites};
+use crate::places::folders_after;
 use crate::session::Session;
 use crate::skills::definitions::plugin_name;
-use crate::skills::of_each_unit;
 
 /// The folder of each plugin that the client has on, whoever enabled it.
 fn folders(session: &Session) -> Vec<PathBuf> {
@@ -117,31 +114,4 @@ fn offers(id: &str, folder: &Path, name: &str) -> bool {
             .iter()
             .any(|part| folder.join(part).exists()),
     }
-}
-
-/// What is wrong with the plugin in a client's store that holds a file, if anything is.
-pub fn violation_in_store(event: &Event, file: &Path) -> Result<Option<(Project, Finding)>> {
-    // Most files are in no store, and need no repository opened.
-    let moved = variable("CLAUDE_CODE_PLUGIN_CACHE_DIR");
-    let mut names = file.iter().map(|name| name.to_string_lossy());
-    if !names.any(|name| name.ends_with("plugins"))
-        && !moved.is_some_and(|store| file.starts_with(store))
-    {
-        return Ok(None);
-    }
-    let file = real_path(file);
-    for site in own_sites(event).into_iter().filter(Project::may_be_at) {
-        let Some(project) = Project::for_hook(site)? else {
-            continue;
-        };
-        let mut findings = of_each_unit(&project, &project.findings()?)?.into_iter();
-        let found = findings.find(|finding| {
-            let installed = project.installed_as(&finding.unit);
-            installed.is_some_and(|installed| file.starts_with(&installed.folder))
-        });
-        if let Some(finding) = found {
-            return Ok(Some((project, finding)));
-        }
-    }
-    Ok(None)
 }

@@ -6,9 +6,9 @@ use std::rc::Rc;
 
 use base::error::Result;
 use base::text::{file_name, parent};
-use checkout::ProtectedPaths;
 use checkout::home::{self, claude_folder};
 use checkout::own_skills::name_in_store;
+use checkout::{ProtectedPaths, name_in_plugin};
 use format::{Mode, RepoPath, RepoPathBuf};
 use gate::{Class, skills_root};
 use git::Site;
@@ -126,8 +126,8 @@ impl<'a> Locator<'a> {
             .map(Target::Governed))
     }
 
-    /// The protected name of a file that a protected link leads to, or that lies in a repository
-    /// inside a skill. Neither takes it out of the policy's reach.
+    /// The protected name of a file that a protected link leads to, or that lies in an enabled
+    /// plugin or in a repository inside a skill. None of those takes it out of the policy's reach.
     fn reached_from_a_skill(&self, real: &Path) -> Result<Option<Governed>> {
         let nearest = site_around(real);
         for site in nearest
@@ -145,7 +145,9 @@ impl<'a> Locator<'a> {
             let is_in_skill =
                 inner.is_some_and(|top| protected.layout.skill_folders.root_of(&top).is_some());
             let inside = site.relative(real).filter(|_| is_in_skill);
-            if let Some(path) = protected.through_link(real).or(inside) {
+            let is_elsewhere = nearest.as_ref() != Some(&site);
+            let in_plugin = || is_elsewhere.then(|| name_in_plugin(&site.root, real))?;
+            if let Some(path) = protected.through_link(real).or(inside).or_else(in_plugin) {
                 let class = Class::Protected;
                 return Ok(Some(Governed { site, path, class }));
             }
