@@ -3,6 +3,7 @@
 mod defaults;
 mod doors;
 mod files;
+mod followed_plugins;
 mod follower;
 mod game;
 mod keys;

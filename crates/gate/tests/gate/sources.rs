@@ -17,7 +17,7 @@ fn start() -> (Signed, Signed, Tree) {
     (root, two, tree)
 }
 
-fn flaws(tree: &Tree, today: i64) -> Vec<Flaw> {
+pub fn flaws(tree: &Tree, today: i64) -> Vec<Flaw> {
     let all = tree.verdict(today).violations.into_iter();
     let flaws = all.map(|violation| match violation {
         Violation::Unit { flaw, .. } => flaw,
@@ -26,7 +26,7 @@ fn flaws(tree: &Tree, today: i64) -> Vec<Flaw> {
     flaws.collect()
 }
 
-fn at_source(flaw: Flaw) -> [Flaw; 1] {
+pub fn at_source(flaw: Flaw) -> [Flaw; 1] {
     [Flaw::AtSource(Box::new(flaw))]
 }
 
@@ -34,7 +34,7 @@ fn of_source(violation: Violation) -> Violation {
     Violation::Source(SOURCE.to_owned(), Box::new(violation))
 }
 
-fn ban(root: &Signed, text: &str) -> Signed {
+pub fn ban(root: &Signed, text: &str) -> Signed {
     draft(Statement {
         under: [root.id()].into(),
         bans: [digest(text)].into(),
@@ -266,4 +266,61 @@ fn without_its_pinned_policy_a_source_approves_nothing() {
         "{violations:?}"
     );
     assert!(violations[0].bears_on(&Unit::from_target("any")));
+}
+
+#[test]
+fn a_verdict_says_what_follows_a_source_and_what_waits_for_it() {
+    let (_, two, tree) = start();
+    let verdict = tree.bringing(&two.arrived(10)).verdict(10);
+    let [link] = &verdict.links()[..] else {
+        panic!("one unit follows");
+    };
+    assert_eq!((link.name, link.followed.unit), (SOURCE, &skill("b")));
+    assert_eq!(link.waiting(&skill("a")), [two.id()].into());
+    assert_eq!(link.ready_at(&skill("a"), two.id()), Some(day(10 + WAIT)));
+}
+
+#[test]
+fn only_a_plugin_may_stay_behind_while_a_release_waits() {
+    let (root, two, tree) = start();
+    let three = draft(release(&root, &two, "three\n")).by("A", 0);
+    let tree = tree
+        .bringing(&two.arrived(0).live())
+        .bringing(&three.arrived(10));
+    assert_eq!(flaws(&tree.holding("two\n"), 10), []);
+    assert_eq!(flaws(&tree.holding("one\n"), 10), [Flaw::Unsigned]);
+}
+
+#[test]
+fn a_text_that_the_source_has_retired_leaves_its_unit_absent() {
+    let (root, two, tree) = start();
+    let retiring = draft(Statement {
+        under: [root.id()].into(),
+        retires: [two.id()].into(),
+        ..Statement::default()
+    });
+    let tree = tree
+        .bringing(&two.arrived(0).live())
+        .bringing(&retiring.by("A", 0));
+    assert_eq!(flaws(&tree.holding(""), 99), []);
+    assert_eq!(flaws(&tree.holding("two\n"), 99), [Flaw::Unsigned]);
+}
+
+#[test]
+fn a_mark_is_judged_on_the_way_to_the_default_branch_and_not_again() {
+    let (root, two, tree) = start();
+    let base = tree.bringing(&ban(&root, "one\n")).holding("");
+    let planted = base.bringing(&two.live());
+    let is_refused = |base, main: &Tree| {
+        let main = main.read_records();
+        let found = violations(Case {
+            base: Some(base),
+            default_branch: Some(&main),
+            ..planted.case(0)
+        });
+        found.contains(&of_source(Violation::MarkedTooSoon(two.id())))
+    };
+    assert!(is_refused(&base, &base));
+    assert!(!is_refused(&base, &planted));
+    assert!(!is_refused(&planted, &base));
 }
