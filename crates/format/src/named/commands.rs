@@ -3,7 +3,7 @@
 use base::text::is_among;
 
 use super::{Named, file_or_pattern, resolved};
-use crate::RepoPath;
+use crate::{RepoPath, RepoPathBuf};
 
 /// With no `/` in it, a word is taken for a file only if it ends like a script or a text.
 const ENDINGS: &str = "sh bash zsh py js mjs cjs ts rb pl php ps1 md txt";
@@ -20,7 +20,7 @@ pub fn named_in(project: &RepoPath, command: &str) -> Vec<Named> {
         let is_only_printed = last == "echo" && !word.contains(['$', '`']);
         let mut files = Vec::new();
         match last {
-            "cd" | "--directory" => folder = resolved(&folder, word).unwrap_or(folder),
+            "cd" | "--directory" => folder = entered(project, &folder, word),
             "-m" => files.push(format!("{}.py", word.replace('.', "/"))),
             "cat" if word.chars().all(char::is_alphanumeric) => files.push(word.to_owned()),
             // This is the option of `tee` that appends.
@@ -39,13 +39,25 @@ pub fn named_in(project: &RepoPath, command: &str) -> Vec<Named> {
     named
 }
 
+/// Where `cd` leads. A variable, or what a command prints, stands for the project.
+fn entered(project: &RepoPath, folder: &RepoPath, way: &str) -> RepoPathBuf {
+    let found = match way.starts_with(['$', '`']) {
+        true => {
+            let after = way.rsplit([')', '}', '`']).next().unwrap_or_default();
+            resolved(project, after.split_once('/').map_or("", |(_, rest)| rest))
+        }
+        false => resolved(folder, way),
+    };
+    found.unwrap_or_else(|| folder.to_owned())
+}
+
 /// `$CLAUDE_PROJECT_DIR/a.sh` and `$(git rev-parse --show-toplevel)/a.sh` are both `a.sh`.
 pub fn as_file(word: &str) -> Option<String> {
     let path = match word.split_once('/') {
         Some((start, _)) if start.contains("HOME") => return None,
         Some((start, rest)) if start.starts_with('$') || start.ends_with(')') => rest,
         Some(_) => word,
-        None if is_among(word.rsplit_once('.')?.1, ENDINGS) => word,
+        None if is_script_or_text(word) => word,
         None => return None,
     };
     // Any other pattern is likely to be the sources that a formatter is given.
@@ -53,6 +65,11 @@ pub fn as_file(word: &str) -> Option<String> {
     let is_plain = !path.contains(['$', '>', ':', '(', ')', '{', '}']);
     (is_plain && (is_of_texts || !path.contains('*')) && !path.ends_with(".log"))
         .then(|| path.to_owned())
+}
+
+pub fn is_script_or_text(word: &str) -> bool {
+    word.rsplit_once('.')
+        .is_some_and(|(_, ending)| is_among(ending, ENDINGS))
 }
 
 fn run_from(folder: &RepoPath, file: &str) -> Option<Named> {

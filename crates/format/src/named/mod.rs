@@ -18,7 +18,9 @@ pub use settings::{local_plugins, parse_settings};
 
 /// What clients load of a skill or a plugin whose folder is the whole repository.
 const SKILL_PARTS: [&str; 3] = ["references", "scripts", "assets"];
-pub const PLUGIN_PARTS: [&str; 13] = [
+pub const PLUGIN_PARTS: [&str; 15] = [
+    "references",
+    "scripts",
     "skills",
     "commands",
     "agents",

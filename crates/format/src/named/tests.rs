@@ -62,6 +62,14 @@ fn a_hook_names_what_it_runs_and_not_what_it_writes_or_looks_for() {
             "cat NOTES docs/*.md; prettier src/*.js",
             "NOTES, /docs/*.md",
         ),
+        (r#"cd \"$CLAUDE_PROJECT_DIR\" && python3 x/a.py"#, "x/a.py"),
+        ("cd x; cd ${CLAUDE_PROJECT_DIR:-./y}/z && sh a.sh", "z/a.sh"),
+        ("cd $CLAUDE_PROJECT_DIR/x/y; sh a.sh", "x/y/a.sh"),
+        (
+            r#"cd \"$(git rev-parse --show-toplevel)/x\" && sh a.sh"#,
+            "x/a.sh",
+        ),
+        ("cd $(git rev-parse --show-toplevel) && sh a.sh", "a.sh"),
         ("python3 -m tools.check", "tools/check.py"),
         ("node dist/index.js", "dist/index.js?"),
         ("./a.sh >> x/out.txt 2>x/err.txt --to x/a.log", "a.sh"),
@@ -89,7 +97,17 @@ fn a_text_names_what_its_hooks_and_inline_commands_run() {
 fn a_skill_or_a_plugin_at_the_top_names_the_files_that_it_sends_its_reader_to() {
     let text =
         "[a](a.md#part), `b.md`, [c](https://example.com/c.md), ${CLAUDE_PLUGIN_ROOT}/lib/d.md.";
-    names("SKILL.md", text, "a.md, b.md");
+    names(
+        "SKILL.md",
+        "[a](a.md#part), `b.md`, [c](https://example.com/c.md)",
+        "a.md, b.md",
+    );
+    let plain = "Follow **FORMS.md**, and/or run `python tools/t.py --in=x.pdf`. Read guide/a.md.";
+    names(
+        "SKILL.md",
+        plain,
+        "FORMS.md, guide/a.md, tools/t.py, /guide/*.md",
+    );
     names("commands/go.md", text, "lib/d.md");
     names("kit/skills/a/SKILL.md", text, "");
 }

@@ -8,7 +8,7 @@ use base::text::is_markdown;
 use pulldown_cmark::{Event, Parser, Tag};
 use serde_json::Value;
 
-use super::commands::as_file;
+use super::commands::{as_file, is_script_or_text};
 use super::{Named, PLUGIN_PARTS, commands, file_at, holds_ledger, is_skill_file, settings};
 use crate::RepoPath;
 use crate::clients::project_of;
@@ -30,7 +30,7 @@ pub fn named_in(path: &RepoPath, text: &str) -> BTreeSet<Named> {
     }
     // Any other skill or plugin is guarded with its whole folder.
     if is_skill_file(path) && holds_ledger(path.parent()) {
-        named.extend(files_beside(path, text));
+        named.extend(parts_of_skill(path, text));
     }
     if PLUGIN_PARTS.contains(&path.split('/').next().unwrap_or_default()) {
         let ways = text.split(PLUGIN_ROOT).skip(1);
@@ -54,6 +54,25 @@ fn hooks_in(project: &RepoPath, text: &str) -> BTreeSet<Named> {
     parts
         .flat_map(|part| settings::below(part, project, project))
         .collect()
+}
+
+/// Each script and text that a skill names, anywhere. Texts in one folder lead on to one another,
+/// so those beside a named one count too.
+fn parts_of_skill(path: &RepoPath, text: &str) -> Vec<Named> {
+    let words =
+        text.split(|letter: char| letter.is_whitespace() || "`'\"[]()<>*#=|".contains(letter));
+    let ways = words.map(bare).filter(|word| is_script_or_text(word));
+    let mut named = files_beside(path, text);
+    named.extend(ways.filter_map(|way| file_at(path.parent(), &as_file(way)?)));
+    let folders = named.iter().filter_map(|named| match named {
+        Named::File(file) if is_markdown(file) && !holds_ledger(file.parent()) => {
+            Some(file.parent())
+        }
+        _ => None,
+    });
+    let beside = folders.map(|folder| format!("/{}/*.md", glob::Pattern::escape(folder)));
+    named.extend(Vec::from_iter(beside.map(Named::Pattern)));
+    named
 }
 
 /// The files that a skill sends its reader to, by a link or by a name in a code span.
