@@ -134,6 +134,10 @@ fn an_agent_may_read_a_signed_plugin_in_the_store_and_may_not_change_it() {
     world
         .agent_runs(&format!("cat {skill}"))
         .denied("the plugin kit@vendor");
+    for folder in ["..", IN_STORE, &format!("{IN_STORE}/skills")] {
+        let search = json!({"pattern": "Better", "path": world.root.join(folder)});
+        world.tool("Grep", search).denied("the plugin kit@vendor");
+    }
     let sign = command_after(&denial, "the Owner runs: skill-patch ").replace("...", "Needed");
     world.ok(&format!("confirmed {sign} --commit"));
     world.agent_runs(&format!("cat {skill}")).silent();

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use base::error::Result;
 use base::text::quote;
 use checkout::{CHANGE_ELSEWHERE, SIGN_OWN, home};
-use checkout::{Finding, Origin, Project, Rule, selector};
+use checkout::{Finding, Origin, Project, Rule, selector, sign_command};
 use format::INSTALLED;
 use format::{RepoPath, SKILL_FILE, Unit};
 use system::platform::spelled;
@@ -37,7 +37,11 @@ pub fn denial(project: &Project, path: &RepoPath) -> Result<Finding> {
         if let Origin::Plugin(_, id) = &plugin.origin {
             let message = format!("the plugin {id} is protected, and loads only as it was signed");
             let finding = Finding::error(Rule::Unsigned, &plugin.unit, message);
-            return Ok(finding.help(CHANGE_ELSEWHERE));
+            let sign = sign_command(&plugin.unit);
+            let help = format!(
+                "the user changes it at its source and updates it; then the Owner runs: {sign}"
+            );
+            return Ok(finding.help(help));
         }
     }
     let mut notes = Vec::from_iter(opened::bootstrap_problem(project, path));

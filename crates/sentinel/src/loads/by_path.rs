@@ -12,7 +12,7 @@ use system::real_path;
 use crate::answer::{Answer, Stop, each};
 use crate::event::{Event, path_from};
 use crate::opened;
-use crate::places::{Governed, Locator, Target};
+use crate::places::{Governed, Locator, Target, all_sites};
 use crate::skills::{concerns, of_each_unit};
 
 const LONGEST_PATH: usize = 4096;
@@ -81,19 +81,36 @@ pub fn search(locator: &Locator, top: &Path) -> Answer {
     if !top.is_dir() {
         return take_in(locator, [top]);
     }
-    let site = Site::of(&top).filter(Project::may_be_at);
-    let Some(project) = site.map(Project::for_hook).transpose()?.flatten() else {
-        return Ok(None);
-    };
-    for finding in of_each_unit(&project, &project.findings()?)? {
+    let around = Site::of(&top).filter(Project::may_be_at);
+    let mut sites = all_sites(locator.event);
+    // Installed text lies outside the repository that answers for it.
+    if around.as_ref().is_some_and(|site| sites.contains(site)) {
+        sites.clear();
+    }
+    each(
+        around.into_iter().chain(sites),
+        |site| match Project::may_be_at(&site)
+            .then(|| Project::for_hook(site))
+            .transpose()?
+            .flatten()
+        {
+            Some(project) => search_of(&project, &top),
+            None => Ok(None),
+        },
+    )
+}
+
+fn search_of(project: &Project, top: &Path) -> Answer {
+    for finding in of_each_unit(project, &project.findings()?)? {
         let paths = finding.paths.iter().map(RepoPathBuf::as_path);
         let mut files = paths
             .chain([finding.unit.path()])
             .map(|path| project.site.root.join(path));
-        if files.any(|file| file.starts_with(&top) && file.exists())
-            && finding.unit != Unit::Policy
-            && !opened::may_load(&project, &finding)
-        {
+        let installed = project.installed_as(&finding.unit);
+        let is_met = files.any(|file| file.starts_with(top) && file.exists())
+            || installed
+                .is_some_and(|one| one.folder.starts_with(top) || top.starts_with(&one.folder));
+        if is_met && finding.unit != Unit::Policy && !opened::may_load(project, &finding) {
             let other = "or search only folders that do not hold it";
             let finding = finding.clone().help(other);
             return Err(Stop::for_finding(&finding).at(&project.site));
