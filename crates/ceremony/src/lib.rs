@@ -28,6 +28,7 @@ mod ground;
 mod mending;
 mod merge;
 pub mod migrate;
+mod moves;
 mod part;
 mod plan;
 mod planning;

@@ -62,7 +62,7 @@ impl Draft {
             let slips = project.slips_in(&policy.settings)?.into_iter();
             composed.notes.extend(slips.map(|slip| ("pattern", slip)));
         }
-        let mut changes = changes_of(&ground, &composed)?;
+        let mut changes = changes_of(&ground, &self.source, &composed)?;
         let needed = accept_findings(&ground, &self, &mut composed.statement, &mut changes);
         let main = Part::main(&ground, &self, composed, changes)?;
         Ok(Review {

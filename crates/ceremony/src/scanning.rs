@@ -12,11 +12,27 @@ use sheet::{Changes, UnitChange};
 use crate::composed::{Composed, NO_FILES, Step};
 use crate::draft::{Draft, Source};
 use crate::ground::Ground;
+use crate::moves::moves_in;
 
 /// Each unit against what its signer may take as read.
-pub fn changes_of(ground: &Ground, composed: &Composed) -> Result<Changes> {
+pub fn changes_of(ground: &Ground, source: &Source, composed: &Composed) -> Result<Changes> {
+    // Where someone else has moved a text, the signer reads all of it.
+    let moves = match source {
+        Source::Edits => moves_in(ground, composed),
+        _ => Default::default(),
+    };
+    let left = BTreeSet::from_iter(moves.values().map(|origin| &origin.unit));
     let mut units = Vec::new();
-    for (unit, step) in &composed.steps {
+    for (unit, step) in composed
+        .steps
+        .iter()
+        .filter(|(unit, _)| !left.contains(unit))
+    {
+        if let Some(origin) = moves.get(unit) {
+            let label = format!("moved from {}", origin.unit);
+            units.push(between(ground, unit, &origin.text, step).labelled(&label));
+            continue;
+        }
         match &step.approved {
             None if !composed.statement.is_root() => units.extend(by_head(ground, unit, step)?),
             Some(text) if !ground.has_lapsed(unit) => units.push(between(ground, unit, text, step)),

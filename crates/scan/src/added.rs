@@ -19,8 +19,9 @@ pub struct Version<'a> {
 }
 
 impl Version<'_> {
+    /// An empty file, such as `__init__.py`, becomes one when it gets its first line.
     pub fn is_script(self, path: &str) -> bool {
-        self.executable || power::is_script(path, self.bytes)
+        !self.bytes.is_empty() && (self.executable || power::is_script(path, self.bytes))
     }
 }
 

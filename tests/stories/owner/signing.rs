@@ -39,7 +39,7 @@ fn new_deleted_moved_staged_and_committed_changes_go_together() {
         scene.ok("cd .claude/skills; skill new; mv old moved; rm -r gone");
         scene
             .ok(&format!("signs 1 --commit {flags}"))
-            .says("SP-001 for 6 skills");
+            .says("SP-001 for 5 skills");
         scene.is_committed();
         scene.passes();
         scene.ok("skill-patch promote --ready --commit; skill-patch verify --strict");
@@ -301,4 +301,43 @@ fn an_edit_with_crlf_goes_into_shadow_and_leaves_no_change_behind() {
     scene.is_committed();
     assert!(scene.read(DEMO).ends_with("BODY_demo\r\n"));
     scene.ok("skill-patch promote --ready --commit; skill-patch verify");
+}
+
+const WITH_SCRIPT: &str = "skill kit/tidy; echo 'echo One' > kit/tidy/run.sh";
+
+#[test]
+fn a_skill_that_its_signer_moves_is_reviewed_against_its_old_text() {
+    let scene = Scene::under("", WITH_SCRIPT);
+    scene.ok("git mv kit/tidy kit/neat; sed -i 's/name: tidy/name: neat/' kit/neat/SKILL.md");
+    scene
+        .ok("at_once 1")
+        .says("moved from kit/tidy: +1 -1")
+        .never("echo One");
+    scene.is_committed();
+    scene.passes();
+
+    scene.ok("git mv kit/neat kit/clean; echo 'echo Two' > kit/clean/more.sh");
+    scene
+        .refuses("at_once 2", 1)
+        .says("echo Two")
+        .says("--accept script");
+}
+
+#[test]
+fn a_skill_that_is_copied_or_comes_into_a_clients_folder_is_read_as_new() {
+    for change in ["cp -R kit/tidy kit/twin", "git mv kit/tidy .claude/skills"] {
+        let scene = Scene::under("", WITH_SCRIPT);
+        scene.ok(change);
+        scene
+            .refuses("at_once 1", 1)
+            .says("echo One")
+            .says("--accept script");
+    }
+}
+
+#[test]
+fn an_empty_file_is_a_script_from_its_first_line() {
+    let scene = Scene::under("", WITH_SCRIPT);
+    scene.ok("touch kit/tidy/__init__.py; at_once 1; echo 'import os' > kit/tidy/__init__.py");
+    scene.refuses("at_once 2", 1).says("--accept script");
 }

@@ -1,9 +1,12 @@
 //! Replacing files in the work tree, without losing what is staged or showing what is ignored.
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
 use base::error::{Error, Result};
 use base::text::{is_dotenv, quote};
 use checkout::Project;
-use format::{BeforeAndAfter, Content, Paths, RepoPathBuf};
+use format::{BeforeAndAfter, Content, Paths, RepoPath, RepoPathBuf};
 use gate::Snapshot;
 use system::disk::{self, Batch};
 
@@ -33,6 +36,14 @@ pub fn require_nothing_else_staged(
     let paths: Vec<_> = changes.iter().map(|(path, ..)| *path).collect();
     let index = project.repo.staged_at(&paths)?;
     let head = project.repo.tree_of(project.head)?;
+    let all_ids = LazyCell::new(|| -> Result<HashSet<_>> {
+        Ok(head
+            .list(RepoPath::TOP)?
+            .into_values()
+            .map(|entry| entry.id)
+            .collect())
+    });
+    let committed = || all_ids.as_ref().map_err(Error::clone);
     for (path, old, new) in changes {
         let Some(entry) = index.get(path) else {
             if old.is_none() && is_dotenv(path) && project.repo.ignored(&[path])?.is_empty() {
@@ -55,7 +66,8 @@ pub fn require_nothing_else_staged(
                 .iter()
                 .chain(&new)
                 .any(|file| file.digest == staged.digest);
-        if !is_kept {
+        // After `git mv`, HEAD has those bytes under another name.
+        if !is_kept && !committed()?.contains(&entry.id) {
             let message = format!("another version of {path} is staged, and would be lost");
             let path = quote(path);
             let go_on = "to go on with the one on the disk, stage that first";
