@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use base::error::{Error, Result};
 use base::text;
 use checkout::Project;
-use format::{FOLDER, Unit};
+use format::{FOLDER, Paths, Unit};
 use owner::proposals::Source;
 use system::terminal;
 
@@ -98,14 +98,30 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
     };
     let mut request = source.request(&project, target, accepted)?;
     request.rationale = arguments.rationale.clone().unwrap_or(request.rationale);
+    let hands_over = arguments.source.worktree && !arguments.json;
+    let edited = hands_over.then(|| project.changed()).transpose()?;
     let exit = submit(&project, request, arguments.json)?;
-    if arguments.source.worktree && !arguments.json {
+    if let Some(edited) = edited {
+        let paths = to_push(&project.reopen()?, edited)?;
         let git = project.git();
         terminal::tell(format!(
-            "so that they get it, push it: {git} add {FOLDER} && {git} commit -m Propose && {git} push"
+            "so that they get it, push it: {git} add {paths} && {git} commit -m Propose && {git} push"
         ));
     }
     Ok(exit)
+}
+
+/// The proposals, and the files that only the change brings under guard, such as a new import.
+/// Those are in no diff, and the signer reads them as they stand.
+fn to_push(project: &Project, mut files: Paths) -> Result<String> {
+    files.retain(|path| !project.layout().judges(path) && project.site.root.join(path).exists());
+    let ignored = project
+        .repo
+        .ignored(&Vec::from_iter(files.iter().map(|path| path.as_path())))?;
+    let words = files
+        .difference(&ignored)
+        .map(|path| format!(" {}", text::quote(path)));
+    Ok(format!("{FOLDER}{}", String::from_iter(words)))
 }
 
 /// A name that no skill has makes a new one, with a warning if it looks like a slip.

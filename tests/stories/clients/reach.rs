@@ -142,3 +142,15 @@ fn a_token_is_never_stored_in_a_proposal() {
         .never(&token);
     world.ok(&format!("not grep -r {token} $P"));
 }
+
+#[test]
+fn a_teammate_is_told_to_push_a_new_import_with_their_proposal() {
+    let world = World::with("echo Hello > CLAUDE.md");
+    world.ok("git clone -q --bare . ../origin; git remote add origin ../origin; git push -qu origin HEAD");
+    world.ok("echo @docs/new.md >> CLAUDE.md; mkdir docs; echo Imported > docs/new.md; echo Mine > docs/mine.md");
+    let proposed = world.ok("skill-patch propose --worktree");
+    world.ok(command_after(&proposed.err, "push it: "));
+    world
+        .ok("git clone -q ../origin ../owner; cd ../owner; test ! -e docs/mine.md; confirmed sign SP-001 --now --reason Why --commit")
+        .says("Imported");
+}

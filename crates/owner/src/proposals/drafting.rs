@@ -267,7 +267,9 @@ fn require_text(unit: &Unit, edit: &BeforeAndAfter) -> Result<()> {
             Error::refused(format!("{path} {why}, so a diff cannot carry it")),
             sign_command(unit),
         );
-        return Err(error.help(format!("put it in place, and the Owner runs: {sign}")));
+        return Err(error.help(format!("put it in place, and the Owner runs: {sign}")).help(
+            "from another clone, send them the file, or push it on a branch that `guard_branches` leaves out",
+        ));
     }
     Ok(())
 }
