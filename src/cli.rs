@@ -137,7 +137,7 @@ pub fn main() -> ExitCode {
     let Arguments { command, user } =
         Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     if user
-        && !matches!(command, Command::Init(_))
+        && !matches!(command, Command::Init(_) | Command::Uninstall)
         && let Err(error) = setup::store::enter()
     {
         terminal::error(&error);
@@ -193,7 +193,7 @@ impl Command {
             Self::Calibrate(arguments) => calibrate::run(arguments),
             Self::Init(arguments) => init::run(arguments, is_for_user),
             Self::Managed(arguments) => managed::run(arguments),
-            Self::Uninstall => uninstall::run(),
+            Self::Uninstall => uninstall::run(is_for_user),
             Self::Demo => demo::run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -5,14 +5,26 @@ use std::path::Path;
 
 use base::error::Result;
 use checkout::Project;
-use setup::{server, uninstall};
+use setup::{server, store, uninstall};
 use system::terminal::{say, warn};
 
 use crate::ui::drafting::propose_own_files;
 use crate::ui::exit::Exit;
 use crate::ui::exit::fail_on;
 
-pub fn run() -> Result<Exit> {
+pub fn run(user: bool) -> Result<Exit> {
+    if user && let Err(no_store) = store::enter() {
+        let removed = uninstall::from_home();
+        for file in &removed.client_hooks {
+            say(format!("removed the hooks from {}", file.display()));
+        }
+        fail_on(removed.failures)?;
+        return if removed.client_hooks.is_empty() {
+            Err(no_store)
+        } else {
+            Ok(Exit::Done)
+        };
+    }
     if let Some(repo) = server::here()? {
         if let Some(file) = server::unregister(repo.site())? {
             say(format!("removed our part of {}", file.display()));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use base::error::{Error, Result};
 use checkout::{Project, home};
 use git::Site;
-use system::real_path;
+use system::{disk, real_path};
 
 use crate::files;
 use crate::own_files::COMMANDS;
@@ -40,7 +40,7 @@ pub fn from_clone(site: &Site) -> Result<Removed> {
     // The hooks must come out of a repository that cannot be read, too.
     let project = Project::open(site.clone()).ok().flatten();
     let mut shared = SharedFiles::of(project.as_ref().filter(|project| project.is_rooted()));
-    let mut removed = from_clients(site, &mut shared);
+    let mut removed = from_clients(Some(site).filter(|site| !home::is_store(site)), &mut shared);
     for (path, text) in COMMANDS {
         let command = site.root.join(path);
         if files::text_of(&command) == text
@@ -54,6 +54,13 @@ pub fn from_clone(site: &Site) -> Result<Removed> {
         blocks::remove(&ignored::list_of_clone(site), "")?;
     }
     removed.git_hooks = managers::unregister(site, &mut removed.warnings)?;
+    let worktrees = disk::names_in(&site.common_dir().join("worktrees"));
+    if !removed.git_hooks.is_empty() && !worktrees.is_empty() {
+        let warning = Error::input("the other worktrees of this clone used those git hooks too");
+        removed
+            .warnings
+            .push(warning.help("to have them back, run in one of those: skill-patch init"));
+    }
     programs::forget_in_git(&site.root);
     if home::is_store(site) {
         let store = Store::of_user()?;
@@ -69,11 +76,16 @@ pub fn from_clone(site: &Site) -> Result<Removed> {
     Ok(removed)
 }
 
-fn from_clients(site: &Site, shared: &mut SharedFiles) -> Removed {
-    let of_claude = settings::files_of(site);
-    let of_others = match home::is_store(site) {
-        true => others::in_home(),
-        false => others::in_repository(site),
+/// For a person who has deleted their store.
+pub fn from_home() -> Removed {
+    from_clients(None, &mut SharedFiles::of(None))
+}
+
+/// With no repository, the files are those in the home folder.
+fn from_clients(site: Option<&Site>, shared: &mut SharedFiles) -> Removed {
+    let (of_claude, of_others) = match site {
+        Some(site) => (settings::files_of(site), others::in_repository(site)),
+        None => (Vec::from_iter(settings::user_file()), others::in_home()),
     };
     let mut removed = Removed::default();
     for hooks in of_others.into_iter().filter(others::Hooks::is_present) {
@@ -90,8 +102,13 @@ fn from_clients(site: &Site, shared: &mut SharedFiles) -> Removed {
 
 impl Removed {
     /// A file that cannot be changed does not keep our hooks in the others.
-    fn take_out(&mut self, site: &Site, file: PathBuf, change: impl FnOnce() -> Result<bool>) {
-        if let Some(warning) = serves_others(site, &file).filter(|_| !home::is_store(site)) {
+    fn take_out(
+        &mut self,
+        site: Option<&Site>,
+        file: PathBuf,
+        change: impl FnOnce() -> Result<bool>,
+    ) {
+        if let Some(warning) = site.and_then(|site| serves_others(site, &file)) {
             return self.warnings.push(warning);
         }
         match change() {

@@ -293,3 +293,13 @@ fn a_variable_that_is_no_full_path_is_refused() {
         )
         .says("not a full path");
 }
+
+#[test]
+fn the_hooks_can_be_removed_after_the_store_was_deleted() {
+    let world = with_own_skills("");
+    world
+        .ok("rm -rf ~/.skill-patch; skill-patch uninstall --user; not grep -rs sentinel ~/.claude");
+    world
+        .refuses("skill-patch uninstall --user", 2)
+        .says("not protected yet");
+}
