@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use base::error::{Error, Result};
+use base::text::quote;
 use format::{Change, Content, Digest, Mode, Policy, StatementId, Unit};
 use ledger::{Flaw, Ids};
 
@@ -108,7 +109,13 @@ fn read_again(ground: &Ground, unit: &Unit) -> Result<Step> {
         let message = format!(
             "{unit} must be read again, since its signer's key has expired, and it has edits"
         );
-        return Err(Error::refused(message).help("set those aside, then run this again: git stash"));
+        let stash = format!(
+            "{} stash push --all -- {}",
+            ground.project.git(),
+            quote(unit.path())
+        );
+        let help = format!("set those aside, then run this again: {stash}");
+        return Err(Error::refused(message).help(help));
     }
     Ok(step)
 }

@@ -37,6 +37,13 @@ pub fn newly_guarded(ground: &Ground, settings: &Settings, texts: &Texts) -> Res
     let files = Overlay::changed(ground.project.live_under(&layout)?, &found, &new);
     let mut units = gate::units_in(&files, &layout, Some(ground.trust()?))?;
     units.retain(|unit, found| !texts.contains_key(unit) && is_newly_guarded(ground, unit, found));
+    // A submodule that has edits is listed file by file, and those are not new.
+    let mut approved = ground.project.submodules()?;
+    approved.retain(|top| {
+        top.prefixes()
+            .any(|unit| !ground.heads(&Unit::Path(unit.to_owned())).is_empty())
+    });
+    units.retain(|unit, _| !approved.iter().any(|top| unit.path().is_within(top)));
     as_they_stand(ground.project, &files, units)
 }
 
@@ -72,6 +79,7 @@ fn as_they_stand(project: &Project, files: &dyn Snapshot, units: Units) -> Resul
         found.entries.retain(|path, _| !ignored.contains(path));
         let text = files.content(&found.entries)?;
         project.require_no_link_back(&text)?;
+        project.require_stored_as_is(&text)?;
         if text.files.keys().any(|path| !path.is_plain()) {
             require_shareable(project, &unit, &text)?;
         }
@@ -84,6 +92,7 @@ fn as_they_stand(project: &Project, files: &dyn Snapshot, units: Units) -> Resul
 pub fn require_shareable(project: &Project, unit: &Unit, text: &Content) -> Result<()> {
     project.live()?.require_whole(unit)?;
     project.require_no_link_back(text)?;
+    project.require_stored_as_is(text)?;
     let mut files = text.files.iter();
     if files.any(|(path, file)| !path.is_plain() || file.mode == Mode::Submodule) {
         project.require_adoptable(unit, text)?;

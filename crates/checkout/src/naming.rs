@@ -113,6 +113,9 @@ impl Project {
         if name == "policy" {
             return Ok(Unit::Policy);
         }
+        if let Some(top) = self.submodule_with(name)? {
+            return self.layout().unit_of(&top, &[&self.trusted()?]);
+        }
         if name.contains('/') && Path::new(name).symlink_metadata().is_ok() {
             return self.unit_at(name);
         }
@@ -120,6 +123,23 @@ impl Project {
             Some(skill) => Ok(skill),
             None => self.unit_at(name).or_else(|_| self.plugin_named(name)),
         }
+    }
+
+    /// The submodule that a path lies in, or that the link with some slug leads into. Its commit is
+    /// what was signed.
+    fn submodule_with(&self, name: &str) -> Result<Option<RepoPathBuf>> {
+        let mut links = self.layout().links.targets.iter();
+        let path = match name.contains('/') {
+            true => self.spelling(name).ok(),
+            false => links
+                .find(|(link, _)| is_called(link, name))
+                .and_then(|(_, target)| target.clone()),
+        };
+        let mut all = self.submodules()?.into_iter();
+        Ok(all.find(|top| {
+            path.as_ref().is_some_and(|path| path.is_within(top))
+                && self.layout().needs_approval(top, Mode::Submodule)
+        }))
     }
 
     /// A plugin in a client's store goes by `kit@shop`, and by `kit` unless two have that name.

@@ -54,7 +54,18 @@ impl Project {
         let named = variable("CLAUDE_PROJECT_DIR");
         let mut folders = [Some("."), named.as_deref()].into_iter().flatten();
         let site = folders.find_map(|folder| Site::of(&real_path(folder.as_ref())));
-        site.ok_or_else(Repo::not_found)
+        site.ok_or_else(|| {
+            let here = real_path(".".as_ref());
+            match here
+                .ancestors()
+                .any(|folder| folder.join(Policy::SIGNERS).exists())
+            {
+                true => Error::input("this copy has a policy and no git")
+                    .help("to check it, run at its top: skill-patch verify")
+                    .help(Self::HELP_WITHOUT_GIT),
+                false => Repo::not_found(),
+            }
+        })
     }
 
     pub fn here() -> Result<Self> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use base::error::{Error, Result};
 use base::text::{count, quote};
 use format::Policy;
-use format::{Content, Mode, Paths, RepoPath, Unit};
+use format::{Content, INSTALLED, Mode, Paths, RepoPath, Unit};
 use gate::{Class, Overlay, Snapshot};
 use system::{disk, real_path};
 
@@ -39,6 +39,10 @@ impl Project {
             error = error.note(format!("and {}", count(ignored.len() - 1, "more file")));
         }
         error.help = ways_with_ignored(&self.git(), &ignored);
+        if self.submodules()?.iter().any(|top| first.is_within(top)) {
+            // This repository cannot track a submodule's file.
+            error.help.pop();
+        }
         Err(error.help("or move it out of the protected folder"))
     }
 
@@ -58,6 +62,36 @@ impl Project {
         }
         let known = self.approved(unit)?.unwrap_or_default();
         self.require_not_ignored(self.ignored_in_change(unit, &known, content)?)
+    }
+
+    /// The submodules that are checked out.
+    pub fn submodules(&self) -> Result<Paths> {
+        let mut all = Paths::new();
+        if self.site.root.join(".gitmodules").exists() {
+            all = self.repo.submodules()?;
+        }
+        all.retain(|top| self.site.root.join(top).join(".git").exists());
+        Ok(all)
+    }
+
+    /// Refuses files that git would not commit as they are, since it converts them or since they are a submodule's.
+    pub fn require_stored_as_is(&self, content: &Content) -> Result<()> {
+        let live = self.live()?;
+        for (path, file) in content
+            .files
+            .iter()
+            .filter(|(path, _)| !path.is_within(INSTALLED))
+        {
+            let mut folders = path.parent().prefixes().filter(|folder| !folder.is_top());
+            let inner = folders.find(|folder| self.site.root.join(folder).join(".git").is_file());
+            if let Some(top) = inner
+                && self.submodules()?.contains(top)
+            {
+                return Err(self.on_repository(top)?);
+            }
+            live.require_unconverted(path, file.bytes.as_deref().unwrap_or_default())?;
+        }
+        Ok(())
     }
 
     /// Refuses a submodule with a link to an unguarded file of this repository. `verify` does not
@@ -170,7 +204,8 @@ impl Project {
             let message = format!("the submodule {folder} has changes that are in no commit");
             let stash = format!("git -C {here} stash push --all");
             let help = format!("commit and push them there, or set them aside: {stash}");
-            return Ok(Error::refused(message).help(help));
+            let look = format!("see them: git -C {here} status --short --ignored");
+            return Ok(Error::refused(message).help(look).help(help));
         }
         let message = format!("{folder} is a clone, so other clones would get an empty folder");
         let name = format!("{}-{}.git", folder.file_name(), self.now.timestamp());

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::SHARED;
-use crate::support::{DEMO, World};
+use crate::support::{DEMO, World, command_after};
 
 /// A copy at `folder`, of a repository in which one change has landed.
 fn unpacked(folder: &str) -> World {
@@ -63,4 +63,11 @@ fn it_is_judged_inside_a_repository_that_has_no_policy() {
     world.ok("git init -q ..; echo Evil >> $DEMO");
     world.agent_loads("demo").denied("unsigned_change");
     world.agent_loads("other").silent();
+}
+
+#[test]
+fn a_command_that_needs_git_leads_to_verify() {
+    let world = unpacked("copy");
+    let refusal = world.refuses("skill-patch status", 2);
+    world.ok(command_after(&refusal.err, "run at its top: "));
 }

@@ -74,3 +74,38 @@ fn a_skill_is_found_in_a_folder_that_only_libgit2_takes_for_ignored() {
     let status = world.run("skill a/vendor/.claude/skills/new; skill-patch status");
     status.exits(1).says("a/vendor/.claude/skills/new");
 }
+
+#[test]
+fn a_file_that_git_converts_is_refused_until_git_stores_it_as_it_is() {
+    for (attribute, bytes) in [
+        ("ident", "$Id$"),
+        ("working-tree-encoding=UTF-16LE-BOM", r"\377\376a\0"),
+        ("filter=crypt", "Secret"),
+    ] {
+        let setup = format!(
+            "git config filter.crypt.clean 'tr a-z n-za-m'; echo 'my* {attribute}' >> .gitattributes
+            printf '{bytes}' > '.claude/skills/demo/my notes.txt'"
+        );
+        for (world, command) in [
+            (World::fresh(), "skill-patch init --commit"),
+            (World::new(), "confirmed sign --now --reason Why --commit"),
+        ] {
+            world.ok(&setup);
+            let refusal = world.run(&command.replace("confirmed", "skill-patch"));
+            world.follow(&refusal.says("git converts").err, "store it as it is: ");
+            world.ok(&format!(
+                "{command}; git add -A; git commit -qm Rest --allow-empty"
+            ));
+            world.ok("git clone -q . ../clone; diff -r .claude/skills ../clone/.claude/skills");
+            world.ok("cd ../clone; skill-patch status");
+        }
+    }
+}
+
+#[test]
+fn uninstalling_in_one_worktree_says_that_the_others_lose_their_git_hooks() {
+    let world = World::new();
+    let removed = world.ok("git worktree add -q ../other; cd ../other; skill-patch uninstall");
+    world.follow(&removed.err, "run in one of those: ");
+    world.is_gated();
+}

@@ -1,6 +1,6 @@
 //! Every arrangement of links and submodules works at every door, or is refused with the cause.
 
-use crate::support::World;
+use crate::support::{World, command_after};
 
 /// It makes the repositories `one`, which is a skill, and `many`, which holds one.
 const PACKS: &str = "git config --global protocol.file.allow always
@@ -147,4 +147,79 @@ fn the_help_drops_a_staged_move_and_an_edit_in_a_nested_submodule() {
         );
         world.ok("skill-patch status; git diff --quiet HEAD; git diff --quiet --cached");
     }
+}
+
+/// A submodule of which one skill is linked, and which git is told to ignore logs in.
+fn with_a_linked_pack() -> World {
+    arranged(&format!(
+        "echo '*.log' > ~/ignore; git config --global core.excludesFile ~/ignore; {}",
+        ARRANGEMENTS[4]
+    ))
+}
+
+const RELEASE: &str =
+    "(cd ~/many; echo Bad >> pdf/SKILL.md; git commit -qam Two); git -C tools pull -q
+    confirmed sign --now --reason Update --commit";
+
+#[test]
+fn a_new_policy_leaves_a_submodule_that_has_a_stray_file_a_submodule() {
+    for change in [
+        "key bob; skill-patch signers add bob@example.com",
+        "skill-patch propose --policy --ignore tools/build.log",
+    ] {
+        let world = with_a_linked_pack();
+        world.ok("echo Built > tools/build.log");
+        let reason = world.agent_loads("pdf").denied("did not sign");
+        world
+            .ok(command_after(&reason, "in no commit there: "))
+            .says("build.log");
+        world
+            .run("skill-patch sign --now --reason Why")
+            .never("add --force");
+        world.ok(&format!("{change}; confirmed sign SP-001 --commit"));
+        world.ok("git ls-tree HEAD tools | grep -q commit; skill-patch verify --strict");
+    }
+}
+
+#[test]
+fn a_root_takes_no_file_out_of_a_submodule() {
+    let world = World::empty();
+    world.ok(&format!(
+        "key owner; {PACKS}; {}; echo Edit >> tools/pdf/SKILL.md",
+        ARRANGEMENTS[4]
+    ));
+    let refusal = world.run("skill-patch init --commit").exits(2).err;
+    world.follow(&refusal, "set them aside: ");
+    world.ok("skill-patch init --commit; git ls-tree HEAD tools | grep -q commit");
+}
+
+#[test]
+fn a_skill_in_a_submodule_is_revoked_by_its_name_or_its_path() {
+    for name in ["pdf", "tools/pdf"] {
+        let world = with_a_linked_pack();
+        world.ok(RELEASE);
+        let revoke = format!("confirmed revoke {name} --reason Harm --commit");
+        let refusal = world
+            .run(&format!("skill-patch revoke {name} --reason Harm"))
+            .err;
+        world.follow(&refusal, "the Owner moves it back: ");
+        world.ok(&format!(
+            "{revoke}; skill-patch verify --strict; not grep Bad {PDF}"
+        ));
+        world.loads("pdf");
+        world.ok("git -C tools checkout -q -");
+        world.agent_loads("pdf").denied("revoked");
+    }
+}
+
+#[test]
+fn a_teammate_whose_submodule_is_behind_is_told_to_bring_it_along() {
+    let world = with_a_linked_pack();
+    world.ok(&format!("git clone -q --recursive . ../clone; {RELEASE}"));
+    let status = world
+        .run("cd ../clone; git pull -q; skill-patch status")
+        .exits(1)
+        .all();
+    let update = command_after(&status, "bring it along: ");
+    world.ok(&format!("cd ../clone; {update}; skill-patch status"));
 }

@@ -29,7 +29,6 @@ pub(super) fn on_submodule(project: &Project, edit: &Edit) -> Option<Finding> {
     };
     let sign = sign_command(unit);
     // Reading the tree afresh makes git look at a file that it was told to take as unchanged.
-
     let mut back =
         format!("{git} read-tree HEAD && {git} stash push --all && {git} checkout -q {signed}");
     if project.site.root.join(path).join(".gitmodules").exists() {
@@ -40,8 +39,17 @@ pub(super) fn on_submodule(project: &Project, edit: &Edit) -> Option<Finding> {
     back += &format!(" && {} add -- {}", project.git(), quote(path));
     let finding = Finding::error(Rule::Unsigned, unit, message)
         .about(changes.iter().map(|(path, ..)| (*path).to_owned()));
+    let likely = match found {
+        None => format!("see what is in no commit there: {git} status --short --ignored"),
+        Some(_) => format!(
+            "after a pull or a switch, bring it along: {} submodule update --recursive -- {}",
+            project.git(),
+            quote(path)
+        ),
+    };
     Some(
         finding
+            .help(likely)
             .help(format!("to keep it, {first}the Owner runs: {sign}"))
             .help(format!("to drop it: {back}")),
     )

@@ -8,7 +8,7 @@ use std::io::BufReader;
 use base::error::{Error, Result};
 use base::limits;
 use base::text::quote;
-use format::{Digest, RepoPath, lfs};
+use format::{Digest, Policy, RepoPath, lfs};
 use gate::Snapshot;
 use git::Attribute;
 use system::disk;
@@ -42,9 +42,7 @@ impl WorkTree<'_> {
         // A file that was committed before its pattern was tracked stays as it is until it changes.
         // So does any new file, where Git LFS is not installed.
         let committed = self.committed(path)?;
-        let filters = ["filter.lfs.process", "filter.lfs.clean"];
-        let is_installed = filters.iter().any(|name| self.repo.setting(name).is_some());
-        let is_kept = committed == pointer || (is_installed && committed != bytes);
+        let is_kept = committed == pointer || (self.has_filter("lfs") && committed != bytes);
         Ok(is_kept.then_some(pointer))
     }
 
@@ -73,6 +71,43 @@ impl WorkTree<'_> {
         .help(format!(
             "take them out of it: {append} && git add --renormalize :/.claude"
         )))
+    }
+
+    /// Fails for a file that one of git's other filters would change on its way to another clone.
+    pub fn require_unconverted(&self, path: &RepoPath, bytes: &[u8]) -> Result<()> {
+        for name in ["ident", "working-tree-encoding", "filter"] {
+            let converts = match (name, self.repo.attribute(path, name)?) {
+                ("ident", Attribute::Set) => memchr::memmem::find(bytes, b"$Id").is_some(),
+                ("filter", Attribute::Value(filter)) => {
+                    filter != "lfs" && self.has_filter(&filter) && self.committed(path)? != bytes
+                }
+                (_, Attribute::Value(encoding)) => !encoding.eq_ignore_ascii_case("utf-8"),
+                _ => false,
+            };
+            if converts {
+                // libgit2 reads no quoted pattern.
+                let pattern = glob::Pattern::escape(path).replace(' ', "?");
+                let line = quote(&format!("/{pattern} !{name}"));
+                let file = quote(&self.root.join(".gitattributes").to_string_lossy());
+                let message = format!(
+                    "git converts {path} by its attribute `{name}`, so no signature of it would hold"
+                );
+                return Err(Error::input(message)
+                    .help(format!(
+                        "have git store it as it is: printf '\\n%s\\n' {line} >> {file}"
+                    ))
+                    .help(format!(
+                        "or, if it is a secret, add it to `leave_out` in {}",
+                        Policy::SETTINGS
+                    )));
+            }
+        }
+        Ok(())
+    }
+
+    fn has_filter(&self, name: &str) -> bool {
+        let keys = ["process", "clean"].map(|key| format!("filter.{name}.{key}"));
+        keys.iter().any(|key| self.repo.setting(key).is_some())
     }
 
     fn is_for_lfs(&self, path: &RepoPath) -> Result<bool> {

@@ -82,7 +82,11 @@ fn undone(store: &Store, stored: &Stored, unit: &Unit, now: &Content) -> Result<
         Ok(all) => {
             let (before, after) = (all.before.within(unit), all.after.within(unit));
             let change = BeforeAndAfter { before, after };
-            require_no_submodule(store.project, unit, &change)?;
+            require_no_submodule(
+                store.project,
+                &change,
+                &format!(" && {}", sign_command(unit)),
+            )?;
             undo_file_by_file(&change, now)
         }
         Err(_) if is_text => diff.undo_where_it_fits(now),
@@ -111,8 +115,8 @@ fn undo_file_by_file(change: &BeforeAndAfter, now: &Content) -> Result<Content> 
     Ok(undone)
 }
 
-/// Only git can move a submodule, so the Owner must sign that as it stands.
-pub fn require_no_submodule(project: &Project, unit: &Unit, change: &BeforeAndAfter) -> Result<()> {
+/// Only git can move a submodule. `then` is what the help says after that command.
+pub fn require_no_submodule(project: &Project, change: &BeforeAndAfter, then: &str) -> Result<()> {
     for (path, old, new) in change.before.changes(&change.after) {
         let [old, new] = [old, new].map(|file| file.filter(|file| file.mode == Mode::Submodule));
         if old.is_none() && new.is_none() {
@@ -124,7 +128,7 @@ pub fn require_no_submodule(project: &Project, unit: &Unit, change: &BeforeAndAf
             None => format!("git rm --quiet -- {here}"),
         };
         let message = format!("{path} is a submodule, which a proposal cannot move");
-        let help = format!("the Owner moves it back: {git} && {}", sign_command(unit));
+        let help = format!("the Owner moves it back: {git}{then}");
         return Err(Error::input(message).help(help));
     }
     Ok(())
