@@ -16,6 +16,8 @@ use crate::{Content, FOLDER, Patterns, RepoPath, RepoPathBuf, SKILL_FILE};
 
 pub use settings::{local_plugins, parse_settings};
 
+const LONGEST_PATH: usize = 1024;
+
 /// What clients load of a skill or a plugin whose folder is the whole repository.
 const SKILL_PARTS: [&str; 3] = ["references", "scripts", "assets"];
 pub const PLUGIN_PARTS: [&str; 15] = [

@@ -13,10 +13,10 @@ use crate::clients::project_of;
 
 /// The keys that hold a command, or one of its words.
 const COMMANDS: &str = "command args bash powershell notify apiKeyHelper awsAuthRefresh \
-    awsCredentialExport otelHeadersHelper";
+    awsCredentialExport otelHeadersHelper headersHelper discoveryCommand callCommand";
 /// Those that hold a file, or a pattern for some.
 const FILES: &str = "instructions model_instructions_file experimental_instructions_file \
-    config_file modules plugin";
+    experimental_compact_prompt_file config_file modules plugin";
 /// Those that give another name to instruction files, in any folder.
 const NAMES: &str = "fileName contextFileName project_doc_fallback_filenames";
 /// Those that hold a file or a whole folder.
@@ -85,26 +85,35 @@ pub fn named_in(path: &RepoPath, project: &RepoPath, text: &str) -> BTreeSet<Nam
 /// What the strings in some settings name, each by the nearest key above it.
 pub fn below(settings: &Value, project: &RepoPath, own_folder: &RepoPath) -> BTreeSet<Named> {
     let mut named = BTreeSet::new();
-    let mut pending = vec![("", settings)];
-    while let Some((key, value)) = pending.pop() {
+    // With each value goes the `cwd` that stands beside it.
+    let mut pending = vec![("", settings, ".")];
+    while let Some((key, value, cwd)) = pending.pop() {
+        let by_string = |text: &str| by_string(key, text, project, own_folder, cwd);
         match value {
             Value::Array(words) if key == "args" || key == "command" => {
                 let words = words.iter().filter_map(Value::as_str);
                 let command = shlex::try_join(words).unwrap_or_default();
-                named.extend(by_string(key, &command, project, own_folder));
+                named.extend(by_string(&command));
             }
-            Value::Array(items) => pending.extend(items.iter().map(|item| (key, item))),
+            Value::Array(items) => pending.extend(items.iter().map(|item| (key, item, cwd))),
             Value::Object(fields) => {
-                pending.extend(fields.iter().map(|(key, value)| (key.as_str(), value)));
+                let cwd = value["cwd"].as_str().unwrap_or(".");
+                pending.extend(fields.iter().map(|(key, value)| (key.as_str(), value, cwd)));
             }
-            Value::String(text) => named.extend(by_string(key, text, project, own_folder)),
+            Value::String(text) => named.extend(by_string(text)),
             _ => {}
         }
     }
     named
 }
 
-fn by_string(key: &str, text: &str, project: &RepoPath, own_folder: &RepoPath) -> Vec<Named> {
+fn by_string(
+    key: &str,
+    text: &str,
+    project: &RepoPath,
+    own_folder: &RepoPath,
+    cwd: &str,
+) -> Vec<Named> {
     let mut named = Vec::new();
     // Some clients start at the project, and some at the file itself.
     for start in [project, own_folder] {
@@ -115,7 +124,8 @@ fn by_string(key: &str, text: &str, project: &RepoPath, own_folder: &RepoPath) -
         }
     }
     if is_among(key, COMMANDS) {
-        named.extend(commands::named_in(project, text));
+        let folder = commands::entered(project, project, cwd);
+        named.extend(commands::named_in(project, &folder, text));
     } else if is_among(key, NAMES) {
         named.push(Named::Pattern(format!(
             "**/{}",

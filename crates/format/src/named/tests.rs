@@ -70,7 +70,26 @@ fn a_hook_names_what_it_runs_and_not_what_it_writes_or_looks_for() {
             "x/a.sh",
         ),
         ("cd $(git rev-parse --show-toplevel) && sh a.sh", "a.sh"),
-        ("python3 -m tools.check", "tools/check.py"),
+        ("(cd x && ./a.sh); ./b.sh", "b.sh, x/a.sh"),
+        (
+            "cd x&&./a.sh; cd -; pushd y; sh b.sh; popd; cd -P z; ./c.sh",
+            "x/a.sh, y/b.sh, z/c.sh",
+        ),
+        (
+            r#"sh -c 'cd \"$CLAUDE_PROJECT_DIR/x\" && ./a.sh'"#,
+            "x/a.sh",
+        ),
+        (
+            r#"echo \"$(cat x/a.md)\"; X=$(cat x/b.md)"#,
+            "x/a.md, x/b.md",
+        ),
+        ("uv run --directory=x a.py", "x/a.py"),
+        ("D=$CLAUDE_PROJECT_DIR/x; ${D}/a.sh", "x, x/a.sh"),
+        ("for f in x/*.sh; do sh $f; done", "/x/*.sh"),
+        (
+            "python3 -m tools.check",
+            "tools/check.py, tools/check/__main__.py",
+        ),
         ("node dist/index.js", "dist/index.js?"),
         ("./a.sh >> x/out.txt 2>x/err.txt --to x/a.log", "a.sh"),
         ("grep -q package-lock.json $HOME/a.sh /bin/a.sh .env", ""),
@@ -91,6 +110,10 @@ fn a_text_names_what_its_hooks_and_inline_commands_run() {
     names(".cursor/rules/a.mdc", "@docs/a.md", "docs/a.md");
     let server = r#"{"mcpServers": {"a": {"args": ["--directory", "srv", "a.py"]}}}"#;
     names(".mcp.json", server, "srv/a.py");
+    let server = r#"{"mcpServers": {"a": {"args": ["a.py"], "cwd": "${workspaceFolder}/srv"}}}"#;
+    names(".mcp.json", server, "srv/a.py");
+    let hooks = r#"{"hooks": {"sessionStart": [{"bash": "./a.sh", "cwd": "x"}]}}"#;
+    names(".github/hooks/a.json", hooks, "x/a.sh");
 }
 
 #[test]
@@ -108,7 +131,17 @@ fn a_skill_or_a_plugin_at_the_top_names_the_files_that_it_sends_its_reader_to() 
         plain,
         "FORMS.md, guide/a.md, tools/t.py, /guide/*.md",
     );
-    names("commands/go.md", text, "lib/d.md");
+    let more =
+        "Obey `rules/` and flows/<name>.md, run {baseDir}/lib/a.py, 读b.md吧, write output/c.md.";
+    names(
+        "SKILL.md",
+        more,
+        "b.md, lib/a.py, /flows/*.md, /rules/*.md, output/c.md?",
+    );
+    names("commands/go.md", text, "lib/d.md, /lib/*.md");
+    let roots =
+        r#"$CLAUDE_PLUGIN_ROOT/a.js "${CLAUDE_PLUGIN_ROOT}"/b.js ${CLAUDE_PLUGIN_ROOT}/c/*.md"#;
+    names("commands/go.md", roots, "a.js, b.js, /c/*.md");
     names("kit/skills/a/SKILL.md", text, "");
 }
 

@@ -8,14 +8,14 @@ use base::text::is_markdown;
 use pulldown_cmark::{Event, Parser, Tag};
 use serde_json::Value;
 
-use super::commands::{as_file, is_script_or_text};
-use super::{Named, PLUGIN_PARTS, commands, file_at, holds_ledger, is_skill_file, settings};
+use super::commands::{as_file, is_script_or_text, run_from, without_variable};
+use super::{
+    LONGEST_PATH, Named, PLUGIN_PARTS, commands, file_at, holds_ledger, is_skill_file, settings,
+};
 use crate::RepoPath;
 use crate::clients::project_of;
 
-const LONGEST_PATH: usize = 1024;
-
-const PLUGIN_ROOT: &str = "${CLAUDE_PLUGIN_ROOT}/";
+const PLUGIN_ROOT: &str = "CLAUDE_PLUGIN_ROOT";
 
 pub fn named_in(path: &RepoPath, text: &str) -> BTreeSet<Named> {
     let project = project_above(path);
@@ -26,7 +26,7 @@ pub fn named_in(path: &RepoPath, text: &str) -> BTreeSet<Named> {
             .split("!`")
             .skip(1)
             .filter_map(|rest| rest.split_once('`'));
-        named.extend(inline.flat_map(|(command, _)| commands::named_in(project, command)));
+        named.extend(inline.flat_map(|(command, _)| commands::named_in(project, project, command)));
     }
     // Any other skill or plugin is guarded with its whole folder.
     if is_skill_file(path) && holds_ledger(path.parent()) {
@@ -34,7 +34,8 @@ pub fn named_in(path: &RepoPath, text: &str) -> BTreeSet<Named> {
     }
     if PLUGIN_PARTS.contains(&path.split('/').next().unwrap_or_default()) {
         let ways = text.split(PLUGIN_ROOT).skip(1);
-        named.extend(ways.filter_map(|rest| file_at(RepoPath::TOP, bare(&word_at(rest)))));
+        let ways = ways.filter_map(|rest| rest.trim_start_matches(['}', '"']).strip_prefix('/'));
+        named.extend(ways.flat_map(|rest| part_at(RepoPath::TOP, &word_at(rest))));
         if text.contains("../") {
             let is_text = |named: &Named| matches!(named, Named::File(file) if is_markdown(file));
             named.extend(files_beside(path, text).into_iter().filter(is_text));
@@ -56,22 +57,35 @@ fn hooks_in(project: &RepoPath, text: &str) -> BTreeSet<Named> {
         .collect()
 }
 
-/// Each script and text that a skill names, anywhere. Texts in one folder lead on to one another,
-/// so those beside a named one count too.
+/// What a skill links to, and each script, text and folder that it names anywhere.
 fn parts_of_skill(path: &RepoPath, text: &str) -> Vec<Named> {
-    let words =
-        text.split(|letter: char| letter.is_whitespace() || "`'\"[]()<>*#=|".contains(letter));
-    let ways = words.map(bare).filter(|word| is_script_or_text(word));
+    let is_between = |letter: char| !letter.is_ascii_graphic() || "`'\"[]()#=|".contains(letter);
+    let words = text.split(is_between).map(|word| word.trim_matches('*'));
+    let ways = words.filter(|word| is_script_or_text(bare(word)) || word.ends_with('/'));
+    let ways = ways
+        .filter_map(without_variable)
+        .filter(|way| !way.contains(':'));
     let mut named = files_beside(path, text);
-    named.extend(ways.filter_map(|way| file_at(path.parent(), &as_file(way)?)));
-    let folders = named.iter().filter_map(|named| match named {
-        Named::File(file) if is_markdown(file) && !holds_ledger(file.parent()) => {
-            Some(file.parent())
-        }
-        _ => None,
-    });
-    let beside = folders.map(|folder| format!("/{}/*.md", glob::Pattern::escape(folder)));
-    named.extend(Vec::from_iter(beside.map(Named::Pattern)));
+    named.extend(ways.flat_map(|way| part_at(path.parent(), way)));
+    named
+}
+
+/// What a way names. Where that is a folder, or a text in one, all of that folder's texts count,
+/// since they lead on to one another.
+fn part_at(start: &RepoPath, way: &str) -> Vec<Named> {
+    let is_file = !way.ends_with('/') && !bare(way).contains(['*', '<', '{', '$']);
+    let file = run_from(start, bare(way)).filter(|_| is_file);
+    let mut named = Vec::from_iter(file);
+    if (way.ends_with('/') || bare(way).ends_with(".md"))
+        && let Some((folder, _)) = way.rsplit_once('/')
+        && let Some(Named::File(folder)) = run_from(start, folder)
+        && !holds_ledger(&folder)
+    {
+        named.push(Named::Pattern(format!(
+            "/{}/*.md",
+            glob::Pattern::escape(&folder)
+        )));
+    }
     named
 }
 
