@@ -1,4 +1,4 @@
-//! Telling a unit that was moved from one that is new, so that its review shows only what differs.
+//! Telling a unit that was renamed from one that is new, so that its review shows only what differs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -37,7 +37,7 @@ pub fn moves_in(ground: &Ground, composed: &Composed) -> BTreeMap<Unit, Origin> 
             *shared.entry(old).or_default() += 1;
         }
         shared.retain(|old, count| {
-            2 * *count >= own.len() && !taken.contains(old) && !comes_into_use(old, unit)
+            2 * *count >= own.len() && !taken.contains(old) && is_renamed(ground, old, unit)
         });
         let best = shared
             .into_iter()
@@ -76,10 +76,22 @@ fn marks(unit: &Unit, text: &Content) -> Vec<(String, Digest)> {
     marks.collect()
 }
 
-/// The clients load what is in their own folders at the top. Text that arrives there is read as new.
-fn comes_into_use(old: &Unit, new: &Unit) -> bool {
-    let [old, new] = [old, new].map(|unit| unit.path().split('/').next());
-    old != new && new.is_some_and(|top| top.starts_with('.'))
+/// Whether the unit or its plugin has only got another name. Any other move may bring a text to
+/// where a client loads it, so that is read as new.
+fn is_renamed(ground: &Ground, old: &Unit, new: &Unit) -> bool {
+    let (old, new) = (old.path(), new.path());
+    let mut pairs = old.prefixes().zip(new.prefixes());
+    let Some((was, is)) = pairs.find(|(was, is)| was != is) else {
+        return false;
+    };
+    let is_new_plugin = ground.verdict.layout.reach.folder_above(new) == Some(is)
+        && !ground.project.site.root.join(was).exists()
+        && ground
+            .verdict
+            .trust
+            .iter()
+            .all(|trust| trust.heads().keys().all(|unit| !unit.path().is_within(is)));
+    old.get(was.len()..) == new.get(is.len()..) && (is == new || is_new_plugin)
 }
 
 fn placed(text: &Content, old: &Unit, new: &Unit) -> Content {

@@ -324,9 +324,23 @@ fn a_skill_that_its_signer_moves_is_reviewed_against_its_old_text() {
 }
 
 #[test]
-fn a_skill_that_is_copied_or_comes_into_a_clients_folder_is_read_as_new() {
-    for change in ["cp -R kit/tidy kit/twin", "git mv kit/tidy .claude/skills"] {
-        let scene = Scene::under("", WITH_SCRIPT);
+fn a_plugin_that_is_renamed_needs_no_flag() {
+    let plugin = "mkdir -p kit/.claude-plugin kit/bin; echo '{}' > kit/.claude-plugin/plugin.json; echo 'echo Two' > kit/bin/a.sh";
+    let scene = Scene::under("", &format!("{WITH_SCRIPT}; {plugin}"));
+    scene.ok("git mv kit tools; at_once 1").never("echo One");
+    scene.passes();
+}
+
+#[test]
+fn a_skill_that_is_copied_or_moves_to_another_folder_is_read_as_new() {
+    for change in [
+        "cp -R kit/tidy kit/twin",
+        "git mv kit/tidy .claude/skills",
+        "git mv kit/tidy plugin",
+    ] {
+        let plugin =
+            "mkdir -p plugin/.claude-plugin; echo '{}' > plugin/.claude-plugin/plugin.json";
+        let scene = Scene::under("", &format!("{WITH_SCRIPT}; {plugin}"));
         scene.ok(change);
         scene
             .refuses("at_once 1", 1)
