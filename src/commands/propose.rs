@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use base::error::{Error, Result};
+use base::limits::FILE_BYTES;
 use base::text;
 use checkout::Project;
 use format::{FOLDER, Paths, Unit};
 use owner::proposals::Source;
-use system::terminal;
+use scan::Rule;
+use system::{disk, terminal};
 
 use crate::ui::drafting::{accepted_rules, submit};
 use crate::ui::exit::Exit;
@@ -118,10 +120,20 @@ fn to_push(project: &Project, mut files: Paths) -> Result<String> {
     let ignored = project
         .repo
         .ignored(&Vec::from_iter(files.iter().map(|path| path.as_path())))?;
-    let words = files
-        .difference(&ignored)
-        .map(|path| format!(" {}", text::quote(path)));
-    Ok(format!("{FOLDER}{}", String::from_iter(words)))
+    let mut words = FOLDER.to_string();
+    for path in files.difference(&ignored) {
+        let bytes = disk::read(&project.site.root.join(path), FILE_BYTES).unwrap_or_default();
+        let mut found = scan::file(path, &bytes).into_iter();
+        if text::is_dotenv(path) || found.any(|finding| finding.rule == Rule::Secret) {
+            let warning = Error::input(format!(
+                "the change pulls in {path}, which may hold secrets"
+            ));
+            terminal::warn(&warning.help("push it only if it holds none"));
+        } else {
+            words += &format!(" {}", text::quote(path));
+        }
+    }
+    Ok(words)
 }
 
 /// A name that no skill has makes a new one, with a warning if it looks like a slip.

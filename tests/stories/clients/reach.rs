@@ -148,9 +148,12 @@ fn a_teammate_is_told_to_push_a_new_import_with_their_proposal() {
     let world = World::with("echo Hello > CLAUDE.md");
     world.ok("git clone -q --bare . ../origin; git remote add origin ../origin; git push -qu origin HEAD");
     world.ok("echo @docs/new.md >> CLAUDE.md; mkdir docs; echo Imported > docs/new.md; echo Mine > docs/mine.md");
-    let proposed = world.ok("skill-patch propose --worktree");
+    world.ok("echo '@.env @key.txt' >> CLAUDE.md; echo PW=weak > .env; ssh-keygen -qt ed25519 -N '' -f key.txt");
+    let proposed = world
+        .ok("skill-patch propose --worktree")
+        .says("key.txt, which may hold secrets");
     world.ok(command_after(&proposed.err, "push it: "));
     world
-        .ok("git clone -q ../origin ../owner; cd ../owner; test ! -e docs/mine.md; confirmed sign SP-001 --now --reason Why --commit")
+        .ok("git clone -q ../origin ../owner; cd ../owner; test ! -e docs/mine.md; test ! -e .env; test ! -e key.txt; confirmed sign SP-001 --now --reason Why --commit")
         .says("Imported");
 }
