@@ -103,7 +103,7 @@ fn add_sources(page: &mut Page, verdict: &Verdict) {
         match source.map(|source| (source.state, source.next)) {
             Some((State::Held, _)) => page.line(format!("{unit} is held at the Owner's own text")),
             Some((_, Some(day))) => page.line(format!(
-                "{unit} has new text, which `skill-patch update` makes live from {}",
+                "{unit} has a change waiting, which `skill-patch update` makes live from {}",
                 moment(day)
             )),
             _ => page,

@@ -327,7 +327,10 @@ impl<'a> Ground<'a> {
                 .help(format!(
                     "take another release of {source}, once there is one"
                 ))
-                .help(checkout::drop_help(unit)),
+                .help(checkout::drop_help(unit))
+                .help(
+                    "where the text here is an earlier, good one, leave out --delete to keep that",
+                ),
             None => refusal
                 .help("to bring it back, change it and sign that; to see more: skill-patch status"),
         })

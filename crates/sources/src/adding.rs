@@ -7,7 +7,7 @@ use base::error::{Error, Result};
 use ceremony::{Draft, Texts};
 use checkout::Project;
 use format::{Followed, INSTALLED, RepoPath, RepoPathBuf};
-use format::{Source, StatementId, Unit};
+use format::{Policy, Source, StatementId, Unit};
 use gate::{Snapshot, Violation};
 use ledger::{Flaw, Ids};
 use owner::proposals::edit_settings;
@@ -266,7 +266,11 @@ fn require_free(project: &Project, places: &Places, known: &Known) -> Result<()>
         {
             let error = Error::refused(format!("{unit} follows {other} already"));
             let drop = format!("skill-patch drop {}", base::text::quote(unit.path()));
-            return Err(error.help(format!("first end that: {drop}")));
+            let moved = format!(
+                "or, if {other} has only moved, change its `url` in {}, and run: skill-patch sign policy",
+                Policy::SETTINGS
+            );
+            return Err(error.help(format!("first end that: {drop}")).help(moved));
         }
     }
     Ok(())

@@ -107,5 +107,12 @@ fn next_day(own: &Trust, link: &Link) -> Option<Time> {
             .into_iter()
             .filter_map(|id| link.ready_at(piece, id))
     });
-    days.min()
+    // A text that needs no wait has the earliest time that there is.
+    days.min().map(|day| {
+        if day == Time::MIN_UTC {
+            system::now()
+        } else {
+            day
+        }
+    })
 }

@@ -64,6 +64,9 @@ pub fn terms(
     ];
     for signer in policy.everyone() {
         let key = keys.iter().find(|key| key.primary == signer);
+        if key.is_some_and(|key| key.revoked) {
+            continue;
+        }
         let name = key.map_or("a key that is not published", |key| &key.name);
         terms.push(("trusts", format!("{signer}, who calls themself {name}")));
     }

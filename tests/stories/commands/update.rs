@@ -40,7 +40,7 @@ fn new_text_arrives_waits_and_goes_live() {
     --- stdout
     everything protected is approved (3 skills)
     from acme (file://[HOME]/acme): pdf
-    .claude/skills/pdf has new text, which `skill-patch update` makes live from [TIME]
+    .claude/skills/pdf has a change waiting, which `skill-patch update` makes live from [TIME]
     ");
     assert_snapshot!(world.shows("later +8d job"), @"
     exit: 0

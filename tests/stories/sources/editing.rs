@@ -114,10 +114,12 @@ fn a_clone_that_converts_line_ends_follows_like_any_other() {
 #[test]
 fn a_skill_that_its_publisher_moves_is_followed_there_and_one_that_is_gone_is_named() {
     let world = World::following();
-    world.ok(
-        "there git mv skills moved; publish; job; confirmed add acme --commit
+    let update = world.ok("there git mv skills moved; publish; job").all();
+    let add = command_after(&update, "follow it there: skill-patch ");
+    world.ok(&format!(
+        "confirmed {add} --commit
         echo Fix >> ../acme/moved/pdf/SKILL.md; publish; job; later +8d job; grep Fix $PDF",
-    );
+    ));
     world.ok("rm -r ../acme/moved/pdf; publish");
     let refusal = world.refuses("later +8d skill-patch add acme", 1).all();
     let drop = command_after(&refusal, "live here: skill-patch ");
@@ -237,4 +239,25 @@ fn a_skill_that_is_a_whole_repository_brings_what_it_links_to_and_can_be_revoked
         .out;
     assert_eq!(files, "./SKILL.md\n./docs/forms.md\n");
     world.ok("echo Bad >> ../acme/SKILL.md; publish; there confirmed revoke SKILL.md --reason Harm --commit; not grep Bad ../acme/SKILL.md");
+}
+
+#[test]
+fn a_source_that_has_moved_is_followed_by_a_new_url() {
+    let world = World::following();
+    world.ok("release Fix; mv ../acme ../apex");
+    world
+        .refuses("skill-patch add ../apex pdf", 1)
+        .says("change its `url`");
+    world
+        .ok("sed -i '/^url/s/acme/apex/' .claude/skill-patch.toml; confirmed sign policy --commit");
+    world.ok("job; later +8d job; grep Fix $PDF");
+}
+
+#[test]
+fn a_text_that_needs_no_wait_is_given_no_day_in_the_past() {
+    let world = World::following();
+    world.ok("release Bad; job; later +8d job; echo Mine >> $PDF");
+    world.run("there confirmed revoke pdf --reason Harm --commit; later +8d job");
+    let status = world.run("git checkout -q .; later +8d skill-patch status");
+    status.says("makes live from 2");
 }

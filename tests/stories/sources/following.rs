@@ -73,9 +73,11 @@ fn a_date_that_is_not_merged_is_renewed_and_a_range_refuses_an_old_one() {
         .run("later +3d skill-patch verify main..update")
         .exits(1);
     let renew = command_after(&refusal.all(), "renew the date: ").to_owned();
-    world.ok(&format!(
-        "later +8d {renew}; not grep Fix $PDF; later +8d skill-patch verify main..update"
-    ));
+    world
+        .ok(&format!(
+            "later +8d {renew}; not grep Fix $PDF; later +8d skill-patch verify main..update"
+        ))
+        .says("a wait starts again");
     world.ok("git switch -q main; git merge -q update; later +14d job; not grep Fix $PDF; later +16d job; grep Fix $PDF");
 }
 

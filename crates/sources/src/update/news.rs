@@ -1,7 +1,9 @@
 //! What an update changes since the last commit: its review, and its commit's message.
 
+use std::collections::BTreeSet;
+
 use base::error::Result;
-use base::text::{count, moment, visible};
+use base::text::{count, moment, quote, visible};
 use checkout::Project;
 use format::{Content, Record, Unit};
 use gate::{Link, Records, Snapshot, Verdict};
@@ -46,7 +48,7 @@ impl News {
         let old = Records::read(&head)?;
         for record in verdict.records.brought() {
             if old.twin_of(record) != Some(record) {
-                news.add_record(verdict, record, old.twin_of(record));
+                news.add_record(project, verdict, record, old.twin_of(record));
             }
         }
         for unit in settled_units(verdict) {
@@ -94,6 +96,13 @@ impl News {
             let day = day.filter(|_| next != live || link.followed.is_plugin());
             if let Some(day) = day.map(|day| moment(day.max(project.now))) {
                 news.facts.push(("waits", format!("{unit}, until {day}")));
+                if next.is_empty() && !link.followed.is_plugin() {
+                    let add = format!("skill-patch add {}", quote(link.name));
+                    news.facts.push((
+                        "moved",
+                        format!("if it has only moved, follow it there: {add}"),
+                    ));
+                }
                 news.changes.push(
                     UnitChange::between(project, unit, &live, &next)
                         .labelled(&format!("from {day}")),
@@ -103,7 +112,13 @@ impl News {
         Ok(news)
     }
 
-    fn add_record(&mut self, verdict: &Verdict, record: &Record, old: Option<&Record>) {
+    fn add_record(
+        &mut self,
+        project: &Project,
+        verdict: &Verdict,
+        record: &Record,
+        old: Option<&Record>,
+    ) {
         self.records += 1;
         let (statement, source) = (
             &record.statement,
@@ -132,7 +147,10 @@ impl News {
             ));
         }
         if let Some(policy) = &statement.policy {
-            let signers = Vec::from_iter(policy.everyone().iter().map(ToString::to_string));
+            let usable = gate::keys_of(policy, &project.verifier).into_values();
+            let signers = Vec::from_iter(BTreeSet::from_iter(
+                usable.map(|key| key.signer.to_string()),
+            ));
             self.facts.push((
                 "trusts",
                 format!("{}, by the policy {title}", signers.join(", ")),

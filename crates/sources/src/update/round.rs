@@ -126,6 +126,7 @@ impl<'a> Round<'a> {
     /// A wait counts from the day that the team can see the text, which is when it is merged.
     fn renew_dates(&mut self) -> Result<()> {
         let (merged, now) = (merged_records(self.project)?, self.project.now);
+        let mut is_renewed = false;
         for record in Vec::from_iter(self.brought.all().cloned()) {
             let twin = merged.twin_of(&record);
             for (piece, arrival) in self.brought.arrivals_of(record.id).into_iter().flatten() {
@@ -136,8 +137,17 @@ impl<'a> Round<'a> {
                     .is_some_and(|since| (now - since).abs() > FRESH);
                 if is_stale && !is_merged && !arrival.live {
                     arrival.since = Some(now.trunc_subsecs(0));
+                    is_renewed = true;
                 }
             }
+        }
+        if is_renewed {
+            let warning = Error::input(
+                "a wait starts again, since its text has not reached the default branch",
+            );
+            self.outcome
+                .warnings
+                .push(warning.help("push or merge this update within two days"));
         }
         Ok(())
     }
