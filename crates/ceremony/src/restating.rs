@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use base::error::{Error, Result};
 use base::text::quote;
 use format::{Change, Content, Digest, Mode, Policy, StatementId, Unit};
-use ledger::{Flaw, Ids};
+use ledger::{Flaw, Ids, Signature};
 
 use crate::composed::{Composed, Step};
 use crate::ground::{Ground, signatures_of};
@@ -164,7 +164,7 @@ fn has_waited(ground: &Ground, unit: &Unit, text: &Content) -> bool {
         && !matches!(ground.flaw(unit), Some(Flaw::NotAsShown(_)))
 }
 
-/// A line for each live or waiting text that was approved by a signer whom a policy removes.
+/// A line for each live or waiting text that was approved by a key which a policy removes or revokes.
 pub fn approved_by_removed(ground: &Ground, policy: &Policy) -> Result<BTreeSet<String>> {
     let trust = ground.trust()?;
     let mut approvals: Vec<(&Unit, StatementId)> = Vec::new();
@@ -182,13 +182,15 @@ pub fn approved_by_removed(ground: &Ground, policy: &Policy) -> Result<BTreeSet<
         );
     }
     let present = ground.policies(trust.current());
-    let listed = BTreeSet::from_iter(present.iter().flat_map(|old| old.everyone()));
-    let removed = &listed - &policy.everyone();
+    let keys_of = |policy| gate::keys_of(policy, &ground.project.verifier).into_keys();
+    let listed = BTreeSet::from_iter(present.into_iter().flat_map(keys_of));
+    let removed = &listed - &keys_of(policy).collect();
     let mut lines = BTreeSet::new();
     for (unit, id) in approvals {
-        let signers = signatures_of(trust.ledger(), id).map(|signature| &signature.signer);
-        for signer in signers.filter(|signer| removed.contains(signer)) {
-            lines.insert(format!("{unit} in {}, by {signer}", ground.title(id)));
+        for Signature { signer, key, .. } in signatures_of(trust.ledger(), id) {
+            if removed.contains(key) {
+                lines.insert(format!("{unit} in {}, by {signer}", ground.title(id)));
+            }
         }
     }
     Ok(lines)

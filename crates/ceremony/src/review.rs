@@ -62,6 +62,10 @@ impl Draft {
             let slips = project.slips_in(&policy.settings)?.into_iter();
             composed.notes.extend(slips.map(|slip| ("pattern", slip)));
         }
+        // Nothing holds up a revocation.
+        for step in composed.steps.values().filter(|_| self.bans.is_empty()) {
+            project.require_stored_as_is(&step.text)?;
+        }
         let mut changes = changes_of(&ground, &self.source, &composed)?;
         let needed = accept_findings(&ground, &self, &mut composed.statement, &mut changes);
         let main = Part::main(&ground, &self, composed, changes)?;
@@ -97,7 +101,10 @@ impl<'a> Review<'a> {
             && !self.statement().is_root()
         {
             let approved = restating::approved_by_removed(&self.ground, policy)?;
-            main.list("Approved by a signer who is removed", approved);
+            main.list(
+                "Approved by a signer who is removed, or by a revoked key, and now by you",
+                approved,
+            );
         }
         for (heading, note) in self.notes() {
             main.warning(heading, note);

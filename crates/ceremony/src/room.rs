@@ -50,8 +50,11 @@ pub fn require_room(ground: &Ground, draft: &Draft, part: &Part) -> Result<()> {
             before: step.text.clone(),
             after: found.clone(),
         };
-        revert::require_no_submodule(project, &undone, "")
-            .map_err(|error| error.help("and then runs this again"))?;
+        revert::require_no_submodule(project, &undone, "").map_err(|error| {
+            error.help(format!(
+                "and then runs this again; the submodule's name for that is {unit}"
+            ))
+        })?;
         let edited = unsigned_edits(ground, unit, step, &found)?;
         if edited.is_empty() {
             continue;

@@ -79,7 +79,6 @@ fn as_they_stand(project: &Project, files: &dyn Snapshot, units: Units) -> Resul
         found.entries.retain(|path, _| !ignored.contains(path));
         let text = files.content(&found.entries)?;
         project.require_no_link_back(&text)?;
-        project.require_stored_as_is(&text)?;
         if text.files.keys().any(|path| !path.is_plain()) {
             require_shareable(project, &unit, &text)?;
         }
@@ -92,7 +91,6 @@ fn as_they_stand(project: &Project, files: &dyn Snapshot, units: Units) -> Resul
 pub fn require_shareable(project: &Project, unit: &Unit, text: &Content) -> Result<()> {
     project.live()?.require_whole(unit)?;
     project.require_no_link_back(text)?;
-    project.require_stored_as_is(text)?;
     let mut files = text.files.iter();
     if files.any(|(path, file)| !path.is_plain() || file.mode == Mode::Submodule) {
         project.require_adoptable(unit, text)?;

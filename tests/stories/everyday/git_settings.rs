@@ -103,6 +103,14 @@ fn a_file_that_git_converts_is_refused_until_git_stores_it_as_it_is() {
 }
 
 #[test]
+fn a_file_that_git_would_store_as_it_is_passes_and_a_proposal_is_checked_too() {
+    let world = World::fresh();
+    world.ok("git config filter.trim.clean \"sed 's/ *$//'\"; echo '*.md filter=trim ident' > .gitattributes
+        echo '$Identity' >> $DEMO; skill-patch init --commit; draft demo '$Id$'");
+    world.run("sp sign SP-001").exits(1).says("git converts");
+}
+
+#[test]
 fn uninstalling_in_one_worktree_says_that_the_others_lose_their_git_hooks() {
     let world = World::new();
     let removed = world.ok("git worktree add -q ../other; cd ../other; skill-patch uninstall");

@@ -213,6 +213,17 @@ fn a_skill_in_a_submodule_is_revoked_by_its_name_or_its_path() {
 }
 
 #[test]
+fn a_submodule_with_no_earlier_commit_is_revoked_as_the_help_says() {
+    let world = with_a_linked_pack();
+    let refusal = world.run("skill-patch revoke pdf --reason Harm").err;
+    world.follow(&refusal, "the Owner moves it back: ");
+    let name = command_after(&refusal, "name for that is ");
+    world.ok(&format!(
+        "confirmed revoke {name} --reason Harm --commit; skill-patch verify --strict"
+    ));
+}
+
+#[test]
 fn a_teammate_whose_submodule_is_behind_is_told_to_bring_it_along() {
     let world = with_a_linked_pack();
     world.ok(&format!("git clone -q --recursive . ../clone; {RELEASE}"));

@@ -187,6 +187,17 @@ fn mate_signs_after(publishing: &str) -> Scene {
 }
 
 #[test]
+fn the_review_of_a_revocation_lists_what_that_key_approved() {
+    let scene = Scene::team(NO_SOAK);
+    scene.ok(REVOCATION);
+    scene.ok("echo Stolen >> $DEMO; at_once 1 --key mate@; skill-patch signers add ../revoked.asc");
+    scene
+        .ok("sp sign SP-002 --key owner@ --commit")
+        .says("by a revoked key")
+        .says(".claude/skills/demo in SP-001, by ");
+}
+
+#[test]
 fn a_bare_revocation_is_never_skipped() {
     mate_signs_after("echo >> $(fpr mate).asc").passes();
     mate_signs_after("cp ~/bare.asc withdrawn.asc").fails();

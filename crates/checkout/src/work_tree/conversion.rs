@@ -77,18 +77,22 @@ impl WorkTree<'_> {
     pub fn require_unconverted(&self, path: &RepoPath, bytes: &[u8]) -> Result<()> {
         for name in ["ident", "working-tree-encoding", "filter"] {
             let converts = match (name, self.repo.attribute(path, name)?) {
-                ("ident", Attribute::Set) => memchr::memmem::find(bytes, b"$Id").is_some(),
+                ("ident", Attribute::Set) => [b"$Id$", b"$Id:"]
+                    .iter()
+                    .any(|mark| memchr::memmem::find(bytes, *mark).is_some()),
                 ("filter", Attribute::Value(filter)) => {
-                    filter != "lfs" && self.has_filter(&filter) && self.committed(path)? != bytes
+                    filter != "lfs" && self.has_filter(&filter) && self.is_filtered(path, bytes)?
                 }
                 (_, Attribute::Value(encoding)) => !encoding.eq_ignore_ascii_case("utf-8"),
                 _ => false,
             };
             if converts {
                 // libgit2 reads no quoted pattern.
-                let pattern = glob::Pattern::escape(path).replace(' ', "?");
+                let pattern = glob::Pattern::escape(path.file_name()).replace(' ', "?");
                 let line = quote(&format!("/{pattern} !{name}"));
-                let file = quote(&self.root.join(".gitattributes").to_string_lossy());
+                // The nearest such file has the last word, and in a skill it is signed with the rest.
+                let file = self.root.join(path.parent()).join(".gitattributes");
+                let file = quote(&file.to_string_lossy());
                 let message = format!(
                     "git converts {path} by its attribute `{name}`, so no signature of it would hold"
                 );
@@ -103,6 +107,17 @@ impl WorkTree<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Only a signer's command asks this, since it runs the filter.
+    fn is_filtered(&self, path: &RepoPath, bytes: &[u8]) -> Result<bool> {
+        let Ok(text) = str::from_utf8(bytes) else {
+            return Ok(self.committed(path)? != bytes);
+        };
+        let stored = self
+            .repo
+            .ask(&["hash-object", "--stdin", "--path", path], text)?;
+        Ok(stored.trim() != hex::encode(&self.repo.blob_id(bytes)?.0))
     }
 
     fn has_filter(&self, name: &str) -> bool {
