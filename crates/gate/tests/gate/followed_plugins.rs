@@ -23,9 +23,9 @@ fn signing(text: &str) -> (Unit, Change) {
     (unit, change)
 }
 
-/// A follower that has no copy yet, and its root.
-fn follower(publisher: &Signed) -> (Tree, Signed) {
-    let (pin, folder) = (publisher.id(), SKILLS_FOLDER);
+/// A follower of the plugin in a folder of the publisher's, with no copy yet, and its root.
+fn follower(publisher: &Signed, folder: &str) -> (Tree, Signed) {
+    let pin = publisher.id();
     let settings = format!(
         "[sources.{SOURCE}]\nurl = \"x\"\npolicy = \"{pin}\"\nunits = {{ \"{KIT}\" = \"{folder}\" }}\n"
     );
@@ -45,7 +45,9 @@ fn an_earlier_release_will_do_only_while_a_newer_one_waits() {
     let root = publishers_root();
     let two = draft(release(&root, &root, "two\n")).by("A", 0);
     let three = draft(release(&root, &two, "three\n")).by("A", 0);
-    let settled = follower(&root).0.bringing(&two.arrived(0).live());
+    let settled = follower(&root, SKILLS_FOLDER)
+        .0
+        .bringing(&two.arrived(0).live());
     let with = |tree: &Tree, text| flaws(&tree.writing(&copy(text)), 10);
     assert_eq!(flaws(&settled, 10), []);
     assert_eq!(with(&settled, "two\n"), []);
@@ -65,7 +67,7 @@ fn an_earlier_release_will_do_only_while_a_newer_one_waits() {
 #[test]
 fn a_ban_of_a_piece_stops_a_copy_that_the_owner_has_signed() {
     let root = publishers_root();
-    let (tree, own_root) = follower(&root);
+    let (tree, own_root) = follower(&root, SKILLS_FOLDER);
     let own = |statement| {
         let under = [own_root.id()].into();
         draft(Statement { under, ..statement }).by("F", 0)
@@ -85,5 +87,34 @@ fn a_ban_of_a_piece_stops_a_copy_that_the_owner_has_signed() {
     });
     for banned in [tree.bringing(&ban(&root, "two\n")), tree.with(&own_ban)] {
         assert_eq!(flaws(&banned, 0), at_source(Flaw::Banned(digest("two\n"))));
+    }
+}
+
+#[test]
+fn of_a_plugin_that_is_a_whole_repository_only_what_a_client_loads_must_be_signed() {
+    let manifest = (".claude-plugin/plugin.json", r#"{"commands": "./more"}"#);
+    for has_manifest in [true, false] {
+        let signed = [(".claude/skills/a/SKILL.md", "one\n"), manifest];
+        let signed = &signed[..1 + usize::from(has_manifest)];
+        let mut statement = Statement::clone(&publishers_root().record.statement);
+        for (path, _) in &signed[1..] {
+            let unit = Unit::from_target(path);
+            let change = Change {
+                digest: content(&[manifest]).digest_as(&unit),
+                ..Change::default()
+            };
+            statement.changes.insert(unit, change);
+        }
+        let (tree, _) = follower(&draft(statement).by("A", 0), ".");
+        let passes_with = |extra| {
+            let files = signed.iter().copied().chain([(extra, "Text")]);
+            let copies = files.map(|(path, text)| content(&[(&format!("{KIT}/{path}"), text)]));
+            let tree = copies.fold(tree.clone(), |tree, file| tree.writing(&file));
+            tree.verdict(0).passes()
+        };
+        assert!(passes_with("README.md"));
+        assert!(passes_with(".claude/skill-patch.toml"));
+        assert!(!passes_with("commands/go.md"));
+        assert_eq!(passes_with("more/go.md"), !has_manifest);
     }
 }
