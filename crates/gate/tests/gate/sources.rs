@@ -324,3 +324,36 @@ fn a_mark_is_judged_on_the_way_to_the_default_branch_and_not_again() {
     assert!(!is_refused(&base, &planted));
     assert!(!is_refused(&planted, &base));
 }
+
+#[test]
+fn a_branch_from_before_a_source_was_added_hears_its_bans_from_the_default_branch() {
+    let (root, ..) = start();
+    let own = draft(Statement {
+        policy: Some(policy("F", 1)),
+        changes: changes(&[("b", "one\n", &[])]),
+        ..Statement::default()
+    })
+    .by("F", 0);
+    let adding = draft(Statement {
+        under: [own.id()].into(),
+        policy: Some(following_policy(root.id(), "")),
+        changes: changes(&[("b", "one\n", &[own.id()])]),
+        ..Statement::default()
+    });
+    let branch = Tree::default().with(&own).holding("one\n");
+    let main = branch.with(&adding.by("F", 0)).bringing(&root);
+    for (main, banned) in [
+        (main.bringing(&ban(&root, "one\n")), vec![Some(skill("b"))]),
+        (main, vec![]),
+    ] {
+        let main = main.read_records();
+        let found = violations(Case {
+            default_branch: Some(&main),
+            ..branch.case(0)
+        });
+        assert_eq!(
+            Vec::from_iter(found.iter().map(|one| one.unit().cloned())),
+            banned
+        );
+    }
+}
