@@ -91,3 +91,14 @@ fn owners_withdraw_only_what_they_could_have_signed() {
         assert_eq!(!verdict.passes(), is_withdrawn, "{keys}");
     }
 }
+
+#[test]
+fn a_statement_that_does_not_count_says_whose_signatures_it_lacks() {
+    let start = start();
+    let edit = draft(start.edit("two\n")).by("B", 0);
+    let trust = start.tree.with(&edit).verdict(0).trust.unwrap();
+    let ledger = trust.ledger();
+    let (signed, quorum) = ledger[&edit.id()].shortfall(edit.id(), ledger).unwrap();
+    assert_eq!((signed, quorum.threshold), (1, 2));
+    assert_eq!(quorum.signers, ['B', 'C'].map(fingerprint).into());
+}
