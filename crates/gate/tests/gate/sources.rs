@@ -270,8 +270,10 @@ fn without_its_pinned_policy_a_source_approves_nothing() {
 
 #[test]
 fn a_verdict_says_what_follows_a_source_and_what_waits_for_it() {
-    let (_, two, tree) = start();
+    let (root, two, tree) = start();
     let verdict = tree.bringing(&two.arrived(10)).verdict(10);
+    let following = verdict.trust.as_ref().unwrap().following(&skill("b"));
+    assert_eq!(following.unwrap().heads, [root.id()].into());
     let [link] = &verdict.links()[..] else {
         panic!("one unit follows");
     };
