@@ -5,7 +5,7 @@ use ledger::Flaw;
 
 use crate::follower::{SOURCE, publishers_root, release};
 use crate::sources::{at_source, ban, flaws};
-use crate::world::{NEVER, Signed, Tree, WAIT, content, day, digest, draft, policy_with};
+use crate::world::{NEVER, Signed, Tree, WAIT, changes, content, day, digest, draft, policy_with};
 
 const KIT: &str = ".claude/installed/kit@shop";
 
@@ -116,5 +116,25 @@ fn of_a_plugin_that_is_a_whole_repository_only_what_a_client_loads_must_be_signe
         assert!(passes_with(".claude/skill-patch.toml"));
         assert!(!passes_with("commands/go.md"));
         assert_eq!(passes_with("more/go.md"), !has_manifest);
+    }
+}
+
+#[test]
+fn a_plugin_in_a_folder_has_no_file_but_those_that_are_live() {
+    let root = publishers_root();
+    let new = draft(Statement {
+        under: [root.id()].into(),
+        changes: changes(&[("new", "one\n", &[])]),
+        ..Statement::default()
+    });
+    let file = |path| content(&[(&format!("{KIT}/{path}"), "one\n")]);
+    let tree = follower(&root, ".claude").0.bringing(&new.by("A", 0));
+    let tree = tree.writing(&file("skills/a/SKILL.md"));
+    assert_eq!(flaws(&tree, 0), []);
+    for path in ["notes.txt", "skills/new/SKILL.md"] {
+        assert_eq!(
+            flaws(&tree.writing(&file(path)), 0),
+            at_source(Flaw::Unsigned)
+        );
     }
 }
