@@ -9,7 +9,7 @@ use crate::{RepoPath, RepoPathBuf};
 
 /// With no `/` in it, a word is taken for a file only if it ends like a script or a text.
 const ENDINGS: &str = "sh bash zsh py js mjs cjs ts rb pl php ps1 md txt";
-const BUILT: &str = "node_modules .venv venv target build dist out output outputs";
+const BUILT: &str = "node_modules .venv venv target build dist";
 
 /// How many `sh -c` within one another are read.
 const MOST_SHELLS: usize = 4;
@@ -22,7 +22,7 @@ pub fn named_in(project: &RepoPath, folder: &RepoPath, command: &str) -> Vec<Nam
 fn read(project: &RepoPath, start: &RepoPath, command: &str, shells: usize) -> Vec<Named> {
     let mut named = Vec::new();
     let mut folder = start.to_owned();
-    let mut last = "";
+    let (mut last, mut is_in_subshell) = ("", false);
     for word in &words_of(command) {
         let is_only_printed = last == "echo" && !word.contains(['$', '`']);
         let mut files = Vec::new();
@@ -50,8 +50,9 @@ fn read(project: &RepoPath, start: &RepoPath, command: &str, shells: usize) -> V
         }
         let from = if word.contains('$') { project } else { &folder };
         named.extend(files.iter().filter_map(|file| run_from(from, file)));
-        if word == "popd" || (word.ends_with(')') && !word.contains('(')) {
-            folder = start.to_owned();
+        is_in_subshell |= word.starts_with('(');
+        if word == "popd" || (is_in_subshell && word.ends_with(')')) {
+            (folder, is_in_subshell) = (start.to_owned(), false);
         }
         last = word.trim_start_matches('(');
     }

@@ -83,6 +83,8 @@ fn a_hook_names_what_it_runs_and_not_what_it_writes_or_looks_for() {
             r#"echo \"$(cat x/a.md)\"; X=$(cat x/b.md)"#,
             "x/a.md, x/b.md",
         ),
+        ("cd x && V=$(date -u) && ./a.sh", "x/a.sh"),
+        ("sh out/a.sh", "out/a.sh"),
         ("uv run --directory=x a.py", "x/a.py"),
         ("D=$CLAUDE_PROJECT_DIR/x; ${D}/a.sh", "x, x/a.sh"),
         ("for f in x/*.sh; do sh $f; done", "/x/*.sh"),

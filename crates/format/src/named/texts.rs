@@ -4,16 +4,20 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use base::frontmatter;
-use base::text::is_markdown;
+use base::text::{is_among, is_markdown};
 use pulldown_cmark::{Event, Parser, Tag};
 use serde_json::Value;
 
 use super::commands::{as_file, is_script_or_text, run_from, without_variable};
 use super::{
-    LONGEST_PATH, Named, PLUGIN_PARTS, commands, file_at, holds_ledger, is_skill_file, settings,
+    LONGEST_PATH, Named, PLUGIN_PARTS, commands, file_at, holds_ledger, is_skill_file, resolved,
+    settings,
 };
 use crate::RepoPath;
 use crate::clients::project_of;
+
+/// The folders that a skill is likely to name as the place of its results.
+const OUTPUT: &str = "out output outputs";
 
 const PLUGIN_ROOT: &str = "CLAUDE_PLUGIN_ROOT";
 
@@ -73,6 +77,10 @@ fn parts_of_skill(path: &RepoPath, text: &str) -> Vec<Named> {
 /// What a way names. Where that is a folder, or a text in one, all of that folder's texts count,
 /// since they lead on to one another.
 fn part_at(start: &RepoPath, way: &str) -> Vec<Named> {
+    if is_among(way.split('/').next().unwrap_or(way), OUTPUT) {
+        let file = resolved(start, bare(way));
+        return Vec::from_iter(file.map(Named::Built));
+    }
     let is_file = !way.ends_with('/') && !bare(way).contains(['*', '<', '{', '$']);
     let file = run_from(start, bare(way)).filter(|_| is_file);
     let mut named = Vec::from_iter(file);
