@@ -131,6 +131,7 @@ impl Project {
         let mut links = self.layout().links.targets.iter();
         let path = match name.contains('/') {
             true => self.spelling(name).ok(),
+            false if self.skill_named(name)?.is_some() => None,
             false => links
                 .find(|(link, _)| is_called(link, name))
                 .and_then(|(_, target)| target.clone()),

@@ -234,3 +234,9 @@ fn a_teammate_whose_submodule_is_behind_is_told_to_bring_it_along() {
     let update = command_after(&status, "bring it along: ");
     world.ok(&format!("cd ../clone; {update}; skill-patch status"));
 }
+
+#[test]
+fn a_link_into_a_submodule_does_not_take_the_name_of_a_skill() {
+    let world = arranged(&format!("{}; skill kit/pdf", ARRANGEMENTS[4]));
+    world.ok("confirmed revoke pdf --reason Harm --commit; test ! -e kit/pdf; test -e tools/pdf");
+}
