@@ -1,6 +1,7 @@
 //! What git makes of a file's bytes as it stores them: other line ends, or a pointer into Git LFS.
 //! Its other filters, such as `ident`, are not followed, since they could hide any text. So
-//! neither git nor libgit2 is asked to convert a file: each would run those filters too.
+//! neither git nor libgit2 is asked for the bytes to judge: each would run those filters too.
+//! A file that they would change is refused when it is signed.
 
 use std::fs::File;
 use std::io::BufReader;
